@@ -1,0 +1,3 @@
+from doorface.cli import main
+
+main(prog_name="doorface")

@@ -1,0 +1,1 @@
+"""From a track's scores to a verdict."""

@@ -1,0 +1,144 @@
+"""The verdict on one track: scores and times in, events out."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from doorface.arrays import Floats
+from doorface.decide.evidence import NameEvidence, support
+from doorface.events import Event, EventType, Person, Reason
+from doorface.profile import Thresholds
+from doorface.recognize.manifold import unit
+from doorface.timing import is_due
+
+URGENT_INTERVAL_S = 0.1
+RECHECK_INTERVAL_S = 1.0
+UNREADABLE_AFTER_S = 10.0
+# A resident has the odd bad moment, so a stranger must fail for a while; one who has gone can show no more.
+STRANGER_VIEWS = 4
+STRANGER_SPAN_S = 0.8
+DEPARTED_STRANGER_VIEWS = 3
+RECENT_VIEWS = 12
+CONTRADICTING_VIEWS = 3
+APPEARANCE_KEPT_PER_VIEW = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A readable view. `flaw` is what keeps it from being a clear one."""
+
+    features: Floats
+    scores: Floats
+    flaw: Reason | None = None
+
+
+class Verdict:
+    def __init__(self, track: int, people: Sequence[Person], thresholds: Thresholds, time_s: float) -> None:
+        self._track = track
+        self._people = people
+        self._thresholds = thresholds
+        self._started_s = time_s
+        self._looked_s = -math.inf
+        self._evidence = NameEvidence(len(people), thresholds)
+        self._named: int | None = None
+        self._said_unknown = False
+        self._score: float | None = None
+        self._clear_views: deque[tuple[float, float]] = deque(maxlen=RECENT_VIEWS)  # time, best score
+        self._flaws: Counter[Reason | None] = Counter()
+        self._appearance: Floats | None = None
+        self._contradictions = 0
+
+    @property
+    def person(self) -> Person | None:
+        return None if self._named is None else self._people[self._named]
+
+    @property
+    def is_decided(self) -> bool:
+        return self._named is not None or self._said_unknown
+
+    @property
+    def is_contradicted(self) -> bool:
+        """The track now follows someone else, and must end."""
+        return self._contradictions >= CONTRADICTING_VIEWS
+
+    def wants_view(self, time_s: float, effort: float = 1.0) -> bool:
+        turning = self._named is None and self._evidence.favours_someone
+        fresh = time_s - self._started_s < UNREADABLE_AFTER_S
+        urgent = not self.is_decided or self._contradictions or (turning and fresh)
+        return is_due(time_s, self._looked_s, (URGENT_INTERVAL_S if urgent else RECHECK_INTERVAL_S) / effort)
+
+    def note_unreadable(self, flaw: Reason, time_s: float) -> None:
+        self._looked_s = time_s
+        self._flaws[flaw] += 1
+
+    def weigh(self, reading: Reading, time_s: float) -> None:
+        self._looked_s = time_s
+        self._flaws[reading.flaw] += 1
+        if self._shows_someone_else(reading):
+            self._contradictions += reading.flaw is None
+            # A name may follow `unknown`, but a settled name takes no more evidence from a doubtful view.
+            if self._named is not None:
+                return
+        else:
+            self._contradictions = 0
+            self._remember(reading)
+        self._evidence.add(reading.scores)
+        self._score = float(reading.scores.max() if self._named is None else reading.scores[self._named])
+        if reading.flaw is None:
+            self._clear_views.append((time_s, self._score))
+
+    def announce(self, time_s: float) -> list[Event]:
+        """Whatever has become true and has not been said."""
+        if self._named is None and self._evidence.proven is not None:
+            self._named, self._contradictions = self._evidence.proven, 0
+            return [self._event(EventType.RECOGNIZED)]
+        if self.is_decided:
+            return []
+        if self._is_stranger(STRANGER_VIEWS, STRANGER_SPAN_S):
+            return [self._say_unknown(None)]
+        if time_s - self._started_s >= UNREADABLE_AFTER_S:
+            return [self._say_unknown(self._obstacle())]
+        return []
+
+    def close(self) -> list[Event]:
+        events = []
+        if not self.is_decided and self._is_stranger(DEPARTED_STRANGER_VIEWS, 0):
+            events.append(self._say_unknown(None))
+        if self.is_contradicted:
+            return [*events, self._event(EventType.LEFT, Reason.IDENTITY_CHANGED)]
+        return [*events, self._event(EventType.LEFT, None if self.is_decided else self._obstacle())]
+
+    def _shows_someone_else(self, reading: Reading) -> bool:
+        if self._named is not None:
+            others = support(reading.scores, self._thresholds)
+            others[self._named] = 0
+            return bool(reading.scores[self._named] < self._thresholds.stranger_score or others.max() > 0)
+        if self._appearance is None or not self._said_unknown:
+            return False
+        return float(unit(self._appearance) @ reading.features) < self._thresholds.other_person_likeness
+
+    def _remember(self, reading: Reading) -> None:
+        if reading.flaw is None:
+            earlier = 0 if self._appearance is None else APPEARANCE_KEPT_PER_VIEW * self._appearance
+            self._appearance = earlier + reading.features
+
+    def _is_stranger(self, views: int, span_s: float) -> bool:
+        if len(self._clear_views) < views or self._evidence.favours_someone:
+            return False
+        times, scores = zip(*self._clear_views, strict=True)
+        return is_due(times[-1], times[0], span_s) and fmean(scores) < self._thresholds.stranger_score
+
+    def _obstacle(self) -> Reason:
+        commonest = max(self._flaws, key=self._flaws.__getitem__, default=None)
+        if commonest is not None:
+            return commonest
+        return Reason.UNCERTAIN if len(self._clear_views) >= STRANGER_VIEWS else Reason.TOO_BRIEF
+
+    def _say_unknown(self, reason: Reason | None) -> Event:
+        self._said_unknown = True
+        return self._event(EventType.UNKNOWN, reason)
+
+    def _event(self, event_type: EventType, reason: Reason | None = None) -> Event:
+        return Event(event_type, self._track, self.person, self._score, reason)

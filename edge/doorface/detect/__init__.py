@@ -1,0 +1,1 @@
+"""Finding faces in one frame."""

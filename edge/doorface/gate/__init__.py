@@ -1,0 +1,1 @@
+"""Shortcuts that decide where and when to search. They may save work, never lose a face."""

@@ -1,0 +1,36 @@
+"""The coarse grid on which the frame skip and the skin filter work."""
+
+import cv2
+import numpy as np
+
+from doorface.arrays import Image
+from doorface.geometry import Box, resize
+
+ROWS, COLUMNS = 9, 12
+TILE_PX = 16
+
+
+def thumbnail(image: Image) -> Image:
+    return resize(image, COLUMNS * TILE_PX, ROWS * TILE_PX)
+
+
+def split(plane: Image) -> Image:
+    """One plane of a thumbnail as (ROWS, COLUMNS, pixels of a tile)."""
+    return plane.reshape(ROWS, TILE_PX, COLUMNS, TILE_PX).swapaxes(1, 2).reshape(ROWS, COLUMNS, -1)
+
+
+def everywhere() -> Image:
+    return np.ones((ROWS, COLUMNS), bool)
+
+
+def regions(mask: Image, frame: Box) -> list[Box]:
+    """Disjoint boxes round the marked tiles, with a tile to spare so that a face on the border is whole."""
+    grown = cv2.dilate(mask.astype(np.uint8), np.ones((3, 3), np.uint8))
+    while True:
+        blobs = cv2.connectedComponentsWithStats(grown)[2][1:].tolist()
+        if all(w * h == area for _, _, w, h, area in blobs):
+            break
+        for x, y, w, h, _ in blobs:
+            grown[y : y + h, x : x + w] = 1
+    tile_w, tile_h = frame.w / COLUMNS, frame.h / ROWS
+    return [Box(x * tile_w, y * tile_h, w * tile_w, h * tile_h) for x, y, w, h, _ in blobs]

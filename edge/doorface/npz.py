@@ -1,0 +1,25 @@
+"""Arrays as npz bytes, the same for the same arrays, and never pickled."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+
+import numpy as np
+
+from doorface.arrays import Floats
+
+
+def to_npz(arrays: Mapping[str, Floats]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in arrays.items():
+            content = io.BytesIO()
+            np.save(content, array, allow_pickle=False)
+            # A bare ZipInfo carries a fixed date.
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def from_npz(content: bytes) -> dict[str, Floats]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        return dict(arrays)

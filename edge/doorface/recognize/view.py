@@ -1,0 +1,63 @@
+"""One aligned look at a face, and whether it is good enough to read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from doorface.arrays import Floats, Image
+from doorface.events import Reason
+from doorface.geometry import Face
+
+VIEW_PX = 112
+# From the brows to the mouth, clear of hair and background.
+_INNER_FACE = np.s_[30:100, 26:86]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`pixels` is (112, 112, 3). `turn` is the nose's offset in eye distances: 0 frontal, near 1 in profile."""
+
+    face: Face
+    pixels: Image
+    turn: float
+    cut_off: bool
+
+    @cached_property
+    def _inner(self) -> Floats:
+        grey = cv2.cvtColor(self.pixels[_INNER_FACE], cv2.COLOR_BGR2GRAY).astype(np.float32)
+        return cv2.GaussianBlur(grey, (0, 0), 1.0)
+
+    @property
+    def brightness(self) -> float:
+        return float(self._inner.mean())
+
+    @property
+    def sharpness(self) -> float:
+        """Fine detail relative to contrast, so that dimness does not count as blur."""
+        return float(cv2.Laplacian(self._inner, -1).std() / (self._inner.std() + 1e-3))
+
+
+@dataclass(frozen=True)
+class ViewLimits:
+    min_size_px: float
+    min_brightness: float
+    max_turn: float
+    min_sharpness: float
+    min_confidence: float
+
+    def flaw(self, view: View) -> Reason | None:
+        if view.face.box.size < self.min_size_px:
+            return Reason.TOO_SMALL
+        if view.cut_off:
+            return Reason.CUT_OFF
+        if view.brightness < self.min_brightness:
+            return Reason.TOO_DARK
+        if abs(view.turn) > self.max_turn:
+            return Reason.TURNED_AWAY
+        if view.sharpness < self.min_sharpness:
+            return Reason.BLURRED
+        if view.face.confidence < self.min_confidence:
+            return Reason.OBSCURED
+        return None

@@ -1,0 +1,91 @@
+"""Follows every face in a scene. The pipeline and the trainer's enrolment both stand on it."""
+
+import itertools
+import math
+from collections.abc import Collection
+
+from doorface.arrays import Image
+from doorface.detect.overlap import same_face, suppress_overlaps
+from doorface.gate.planner import SearchPlanner
+from doorface.geometry import Face
+from doorface.profile import Profile
+from doorface.timing import is_due
+from doorface.track.association import associate
+from doorface.track.track import Track
+
+DEFAULT_MIN_FACE_PX = 24
+SEARCH_INTERVAL_S = 0.2
+# A track in an unchanged part of the picture is still checked this often.
+STILL_CHECK_S = 1.0
+
+
+class Tracker:
+    def __init__(self, profile: Profile, min_face_px: float = DEFAULT_MIN_FACE_PX) -> None:
+        self._profile = profile
+        self._min_face_px = min_face_px
+        self._numbers = itertools.count(1)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forgets the scene. Track numbers are not used again."""
+        self.tracks: list[Track] = []
+        self._planner = SearchPlanner()
+        self._searched_s = -math.inf
+
+    def update(self, image: Image, time_s: float, wanted: Collection[Track] = (), effort: float = 1.0) -> list[Track]:
+        """Moves every track on to this frame, and returns those that ended.
+
+        The `wanted` tracks are looked for even if the frame would have been skipped.
+        """
+        for track in self.tracks:
+            track.advance(time_s)
+        sought = [track for track in self.tracks if track in wanted]
+        found: list[Face] = []
+        if is_due(time_s, self._searched_s, SEARCH_INTERVAL_S / effort):
+            self._searched_s = time_s
+            regions = self._planner.regions(image, time_s)
+            found = [
+                face for region in regions for face in self._profile.detector.scan(image, region, self._min_face_px)
+            ]
+            sought = [
+                track
+                for track in self.tracks
+                if track in wanted
+                or track.misses
+                or is_due(time_s, track.seen_s, STILL_CHECK_S)
+                or any(track.face.box.overlap(region) for region in regions)
+            ]
+        self._observe(image, time_s, sought, found)
+        ended = [track for track in self.tracks if track.is_lost(image)]
+        self.tracks = [track for track in self.tracks if track not in ended]
+        return ended
+
+    def restart(self, track: Track, image: Image, time_s: float) -> Track:
+        """Replaces a track with a new one at the same place."""
+        self.tracks.remove(track)
+        self.tracks.append(Track(next(self._numbers), image, track.sighting or track.face, time_s))
+        return self.tracks[-1]
+
+    def _observe(self, image: Image, time_s: float, sought: list[Track], found: list[Face]) -> None:
+        detector = self._profile.detector
+        faces = suppress_overlaps(filter(None, (detector.confirm(image, face) for face in found)))
+        # A scan misses tilted faces, which a look at the predicted place and roll still finds.
+        unexplained = [track for track in sought if not any(same_face(track.face.box, face.box) for face in faces)]
+        faces = suppress_overlaps(
+            [*faces, *filter(None, (detector.confirm(image, track.face) for track in unexplained))]
+        )
+        matches = associate(self.tracks, faces, time_s)
+        for track in self.tracks:
+            if track in matches:
+                track.see(image, matches[track])
+                continue
+            if track in sought:
+                track.miss()
+            track.bridge(image)
+        for face in faces:
+            if face not in matches.values() and self._deserves_track(face):
+                self.tracks.append(Track(next(self._numbers), image, face, time_s))
+
+    def _deserves_track(self, face: Face) -> bool:
+        large_enough = max(face.box.w, face.box.h) >= self._min_face_px
+        return large_enough and face.confidence >= self._profile.thresholds.new_track_confidence

@@ -1,0 +1,34 @@
+"""The whole story on sample faces: enrol one man, then meet him and two strangers."""
+
+import logging
+from pathlib import Path
+
+from doorface.bundle import read_bundle
+from doorface.replay import replay
+from doorface_trainer import samples
+from doorface_trainer.build import build
+from doorface_trainer.weights import pretrained_models
+
+RESIDENT = "resident"
+STRANGERS = (1, 5)
+
+log = logging.getLogger(__name__)
+
+
+def run_demo(folder: Path, weights: Path | None) -> None:
+    frames = samples.carphone_frames()
+    models = pretrained_models(weights)
+    half = len(frames) // 2
+    samples.write_video(folder / "people" / RESIDENT / "enrolment.mp4", frames[:half])
+    visits = [samples.write_video(folder / "visits" / "resident.mp4", frames[half:])]
+    for count, person in enumerate(STRANGERS, 1):
+        walk = samples.walk_past(samples.orl_photos(person)[0])
+        visits.append(samples.write_video(folder / "visits" / f"stranger-{count}.mp4", walk))
+
+    log.info("Enrolling one resident from the first half of a sample video")
+    bundle, annotated = folder / "demo.doorface", folder / "annotated.mp4"
+    build(folder / "people", bundle, "learned", lambda: models, "demo")
+    log.info("Watching the second half, and then two strangers")
+    for line in replay(read_bundle(bundle), [str(visit) for visit in visits], annotate=annotated):
+        print(line, flush=True)
+    log.info("See what the door saw: %s", annotated)

@@ -1,0 +1,1 @@
+"""From a folder of videos and photos to each resident's manifold."""

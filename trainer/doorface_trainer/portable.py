@@ -1,0 +1,68 @@
+"""Rewrites the published networks as ONNX graphs that every supported onnxruntime loads."""
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from doorface.arrays import Floats
+
+# The newest pair that the oldest supported runtime accepts.
+IR_VERSION = 8
+OPSET = 13
+
+
+def portable_yunet(published: bytes) -> bytes:
+    """Frees the input's size, which is published as 640 x 640."""
+    graph = onnx.load_from_string(published).graph
+    shape = graph.input[0].type.tensor_type.shape
+    shape.dim[2].dim_param, shape.dim[3].dim_param = "height", "width"
+    for output in graph.output:
+        output.type.tensor_type.shape.dim[1].dim_param = f"{output.name}_cells"
+    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    return _serialise(graph, list(graph.node), constants)
+
+
+def portable_sface(published: bytes) -> bytes:
+    """Folds the block-quantised weights to floats, and replaces the slow PRelu operator."""
+    graph = onnx.load_from_string(published).graph
+    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    nodes = []
+    for node in graph.node:
+        if node.op_type == "DequantizeLinear":
+            constants[node.output[0]] = _dequantise(node, constants)
+        elif node.op_type == "Reshape" and node.input[0] in constants:
+            constants[node.output[0]] = constants[node.input[0]].reshape(constants[node.input[1]])
+        elif node.op_type == "PRelu":
+            nodes += _prelu_from_relu(node, constants)
+        else:
+            nodes.append(node)
+    return _serialise(graph, nodes, constants)
+
+
+def _dequantise(node: onnx.NodeProto, constants: dict[str, Floats]) -> Floats:
+    attributes = {attribute.name: attribute.i for attribute in node.attribute}
+    values, scales, zero_points = (constants[name].astype(np.float32) for name in node.input)
+    axis = attributes["axis"]
+    block_of = np.arange(values.shape[axis]) // attributes["block_size"]
+    return np.asarray((values - zero_points.take(block_of, axis)) * scales.take(block_of, axis))
+
+
+def _prelu_from_relu(node: onnx.NodeProto, constants: dict[str, Floats]) -> list[onnx.NodeProto]:
+    """PRelu(x) = Relu(x)·(1 - a) + a·x, which more than halves the network's time."""
+    (source, slope), (result,) = node.input, node.output
+    constants[f"{slope}_complement"] = 1 - constants[slope]
+    return [
+        helper.make_node("Relu", [source], [f"{result}_rectified"]),
+        helper.make_node("Mul", [f"{result}_rectified", f"{slope}_complement"], [f"{result}_kept"]),
+        helper.make_node("Mul", [source, slope], [f"{result}_leaked"]),
+        helper.make_node("Add", [f"{result}_kept", f"{result}_leaked"], [result]),
+    ]
+
+
+def _serialise(original: onnx.GraphProto, nodes: list[onnx.NodeProto], constants: dict[str, Floats]) -> bytes:
+    """Keeps only the picture as an input: SFace also lists stale weight names there."""
+    used = {name for node in nodes for name in node.input}
+    weights = [numpy_helper.from_array(value, name) for name, value in constants.items() if name in used]
+    graph = helper.make_graph(nodes, original.name, original.input[:1], original.output, weights)
+    model = helper.make_model(graph, ir_version=IR_VERSION, opset_imports=[helper.make_opsetid("", OPSET)])
+    return bytes(model.SerializeToString())

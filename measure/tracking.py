@@ -2,17 +2,16 @@
 
 import csv
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doorface.bundle import Resident
 from doorface.cameras.video_file import Frame, VideoFile
 from doorface.events import Event, EventType
 from doorface.geometry import Box
 from doorface.pipeline import Pipeline, TrackState
-from doorface.profile import Profile
 from doorface.replay import play
+from measure.study import Study
+from measure.tables import table
 
 CLIPS = ("david", "man", "doorway", "girl")
 MIN_IOU = 0.3
@@ -49,7 +48,9 @@ def share_covered(video: Path, reported: Boxes) -> float:
     return sum(hits) / len(hits)
 
 
-def measure_clip(video: Path, profile: Profile, household: Sequence[Resident]) -> Coverage:
+def measure_clip(study: Study, profile_name: str, clip: str) -> Coverage:
+    """With the people of `nrc` as the household, so that everyone in the clip is a stranger."""
+    video, profile, household = study.clip(clip), study.profile(profile_name), study.residents(profile_name, "nrc")
     reported: Boxes = {}
 
     def record(index: int, _: Frame, tracks: list[TrackState]) -> None:
@@ -71,3 +72,26 @@ def _followed(track: int, reported: Boxes, labels: Boxes) -> int | None:
         if track in boxes and label.iou(boxes[track]) >= MIN_IOU
     )
     return frames.most_common(1)[0][0] if frames else None
+
+
+def report(study: Study, profile_name: str) -> str:
+    rows = []
+    for clip in CLIPS:
+        result = measure_clip(study, profile_name, clip)
+        people = {person for labels in read_labels(study.clip(clip)).values() for person in labels}
+        reported = f"{len(people & result.unknowns_by_person.keys())} of {len(people)}"
+        names = sum(event.type is EventType.RECOGNIZED for event in result.events)
+        rows.append(
+            [
+                clip,
+                f"{result.covered:.1%}",
+                f"{result.boxes_per_label:.2f}",
+                reported,
+                result.unknowns_by_person.total(),
+                names,
+            ]
+        )
+    header = ["Clip", "Faces covered", "Boxes per label", "People reported `unknown`", "`unknown` events", "Names"]
+    pipeline = Pipeline(study.profile(profile_name), study.residents(profile_name, "nrc"))
+    events = list(play(pipeline, VideoFile(study.clip("doorway-empty"))))
+    return f"{table(header, rows)}\n\nEvents in `doorway-empty`: {len(events)}."

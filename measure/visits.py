@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from doorface.bundle import Resident
 from doorface.cameras.video_file import VideoFile
 from doorface.events import Event, EventType
 from doorface.pipeline import Pipeline
-from doorface.profile import Profile
 from doorface.replay import play
-from doorface_trainer.build import enrol
-from doorface_trainer.enrol.people import find_people
+from measure.study import Study
+from measure.tables import table
 
 SETS = ("nrc", "nuaa", "vidtimit")
 
@@ -49,11 +47,9 @@ class Tally:
     wrong: int
 
 
-def enrol_set(folder: Path, profile: Profile) -> list[Resident]:
-    return [enrol(person, profile)[0] for person in find_people(folder / "enrol")]
-
-
-def run_protocol(folder: Path, profile: Profile, everyone: Sequence[Resident]) -> list[Visit]:
+def run_protocol(study: Study, profile_name: str, visit_set: str) -> list[Visit]:
+    folder, profile = study.data / "visits" / visit_set, study.profile(profile_name)
+    everyone = study.residents(profile_name, visit_set)
     visits = []
     for household in (everyone[0::2], everyone[1::2]):
         names = {resident.person.name for resident in household}
@@ -76,3 +72,29 @@ def tally(visits: Sequence[Visit]) -> Tally:
         strangers_unknown=sum(visit.raised_unknown for visit in visits if not visit.by_resident),
         wrong=sum(visit.is_wrong for visit in visits),
     )
+
+
+def report(study: Study, profile_name: str) -> str:
+    groups = {name: run_protocol(study, profile_name, name) for name in SETS}
+    groups["nrc and nuaa"] = groups["nrc"] + groups["nuaa"]
+    groups["all"] = groups["nrc and nuaa"] + groups["vidtimit"]
+    header = [
+        "Set",
+        "Residents' visits named",
+        "Median delay",
+        "Residents' visits with `unknown`",
+        "Strangers' visits with `unknown`",
+        "Wrong names",
+    ]
+    return table(header, [_row(name, tally(visits)) for name, visits in groups.items()])
+
+
+def _row(name: str, total: Tally) -> list[object]:
+    return [
+        name,
+        f"{total.named} of {total.residents}",
+        "-" if total.median_delay_s is None else f"{total.median_delay_s:.1f} s",
+        total.residents_unknown,
+        f"{total.strangers_unknown} of {total.strangers}",
+        f"{total.wrong} in {total.residents + total.strangers}",
+    ]

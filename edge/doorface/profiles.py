@@ -11,9 +11,9 @@ from doorface.recognize.view import ViewLimits
 
 LEARNED_THRESHOLDS = Thresholds(
     new_track_confidence=0.8,
-    readable=ViewLimits(min_size_px=20, min_brightness=12, max_turn=0.8, min_sharpness=0.04, min_confidence=0.8),
-    clear=ViewLimits(min_size_px=32, min_brightness=25, max_turn=0.45, min_sharpness=0.06, min_confidence=0.88),
-    enrolled=ViewLimits(min_size_px=28, min_brightness=25, max_turn=0.7, min_sharpness=0.06, min_confidence=0.85),
+    readable=ViewLimits(min_size_px=20, min_brightness=12, max_turn_deg=40, min_sharpness=0.04, min_confidence=0.8),
+    clear=ViewLimits(min_size_px=32, min_brightness=25, max_turn_deg=35, min_sharpness=0.06, min_confidence=0.88),
+    enrolled=ViewLimits(min_size_px=28, min_brightness=25, max_turn_deg=50, min_sharpness=0.06, min_confidence=0.85),
     match_score=0.5,
     decisive_lead=0.15,
     rival_margin=0.1,

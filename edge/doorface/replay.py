@@ -10,6 +10,7 @@ from doorface.annotate import annotated_video
 from doorface.atomic import replacing
 from doorface.bundle import Bundle
 from doorface.cameras.video_file import Frame, VideoFile
+from doorface.errors import DoorfaceError
 from doorface.events import Event
 from doorface.pipeline import Pipeline, TrackState
 from doorface.profiles import load_profile
@@ -19,14 +20,20 @@ Observer = Callable[[int, Frame, list[TrackState]], None]
 
 
 def play(pipeline: Pipeline, video: VideoFile, observers: Sequence[Observer] = ()) -> Iterator[tuple[float, Event]]:
-    """Each event with its offset in seconds. Open tracks end with the file."""
+    """Each event with its offset in seconds. Open tracks end with the file, even a damaged one."""
     time_s = 0.0
-    for index, frame in enumerate(video.frames()):
-        time_s = frame.time_s
-        yield from ((time_s, event) for event in pipeline.step(frame.image, time_s))
-        for observe in observers:
-            observe(index, frame, pipeline.tracks)
+    damage = None
+    try:
+        for index, frame in enumerate(video.frames()):
+            time_s = frame.time_s
+            yield from ((time_s, event) for event in pipeline.step(frame.image, time_s))
+            for observe in observers:
+                observe(index, frame, pipeline.tracks)
+    except DoorfaceError as error:
+        damage = error
     yield from ((time_s, event) for event in pipeline.end_scene())
+    if damage:
+        raise damage
 
 
 def replay(
@@ -34,14 +41,14 @@ def replay(
 ) -> Iterator[str]:
     """One JSON line for each event."""
     # A mistyped last name should not wait for the first hour of video.
-    first, *_ = [VideoFile(Path(source)).fps for source in sources]
+    fps, *_ = [VideoFile(Path(source)).fps for source in sources]
     profile = load_profile(bundle.profile, bundle.models)
     with ExitStack() as outputs:
         observers: list[Observer] = []
         if tracks:
             observers.append(outputs.enter_context(_track_table(tracks)))
         if annotate:
-            observers.append(outputs.enter_context(annotated_video(annotate, first)))
+            observers.append(outputs.enter_context(annotated_video(annotate, fps)))
         for source in sources:
             for offset_s, event in play(Pipeline(profile, bundle.residents), VideoFile(Path(source)), observers):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.

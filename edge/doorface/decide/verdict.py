@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
+
 from doorface.arrays import Floats
 from doorface.decide.evidence import NameEvidence, support
 from doorface.events import Event, EventType, Person, Reason
@@ -22,6 +24,8 @@ STRANGER_SPAN_S = 0.8
 DEPARTED_STRANGER_VIEWS = 3
 RECENT_VIEWS = 12
 CONTRADICTING_VIEWS = 3
+# A view that is merely a poor match counts for less: residents frown, blink and rub their eyes.
+POOR_MATCH_WEIGHT = 0.375
 APPEARANCE_KEPT_PER_VIEW = 0.8
 
 
@@ -48,7 +52,7 @@ class Verdict:
         self._clear_views: deque[tuple[float, float]] = deque(maxlen=RECENT_VIEWS)  # time, best score
         self._flaws: Counter[Reason | None] = Counter()
         self._appearance: Floats | None = None
-        self._contradictions = 0
+        self._contradictions = 0.0
 
     @property
     def person(self) -> Person | None:
@@ -64,9 +68,8 @@ class Verdict:
         return self._contradictions >= CONTRADICTING_VIEWS
 
     def wants_view(self, time_s: float, effort: float = 1.0) -> bool:
-        turning = self._named is None and self._evidence.favours_someone
-        fresh = time_s - self._started_s < UNREADABLE_AFTER_S
-        urgent = not self.is_decided or self._contradictions or (turning and fresh)
+        nearly_named = self._named is None and self._evidence.favours_someone
+        urgent = not self.is_decided or self._contradictions or nearly_named
         return is_due(time_s, self._looked_s, (URGENT_INTERVAL_S if urgent else RECHECK_INTERVAL_S) / effort)
 
     def note_unreadable(self, flaw: Reason, time_s: float) -> None:
@@ -76,8 +79,8 @@ class Verdict:
     def weigh(self, reading: Reading, time_s: float) -> None:
         self._looked_s = time_s
         self._flaws[reading.flaw] += 1
-        if self._shows_someone_else(reading):
-            self._contradictions += reading.flaw is None
+        if doubt := self._doubt(reading):
+            self._contradictions += 0 if reading.flaw else doubt
             # A name may follow `unknown`, but a settled name takes no more evidence from a doubtful view.
             if self._named is not None:
                 return
@@ -110,14 +113,18 @@ class Verdict:
             return [*events, self._event(EventType.LEFT, Reason.IDENTITY_CHANGED)]
         return [*events, self._event(EventType.LEFT, None if self.is_decided else self._obstacle())]
 
-    def _shows_someone_else(self, reading: Reading) -> bool:
+    def _doubt(self, reading: Reading) -> float:
+        """How strongly the view says that the track has passed to someone else, from 0 to 1."""
+        thresholds = self._thresholds
         if self._named is not None:
-            others = support(reading.scores, self._thresholds)
-            others[self._named] = 0
-            return bool(reading.scores[self._named] < self._thresholds.stranger_score or others.max() > 0)
+            score = reading.scores[self._named]
+            others = np.delete(support(reading.scores, thresholds), self._named)
+            if score < thresholds.other_person_likeness or (others > 0).any():
+                return 1
+            return POOR_MATCH_WEIGHT if score < thresholds.stranger_score else 0
         if self._appearance is None or not self._said_unknown:
-            return False
-        return float(unit(self._appearance) @ reading.features) < self._thresholds.other_person_likeness
+            return 0
+        return float(unit(self._appearance) @ reading.features < thresholds.other_person_likeness)
 
     def _remember(self, reading: Reading) -> None:
         if reading.flaw is None:

@@ -17,11 +17,11 @@ _INNER_FACE = np.s_[30:100, 26:86]
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """`pixels` is (112, 112, 3). `turn` is the nose's offset in eye distances: 0 frontal, near 1 in profile."""
+    """`pixels` is (112, 112, 3). `turn_deg` is positive towards the picture's right."""
 
     face: Face
     pixels: Image
-    turn: float
+    turn_deg: float
     cut_off: bool
 
     @cached_property
@@ -43,7 +43,7 @@ class View:
 class ViewLimits:
     min_size_px: float
     min_brightness: float
-    max_turn: float
+    max_turn_deg: float
     min_sharpness: float
     min_confidence: float
 
@@ -54,7 +54,7 @@ class ViewLimits:
             return Reason.CUT_OFF
         if view.brightness < self.min_brightness:
             return Reason.TOO_DARK
-        if abs(view.turn) > self.max_turn:
+        if abs(view.turn_deg) > self.max_turn_deg:
             return Reason.TURNED_AWAY
         if view.sharpness < self.min_sharpness:
             return Reason.BLURRED

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from doorface.arrays import Image
 from doorface.detect.overlap import same_face, suppress_overlaps
 from doorface.gate.planner import SearchPlanner
-from doorface.geometry import Face
+from doorface.geometry import Box, Face, bounds
 from doorface.profile import Profile
 from doorface.timing import is_due
 from doorface.track.association import associate
@@ -17,6 +17,7 @@ DEFAULT_MIN_FACE_PX = 24
 SEARCH_INTERVAL_S = 0.2
 # A track in an unchanged part of the picture is still checked this often.
 STILL_CHECK_S = 1.0
+FACE_WITH_MARGIN = 1.4
 
 
 class Tracker:
@@ -44,9 +45,7 @@ class Tracker:
         if is_due(time_s, self._searched_s, SEARCH_INTERVAL_S / effort):
             self._searched_s = time_s
             regions = self._planner.regions(image, time_s)
-            found = [
-                face for region in regions for face in self._profile.detector.scan(image, region, self._min_face_px)
-            ]
+            found = [face for region in regions for face in self._scan(image, region)]
             sought = [
                 track
                 for track in self.tracks
@@ -65,6 +64,19 @@ class Tracker:
         self.tracks.remove(track)
         self.tracks.append(Track(next(self._numbers), image, track.sighting or track.face, time_s))
         return self.tracks[-1]
+
+    def _scan(self, image: Image, region: Box) -> list[Face]:
+        """Half a face passes for a whole one, so a region is widened wherever its border runs through a face."""
+        for track in self.tracks:
+            if track.face.box.overlap(region):
+                region = region.hull(track.face.box.scaled(FACE_WITH_MARGIN))
+        found = self._profile.detector.scan(image, region, self._min_face_px)
+        wider = region
+        for face in found:
+            surroundings = face.box.scaled(FACE_WITH_MARGIN).intersection(bounds(image))
+            if surroundings.intersection(region).area < surroundings.area - 1:
+                wider = wider.hull(face.box.scaled(2 * FACE_WITH_MARGIN))
+        return found if wider is region else self._profile.detector.scan(image, wider, self._min_face_px)
 
     def _observe(self, image: Image, time_s: float, sought: list[Track], found: list[Face]) -> None:
         detector = self._profile.detector

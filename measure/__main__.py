@@ -1,0 +1,33 @@
+"""Prints the tables of `docs/measurements.md`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+import cv2
+
+from measure import tracking, visits
+from measure.study import Study
+
+SECTIONS: dict[str, Callable[[Study], str]] = {
+    "visits": partial(visits.report, profile_name="learned"),
+    "tracking": partial(tracking.report, profile_name="learned"),
+}
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("data", type=FOLDER)
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option("--weights", type=FOLDER, help="A folder with the YuNet and SFace files, instead of a download.")
+def main(data: Path, sections: tuple[str, ...], weights: Path | None) -> None:
+    """Measure doorface on the research data in DATA: the sections named, or all of them."""
+    cv2.setNumThreads(1)
+    study = Study(data, weights)
+    for name in sections or SECTIONS:
+        print(f"## {name}\n\n{SECTIONS[name](study)}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main(prog_name="scripts/measure")

@@ -1,0 +1,38 @@
+"""The data and models that the measurements share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from doorface.bundle import Resident
+from doorface.profile import Profile
+from doorface.profiles import load_profile
+from doorface_trainer.build import enrol
+from doorface_trainer.enrol.people import find_people
+from doorface_trainer.weights import pretrained_models
+
+
+@dataclass
+class Study:
+    data: Path
+    weights: Path | None
+    _profiles: dict[str, Profile] = field(default_factory=dict)
+    _residents: dict[tuple[str, str], list[Resident]] = field(default_factory=dict)
+
+    def models(self, profile: str) -> Mapping[str, bytes]:
+        return pretrained_models(self.weights)
+
+    def profile(self, name: str) -> Profile:
+        if name not in self._profiles:
+            self._profiles[name] = load_profile(name, self.models(name))
+        return self._profiles[name]
+
+    def residents(self, profile: str, visit_set: str) -> list[Resident]:
+        """Everyone in a set of visits, enrolled."""
+        if (profile, visit_set) not in self._residents:
+            folders = find_people(self.data / "visits" / visit_set / "enrol")
+            self._residents[profile, visit_set] = [enrol(folder, self.profile(profile))[0] for folder in folders]
+        return self._residents[profile, visit_set]
+
+    def clip(self, name: str) -> Path:
+        return self.data / "tracking" / f"{name}.mp4"

@@ -1,0 +1,69 @@
+import shutil
+
+import cv2
+import pytest
+from hypothesis import settings
+
+from doorface.bundle import read_bundle
+from doorface.profiles import load_profile
+from doorface_trainer import samples
+from measure.study import Study
+from support import command, shared, succeeded
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+cv2.setNumThreads(1)
+
+
+@pytest.fixture(scope="session")
+def weights():
+    return shared("weights")
+
+
+@pytest.fixture(scope="session")
+def study(weights):
+    return Study(shared("data"), weights)
+
+
+@pytest.fixture(scope="session")
+def carphone():
+    return samples.carphone_frames()
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory, carphone):
+    """Carl from a video, and Olga from three photos."""
+    folder = tmp_path_factory.mktemp("people")
+    samples.write_video(folder / "carl" / "clip.mp4", carphone[:60])
+    (folder / "Olga Ö").mkdir()
+    for photo in samples.orl_photos(10)[:3]:
+        shutil.copy(photo, folder / "Olga Ö")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def carl_visit(tmp_path_factory, carphone):
+    return samples.write_video(tmp_path_factory.mktemp("visits") / "carl.mp4", carphone[60:])
+
+
+@pytest.fixture(scope="session")
+def stranger_visit(tmp_path_factory):
+    walk = samples.walk_past(samples.orl_photos(1)[0])
+    return samples.write_video(tmp_path_factory.mktemp("visits") / "stranger.mp4", walk)
+
+
+@pytest.fixture(scope="session")
+def bundle_file(tmp_path_factory, people, weights):
+    path = tmp_path_factory.mktemp("bundle") / "home.doorface"
+    succeeded(command("doorface-train", "build", people, "-o", path, "--weights", weights))
+    return path
+
+
+@pytest.fixture(scope="session")
+def bundle(bundle_file):
+    return read_bundle(bundle_file)
+
+
+@pytest.fixture(scope="session")
+def learned(bundle):
+    return load_profile(bundle.profile, bundle.models)

@@ -74,7 +74,7 @@ def directions(count, seed=0):
 
 
 def near(centre, count, spread=0.04, seed=0):
-    return unit(centre + spread * np.random.default_rng(seed).standard_normal((count, len(centre))))
+    return unit(centre + spread * np.random.default_rng([1, seed]).standard_normal((count, len(centre))))
 
 
 def appearance(features, file="clip.mp4", step_s=0.1, prominence=1.0):

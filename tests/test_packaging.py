@@ -47,7 +47,7 @@ def origin(request, tmp_path):
         return next(tmp_path.glob("*.whl")).as_uri()
     if subprocess.run([program("git"), "-C", CHECKOUT, "rev-parse", "HEAD"], capture_output=True).returncode:
         pytest.skip("needs a git checkout")
-    return f"git+{CHECKOUT.as_uri()}"
+    return f"git+file://localhost{CHECKOUT}"
 
 
 def test_an_installed_copy_works_outside_the_checkout(origin, people, weights, bundle_file, carl_visit, tmp_path):

@@ -51,6 +51,8 @@ def _caption(track: TrackState) -> tuple[str, tuple[int, int, int]]:
 @contextmanager
 def annotated_video(path: Path, fps: float) -> Iterator[Callable[[int, Frame, list[TrackState]], None]]:
     """The first frame sets the size. Later files follow on, with frames dropped or repeated to keep their pace."""
+    if path.suffix.lower() != ".mp4":
+        raise DoorfaceError(f"cannot write the video {path}: its name must end in .mp4")
     writer = cv2.VideoWriter()
     size = (0, 0)
     written = 0
@@ -62,7 +64,7 @@ def annotated_video(path: Path, fps: float) -> Iterator[Callable[[int, Frame, li
             factor = max(1.0, MIN_SIDE_PX / max(height, width))
             size = (round(width * factor / 2) * 2, round(height * factor / 2) * 2)
             if not writer.open(str(draft.absolute()), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), fps, size):
-                raise DoorfaceError(f"cannot write the video {path}: its name should end in .mp4")
+                raise DoorfaceError(f"cannot write the video {path}: OpenCV cannot open it")
         written = written if index else 0
         canvas = draw_tracks(frame.image, tracks, *size)
         while written <= round(frame.time_s * fps):

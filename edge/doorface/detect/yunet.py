@@ -21,7 +21,10 @@ SMALLEST_SCAN_PX = 160
 # Landmarks are at their best on an upright face of about this size.
 CLOSE_UP_FACE_PX = 72
 CLOSE_UP_PX = 128
-SETTLED_ROLL_DEG = 8
+SETTLED_ROLL_DEG = 5
+SURE_CONFIDENCE = 0.89
+TRIAL_ROLL_DEG = 35
+MAX_ROLL_DEG = 70
 MAX_CLOSE_UP_SHIFT = 0.6
 
 
@@ -45,7 +48,15 @@ class YuNet:
 
     def confirm(self, image: Image, guess: Face) -> Face | None:
         face = self._close_up(image, guess)
-        # The network under-reports roll, so a large correction earns a second look.
+        if face and face.confidence < SURE_CONFIDENCE:
+            # On a face tilted by 30 degrees or more, the network draws upright landmarks and is merely less sure.
+            for tilt in (-TRIAL_ROLL_DEG, TRIAL_ROLL_DEG):
+                trial = Face(guess.box, float(np.clip(guess.roll_deg + tilt, -MAX_ROLL_DEG, MAX_ROLL_DEG)))
+                other = self._close_up(image, trial)
+                if other and other.confidence >= SURE_CONFIDENCE:
+                    face, guess = other, trial
+                    break
+        # It under-reports a smaller roll too, so a large correction earns a second look.
         if face and abs(face.roll_deg - guess.roll_deg) > SETTLED_ROLL_DEG:
             return self._close_up(image, face)
         return face

@@ -7,12 +7,22 @@ from pathlib import Path
 import click
 import cv2
 
-from measure import tracking, visits
+from measure import components, detector, hybrids, papers, shortcuts, tracking, visits
 from measure.study import Study
 
 SECTIONS: dict[str, Callable[[Study], str]] = {
     "visits": partial(visits.report, profile_name="learned"),
     "tracking": partial(tracking.report, profile_name="learned"),
+    "classic-visits": partial(visits.report, profile_name="classic"),
+    "classic-tracking": partial(tracking.report, profile_name="classic"),
+    "table-5.1": papers.tracking_report,
+    "table-5.2": papers.recognition_report,
+    "detector": detector.report,
+    "roll": components.roll_report,
+    "aam": components.aam_report,
+    "weber": components.weber_report,
+    "shortcuts": shortcuts.report,
+    "hybrids": hybrids.report,
 }
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

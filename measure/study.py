@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from doorface.bundle import Resident
 from doorface.profile import Profile
 from doorface.profiles import load_profile
+from doorface.resident import Resident
 from doorface_trainer.build import enrol
 from doorface_trainer.enrol.people import find_people
-from doorface_trainer.weights import pretrained_models
+from doorface_trainer.profile_models import profile_models
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Study:
     _residents: dict[tuple[str, str], list[Resident]] = field(default_factory=dict)
 
     def models(self, profile: str) -> Mapping[str, bytes]:
-        return pretrained_models(self.weights)
+        return profile_models(profile, self.weights)
 
     def profile(self, name: str) -> Profile:
         if name not in self._profiles:

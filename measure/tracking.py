@@ -30,7 +30,7 @@ class Coverage:
     """None counts the tracks that follow no labelled person."""
 
 
-def read_labels(video: Path) -> Boxes:
+def read_boxes(video: Path) -> Boxes:
     labels: Boxes = defaultdict(dict)
     with video.with_suffix(".csv").open(newline="") as file:
         for row in csv.DictReader(file):
@@ -41,7 +41,7 @@ def read_labels(video: Path) -> Boxes:
 def share_covered(video: Path, reported: Boxes) -> float:
     hits = [
         any(label.iou(box) >= MIN_IOU for box in reported.get(frame, {}).values())
-        for frame, labels in read_labels(video).items()
+        for frame, labels in read_boxes(video).items()
         for label in labels.values()
         if label.w >= MIN_WIDTH_PX.get(video.stem, 0)
     ]
@@ -57,7 +57,7 @@ def measure_clip(study: Study, profile_name: str, clip: str) -> Coverage:
         reported[index] = {track.number: track.face.box for track in tracks}
 
     events = [event for _, event in play(Pipeline(profile, household), VideoFile(video), [record])]
-    labels = read_labels(video)
+    labels = read_boxes(video)
     unknowns = Counter(_followed(event.track, reported, labels) for event in events if event.type is EventType.UNKNOWN)
     ratio = sum(map(len, reported.values())) / sum(map(len, labels.values()))
     return Coverage(share_covered(video, reported), ratio, events, unknowns)
@@ -78,7 +78,7 @@ def report(study: Study, profile_name: str) -> str:
     rows = []
     for clip in CLIPS:
         result = measure_clip(study, profile_name, clip)
-        people = {person for labels in read_labels(study.clip(clip)).values() for person in labels}
+        people = {person for labels in read_boxes(study.clip(clip)).values() for person in labels}
         reported = f"{len(people & result.unknowns_by_person.keys())} of {len(people)}"
         names = sum(event.type is EventType.RECOGNIZED for event in result.events)
         rows.append(

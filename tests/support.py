@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from doorface.bundle import Resident
 from doorface.cameras.video_file import VideoFile
 from doorface.events import Person
 from doorface.recognize.manifold import unit
+from doorface.resident import Resident
 from doorface_trainer.enrol.extraction import Appearance, Sample
 from doorface_trainer.enrol.manifold import fit_manifold
 

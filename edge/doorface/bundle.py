@@ -12,18 +12,12 @@ from typing import Any
 from doorface.errors import DoorfaceError
 from doorface.events import Person
 from doorface.npz import from_npz, to_npz
-from doorface.recognize.manifold import Manifold
+from doorface.resident import Resident
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_UNPACKED_MB = 512
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError, OSError)
-
-
-@dataclass(frozen=True)
-class Resident:
-    person: Person
-    manifold: Manifold
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +35,7 @@ def write_bundle(
     path: Path, site: str, created: str, profile: str, models: Mapping[str, bytes], residents: Sequence[Resident]
 ) -> None:
     files = {_model_file(name): content for name, content in models.items()}
-    files |= {_person_file(resident.person): to_npz(vars(resident.manifold)) for resident in residents}
+    files |= {_person_file(resident.person): to_npz(resident.to_arrays()) for resident in residents}
     manifest = {
         "format_version": FORMAT_VERSION,
         "site": site,
@@ -96,7 +90,7 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> Bundle:
         created=manifest["created"],
         profile=manifest["profile"],
         models={name: verified(_model_file(name)) for name in manifest["models"]},
-        residents=[Resident(person, Manifold(**from_npz(verified(_person_file(person))))) for person in people],
+        residents=[Resident.from_arrays(person, from_npz(verified(_person_file(person)))) for person in people],
     )
 
 

@@ -12,7 +12,7 @@ import click
 from doorface.budget import CpuBudget
 from doorface.bundle import read_bundle
 from doorface.cameras.camera import open_camera
-from doorface.command import Commands
+from doorface.command import PATH, Commands
 from doorface.config import apply_config
 from doorface.daemon import Daemon
 from doorface.errors import DoorfaceError
@@ -22,7 +22,6 @@ from doorface.publish.mqtt import Broker, MqttPublisher
 from doorface.publish.publisher import Publisher, StandardOutput
 from doorface.replay import replay
 
-PATH = click.Path(path_type=Path)
 DEVICE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 bundle_option = click.option(

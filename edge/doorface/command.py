@@ -1,12 +1,15 @@
 """What both command lines share."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import click
 import cv2
 
 from doorface.errors import DoorfaceError
+
+PATH = click.Path(path_type=Path)
 
 
 class Commands(click.Group):

@@ -133,3 +133,13 @@ def warp(image: Image, matrix: Floats, side_px: int, border: int = cv2.BORDER_CO
     larger[:, 2] += (oversampling - 1) / 2
     side = side_px * oversampling
     return resize(cv2.warpAffine(image, larger, (side, side), borderMode=border), side_px, side_px)
+
+
+def grey_of(image: Image) -> Image:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def upright_crop(image: Image, face: Face, side_px: int, face_px: float | None = None) -> Image:
+    """A grey square round the face with its roll undone. The box fills it, unless `face_px` says otherwise."""
+    matrix = upright_transform(face, face_px or side_px, side_px)
+    return grey_of(warp(image, matrix, side_px, cv2.BORDER_REPLICATE))

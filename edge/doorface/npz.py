@@ -21,5 +21,8 @@ def to_npz(arrays: Mapping[str, Floats]) -> bytes:
 
 
 def from_npz(content: bytes) -> dict[str, Floats]:
+    """Half floats are only for storage, and come back as float32."""
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        return dict(arrays)
+        return {
+            name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()
+        }

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from doorface.arrays import Floats, Image
-from doorface.bundle import Resident
+from doorface.arrays import Image
 from doorface.decide.verdict import Reading, Verdict
 from doorface.events import Event, Person, Reason
 from doorface.geometry import Face
 from doorface.profile import Profile
-from doorface.recognize.gallery import Gallery
+from doorface.recognize.household import Household, Recogniser
+from doorface.resident import Resident
 from doorface.track.track import Track
 from doorface.track.tracker import Tracker
 
@@ -27,15 +27,15 @@ class TrackState:
 @dataclass
 class _Visit:
     verdict: Verdict
-    pose_posterior: Floats
-    read_s: float
+    recogniser: Recogniser
 
 
 class Pipeline:
     def __init__(self, profile: Profile, residents: Sequence[Resident]) -> None:
         self._profile = profile
         self._people = [resident.person for resident in residents]
-        self._gallery = Gallery([resident.manifold for resident in residents])
+        self._crops = {resident.person: resident.crops for resident in residents}
+        self._household = Household(profile, residents)
         self._tracker = Tracker(profile)
         self._visits: dict[Track, _Visit] = {}
 
@@ -66,6 +66,8 @@ class Pipeline:
                 self._open_visit(self._tracker.restart(track, image, time_s), time_s)
             else:
                 events += visit.verdict.announce(time_s)
+                if person := visit.verdict.person:
+                    track.crops = self._crops[person]
         return events
 
     def end_scene(self) -> list[Event]:
@@ -77,7 +79,7 @@ class Pipeline:
 
     def _open_visit(self, track: Track, time_s: float) -> _Visit:
         verdict = Verdict(track.number, self._people, self._profile.thresholds, time_s)
-        self._visits[track] = _Visit(verdict, self._gallery.prior, time_s)
+        self._visits[track] = _Visit(verdict, Recogniser(self._household))
         return self._visits[track]
 
     def _read(self, visit: _Visit, image: Image, face: Face, time_s: float) -> None:
@@ -87,6 +89,5 @@ class Pipeline:
             visit.verdict.note_unreadable(flaw, time_s)
             return
         features = self._profile.extractor.extract(view)
-        scores, visit.pose_posterior = self._gallery.score(features, visit.pose_posterior, time_s - visit.read_s)
-        visit.read_s = time_s
+        scores = visit.recogniser.scores(view, features, time_s)
         visit.verdict.weigh(Reading(features, scores, thresholds.clear.flaw(view)), time_s)

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from doorface.aam.mahalanobis import Population
 from doorface.arrays import Floats, Image
-from doorface.geometry import Box, Face
+from doorface.detect.overlap import suppress_overlaps
+from doorface.geometry import Box, Face, bounds
 from doorface.recognize.view import View, ViewLimits
+from doorface.track.randomised import RandomisedSearch
 
 
 class Detector(Protocol):
@@ -14,6 +17,12 @@ class Detector(Protocol):
 
     def confirm(self, image: Image, guess: Face) -> Face | None:
         """A close look at one place, size and roll."""
+
+
+def find_faces(detector: Detector, image: Image, min_face_px: float) -> list[Face]:
+    """Every face in a still picture, most confident first."""
+    candidates = detector.scan(image, bounds(image), min_face_px)
+    return suppress_overlaps(filter(None, (detector.confirm(image, face) for face in candidates)))
 
 
 class Aligner(Protocol):
@@ -47,6 +56,8 @@ class Thresholds:
     """The cosine between two groups of views above which enrolment takes them for one person."""
     other_person_likeness: float
     """The cosine with a track's earlier views below which a view shows someone else."""
+    mahalanobis_share: float = 0.0
+    """The part of a score that comes from the AAM's parameters. The rest comes from the manifold."""
 
 
 @dataclass(frozen=True)
@@ -55,3 +66,8 @@ class Profile:
     aligner: Aligner
     extractor: FeatureExtractor
     thresholds: Thresholds
+    search: RandomisedSearch | None = None
+    """Finds where a track has gone, before the detector's close look. Without it, the prediction serves."""
+    mean_shift: bool = True
+    population: Population | None = None
+    """With it, residents are also scored by the Mahalanobis distance of the AAM's parameters."""

@@ -1,13 +1,27 @@
 """Assembles a profile from a bundle's models. No other device code knows a profile's name."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
+from doorface.aam.aligner import AamAligner
+from doorface.aam.mahalanobis import ParameterFeatures, Population
+from doorface.aam.search import AamSearch
+from doorface.detect.classic import ClassicDetector
+from doorface.detect.ica_svm import IcaSvm
+from doorface.detect.viola_jones import ViolaJones
 from doorface.detect.yunet import YuNet
 from doorface.errors import DoorfaceError
+from doorface.npz import from_npz
 from doorface.profile import Profile, Thresholds
-from doorface.recognize.five_point import FivePointAligner
+from doorface.recognize.five_point import BoxAligner, FivePointAligner
 from doorface.recognize.sface import SFace
+from doorface.recognize.texture import TextureFeatures
 from doorface.recognize.view import ViewLimits
+from doorface.recognize.weber import WeberFeatures
+from doorface.track.pose_score import PoseScore
+from doorface.track.randomised import RandomisedSearch
+
+Models = Mapping[str, bytes]
 
 LEARNED_THRESHOLDS = Thresholds(
     new_track_confidence=0.8,
@@ -21,16 +35,77 @@ LEARNED_THRESHOLDS = Thresholds(
     same_person_likeness=0.45,
     other_person_likeness=0.3,
 )
+CLASSIC_THRESHOLDS = Thresholds(
+    new_track_confidence=0.6,
+    readable=ViewLimits(min_size_px=24, min_brightness=20, max_turn_deg=35, min_sharpness=0.05, min_confidence=0.5),
+    clear=ViewLimits(min_size_px=40, min_brightness=35, max_turn_deg=20, min_sharpness=0.07, min_confidence=0.75),
+    enrolled=ViewLimits(min_size_px=28, min_brightness=25, max_turn_deg=45, min_sharpness=0.06, min_confidence=0.5),
+    match_score=0.68,
+    decisive_lead=0.1,
+    rival_margin=0.15,
+    stranger_score=0.28,
+    same_person_likeness=0.2,
+    other_person_likeness=0.15,
+    mahalanobis_share=0.1,
+)
+_ANY_VIEW = ViewLimits(min_size_px=20, min_brightness=12, max_turn_deg=90, min_sharpness=0, min_confidence=0)
+# Neither paper's features can turn a stranger away or show one up, so only a near copy of an enrolled view is named.
+GUPTA_THRESHOLDS = replace(
+    CLASSIC_THRESHOLDS,
+    readable=_ANY_VIEW,
+    enrolled=_ANY_VIEW,
+    match_score=0.85,
+    rival_margin=0.1,
+    stranger_score=0.1,
+    same_person_likeness=-1,
+    other_person_likeness=0,
+)
+KUMAR_THRESHOLDS = replace(GUPTA_THRESHOLDS, match_score=0.9, stranger_score=-0.5, mahalanobis_share=1)
 
 
-def _learned(models: Mapping[str, bytes]) -> Profile:
+def _learned(models: Models) -> Profile:
     return Profile(YuNet(models["yunet.onnx"]), FivePointAligner(), SFace(models["sface.onnx"]), LEARNED_THRESHOLDS)
 
 
-PROFILES: dict[str, Callable[[Mapping[str, bytes]], Profile]] = {"learned": _learned}
+def _classic(models: Models) -> Profile:
+    cascade, aam = ViolaJones(models["cascade.xml"]), AamSearch.load(models["aam.npz"])
+    # Viola-Jones searches everywhere, so keeping the SVM to skin loses no face.
+    svm = IcaSvm(models["detector.onnx"], models["screen.npz"], skin_only=True)
+    return Profile(
+        ClassicDetector([cascade, svm], aam),
+        AamAligner(aam),
+        TextureFeatures(models["metric.npz"]),
+        CLASSIC_THRESHOLDS,
+        search=RandomisedSearch(cascade, PoseScore(models["pose.onnx"])),
+        population=_population(models),
+    )
 
 
-def load_profile(name: str, models: Mapping[str, bytes]) -> Profile:
+def _gupta(models: Models) -> Profile:
+    cascade = ViolaJones(models["cascade.xml"])
+    search = RandomisedSearch(cascade, PoseScore(models["pose.onnx"]))
+    return Profile(cascade, BoxAligner(), WeberFeatures(), GUPTA_THRESHOLDS, search=search, mean_shift=False)
+
+
+def _kumar(models: Models) -> Profile:
+    aam, population = AamSearch.load(models["aam.npz"]), _population(models)
+    detector = ClassicDetector([IcaSvm(models["detector.onnx"], models["screen.npz"])], aam)
+    return Profile(detector, AamAligner(aam), ParameterFeatures(population), KUMAR_THRESHOLDS, population=population)
+
+
+def _population(models: Models) -> Population:
+    return Population(**from_npz(models["population.npz"]))
+
+
+PROFILES: dict[str, Callable[[Models], Profile]] = {
+    "learned": _learned,
+    "classic": _classic,
+    "gupta": _gupta,
+    "kumar": _kumar,
+}
+
+
+def load_profile(name: str, models: Models) -> Profile:
     if name not in PROFILES:
         raise DoorfaceError(f"the bundle's profile {name!r} is not one that this doorface has; upgrade doorface")
     try:

@@ -9,13 +9,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 from doorface.atomic import replacing
-from doorface.bundle import Resident, write_bundle
+from doorface.bundle import write_bundle
 from doorface.errors import DoorfaceError
 from doorface.events import Reason
 from doorface.profile import Profile
 from doorface.profiles import load_profile
+from doorface.resident import Resident
 from doorface_trainer.enrol.extraction import Findings, extract
-from doorface_trainer.enrol.manifold import fit_manifold
+from doorface_trainer.enrol.manifold import fit_resident
 from doorface_trainer.enrol.people import PersonFolder, find_people, is_photo, is_video
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
 
@@ -62,12 +63,12 @@ def enrol(
             f"cannot tell who {name} is: {folder.path} shows two different faces about equally, {error};"
             f" add pictures of {name} alone"
         ) from error
-    manifold = fit_manifold(subject)
+    resident = fit_resident(folder.person, subject)
     used = {appearance.file for appearance in subject}
     views = sum(len(appearance.samples) for appearance in subject)
-    notes = [f"{name}: files {len(used)}, views {views}, poses {len(manifold.means)}"]
+    notes = [f"{name}: files {len(used)}, views {views}, poses {len(resident.manifold.means)}"]
     notes += [f"left out {path}: {_why_unused(found, name)}" for path, found in findings.items() if path not in used]
-    return Resident(folder.person, manifold), notes
+    return resident, notes
 
 
 def _why_unused(found: Findings, name: str) -> str:

@@ -7,7 +7,8 @@ from doorface.bundle import read_bundle
 from doorface.replay import replay
 from doorface_trainer import samples
 from doorface_trainer.build import build
-from doorface_trainer.weights import pretrained_models
+from doorface_trainer.profile_models import profile_models
+from doorface_trainer.weights import WeightsUnavailableError
 
 RESIDENT = "resident"
 STRANGERS = (1, 5)
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 
 def run_demo(folder: Path, weights: Path | None) -> None:
     frames = samples.carphone_frames()
-    models = pretrained_models(weights)
+    profile, models = _best_profile(weights)
     half = len(frames) // 2
     samples.write_video(folder / "people" / RESIDENT / "enrolment.mp4", frames[:half])
     visits = [samples.write_video(folder / "visits" / "resident.mp4", frames[half:])]
@@ -27,8 +28,18 @@ def run_demo(folder: Path, weights: Path | None) -> None:
 
     log.info("Enrolling one resident from the first half of a sample video")
     bundle, annotated = folder / "demo.doorface", folder / "annotated.mp4"
-    build(folder / "people", bundle, "learned", lambda: models, "demo")
+    build(folder / "people", bundle, profile, lambda: models, "demo")
     log.info("Watching the second half, and then two strangers")
     for line in replay(read_bundle(bundle), [str(visit) for visit in visits], annotate=annotated):
         print(line, flush=True)
     log.info("See what the door saw: %s", annotated)
+
+
+def _best_profile(weights: Path | None) -> tuple[str, dict[str, bytes]]:
+    try:
+        models = profile_models("learned", weights)
+    except WeightsUnavailableError:
+        log.info("Using the classic profile, since the learned profile's networks cannot be downloaded")
+        return "classic", profile_models("classic")
+    log.info("Using the learned profile")
+    return "learned", models

@@ -19,7 +19,7 @@ def portable_yunet(published: bytes) -> bytes:
     for output in graph.output:
         output.type.tensor_type.shape.dim[1].dim_param = f"{output.name}_cells"
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    return _serialise(graph, list(graph.node), constants)
+    return serialise(graph, list(graph.node), constants)
 
 
 def portable_sface(published: bytes) -> bytes:
@@ -36,7 +36,7 @@ def portable_sface(published: bytes) -> bytes:
             nodes += _prelu_from_relu(node, constants)
         else:
             nodes.append(node)
-    return _serialise(graph, nodes, constants)
+    return serialise(graph, nodes, constants)
 
 
 def _dequantise(node: onnx.NodeProto, constants: dict[str, Floats]) -> Floats:
@@ -59,8 +59,8 @@ def _prelu_from_relu(node: onnx.NodeProto, constants: dict[str, Floats]) -> list
     ]
 
 
-def _serialise(original: onnx.GraphProto, nodes: list[onnx.NodeProto], constants: dict[str, Floats]) -> bytes:
-    """Keeps only the picture as an input: SFace also lists stale weight names there."""
+def serialise(original: onnx.GraphProto, nodes: list[onnx.NodeProto], constants: dict[str, Floats]) -> bytes:
+    """Of `original`, keeps the name, the outputs and the first input: SFace also lists stale weights as inputs."""
     used = {name for node in nodes for name in node.input}
     weights = [numpy_helper.from_array(value, name) for name, value in constants.items() if name in used]
     graph = helper.make_graph(nodes, original.name, original.input[:1], original.output, weights)

@@ -61,12 +61,14 @@ def _download(network: Published) -> Path:
     except Exception as error:  # Its errors come from whichever HTTP library this version uses.
         raise WeightsUnavailableError(
             f"cannot download {network.filename} from huggingface.co/{network.repository} ({type(error).__name__});"
-            " put both networks in a folder and pass --weights DIR"
+            " pass --weights DIR with both networks, or use --profile classic, which needs no download"
         ) from error
 
 
 def _verified(network: Published, path: Path) -> bytes:
-    remedy = f"get {network.filename} from huggingface.co/{network.repository}"
+    remedy = (
+        f"get {network.filename} from huggingface.co/{network.repository} for --weights DIR, or use --profile classic"
+    )
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES)

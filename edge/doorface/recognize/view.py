@@ -8,7 +8,7 @@ import numpy as np
 
 from doorface.arrays import Floats, Image
 from doorface.events import Reason
-from doorface.geometry import Face
+from doorface.geometry import Face, grey_of
 
 VIEW_PX = 112
 # From the brows to the mouth, clear of hair and background.
@@ -23,10 +23,12 @@ class View:
     pixels: Image
     turn_deg: float
     cut_off: bool
+    parameters: Floats | None = None
+    """The AAM's, if it did the aligning."""
 
     @cached_property
     def _inner(self) -> Floats:
-        grey = cv2.cvtColor(self.pixels[_INNER_FACE], cv2.COLOR_BGR2GRAY).astype(np.float32)
+        grey = grey_of(self.pixels[_INNER_FACE]).astype(np.float32)
         return cv2.GaussianBlur(grey, (0, 0), 1.0)
 
     @property

@@ -1,5 +1,7 @@
 """Constant-velocity Kalman filter on a face's position, size and roll (Gupta 3.2)."""
 
+import copy
+
 import numpy as np
 
 from doorface.arrays import Floats
@@ -41,12 +43,18 @@ class KalmanFilter:
         self._update(_measurement(face), self._scaled(DETECTION_SIGMA))
         self._aspect += ASPECT_SMOOTHING * (face.box.w / face.box.size - self._aspect)
 
+    def corrected_by(self, face: Face) -> Face:
+        """What `correct` would make of a measurement, without taking it."""
+        trial = copy.copy(self)
+        trial.correct(face)
+        return trial.face
+
     def correct_position(self, centre: tuple[float, float], sigma_sizes: float) -> None:
         self._update(np.array(centre), np.full(2, sigma_sizes * self.face.box.size))
 
     def halt(self) -> None:
         """Forgets the velocity, which would otherwise carry an unseen face across the frame."""
-        self._state[4:] = 0
+        self._state = np.concatenate([self._state[:4], np.zeros(4)])
 
     def _update(self, measured: Floats, sigma: Floats) -> None:
         """H (3.15) picks the state's first entries, so it appears as slices."""

@@ -2,6 +2,7 @@
 
 from doorface.arrays import Image
 from doorface.geometry import Box, Face, bounds
+from doorface.recognize.manifold import Manifold
 from doorface.track.kalman import KalmanFilter
 from doorface.track.mean_shift import MeanShift
 
@@ -9,6 +10,8 @@ MIN_LIKENESS = 0.6
 MEAN_SHIFT_SIGMA_SIZES = 0.1
 LOST_AFTER_S = 1.2
 WALKED_OUT_AFTER_S = 0.5
+# A template can settle on the wall, so a track needs the detector's word now and then.
+MAX_CARRIED_S = 4.0
 # At a low frame rate the time alone would end a track at its first miss.
 LOST_AFTER_MISSES = 3
 MIN_SHARE_IN_FRAME = 0.5
@@ -17,36 +20,44 @@ EDGE_SIZES = 0.1
 
 
 class Track:
-    """`sighting` is this frame's detection, if there was one; `face` is the filtered estimate."""
+    """`face` is the filtered estimate. In this frame, `sighting` is its detection; failing that, `carried` is where
+    a search without the detector put it."""
 
     def __init__(self, number: int, image: Image, face: Face, time_s: float) -> None:
         self.number = number
-        self.sighting: Face | None = face
-        self.seen_s = time_s
-        self.misses = 0
+        self.frames = 0
+        self.sighting: Face | None = None
+        self.carried: Face | None = None
+        self.crops: Manifold | None = None
+        """Once the track has a name, that resident's crops, by which Algorithm 3 follows it."""
         self._time_s = time_s
         self._kalman = KalmanFilter(face)
-        self._mean_shift = MeanShift(image, face.box)
-        self._last_seen = face.box
+        self._note_sighting(image, face)
 
     @property
     def face(self) -> Face:
         return self._kalman.face
 
+    def corrected_by(self, face: Face) -> Face:
+        return self._kalman.corrected_by(face)
+
     def advance(self, time_s: float) -> None:
         self._kalman.predict(time_s - self._time_s)
         self._time_s = time_s
-        self.sighting = None
+        self.frames += 1
+        self.sighting = self.carried = None
 
     def see(self, image: Image, face: Face) -> None:
         self._kalman.correct(face)
-        self._mean_shift = MeanShift(image, face.box)
-        self._last_seen = face.box
-        self.sighting, self.seen_s, self.misses = face, self._time_s, 0
+        self._note_sighting(image, face)
 
     def miss(self) -> None:
         self.misses += 1
         self._kalman.halt()
+
+    def carry(self, image: Image, face: Face) -> None:
+        self._kalman.correct(face)
+        self.carried, self._located_s, self.last_look = face, self._time_s, (image, face)
 
     def bridge(self, image: Image) -> None:
         """Follows the face's colours through a frame that has no detection of it."""
@@ -57,10 +68,18 @@ class Track:
     def is_lost(self, image: Image) -> bool:
         if self.misses and _share_inside(self.face.box, bounds(image)) < MIN_SHARE_IN_FRAME:
             return True
-        at_edge = _share_inside(self._last_seen.scaled(1 + 2 * EDGE_SIZES), bounds(image)) < 0.99
-        return self.misses >= LOST_AFTER_MISSES and self._time_s - self.seen_s > (
-            WALKED_OUT_AFTER_S if at_edge else LOST_AFTER_S
-        )
+        if self.misses < LOST_AFTER_MISSES:
+            return False
+        at_edge = _share_inside(self.last_look[1].box.scaled(1 + 2 * EDGE_SIZES), bounds(image)) < 0.99
+        patience_s = WALKED_OUT_AFTER_S if at_edge else LOST_AFTER_S
+        return self._time_s - self._located_s > patience_s or self._time_s - self.seen_s > MAX_CARRIED_S
+
+    def _note_sighting(self, image: Image, face: Face) -> None:
+        self.sighting = face
+        self.last_look = (image, face)
+        self.seen_s = self._located_s = self._time_s
+        self.misses = 0
+        self._mean_shift = MeanShift(image, face.box)
 
 
 def _share_inside(box: Box, frame: Box) -> float:

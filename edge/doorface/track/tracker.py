@@ -79,13 +79,12 @@ class Tracker:
         return found if wider is region else self._profile.detector.scan(image, wider, self._min_face_px)
 
     def _observe(self, image: Image, time_s: float, sought: list[Track], found: list[Face]) -> None:
-        detector = self._profile.detector
-        faces = suppress_overlaps(filter(None, (detector.confirm(image, face) for face in found)))
-        # A scan misses tilted faces, which a look at the predicted place and roll still finds.
-        unexplained = [track for track in sought if not any(same_face(track.face.box, face.box) for face in faces)]
-        faces = suppress_overlaps(
-            [*faces, *filter(None, (detector.confirm(image, track.face) for track in unexplained))]
-        )
+        confirm, search = self._profile.detector.confirm, self._profile.search
+        # Looking at each track's own place and roll comes first, since a scan misses tilted faces.
+        proposals = {track: search.propose(image, track) if search else None for track in sought}
+        faces = list(filter(None, (confirm(image, proposal or track.face) for track, proposal in proposals.items())))
+        new = [face for face in found if not any(same_face(face.box, known.box) for known in faces)]
+        faces = suppress_overlaps([*faces, *filter(None, (confirm(image, face) for face in new))])
         matches = associate(self.tracks, faces, time_s)
         for track in self.tracks:
             if track in matches:
@@ -93,7 +92,10 @@ class Tracker:
                 continue
             if track in sought:
                 track.miss()
-            track.bridge(image)
+            if proposal := proposals.get(track):
+                track.carry(image, proposal)
+            elif self._profile.mean_shift:
+                track.bridge(image)
         for face in faces:
             if face not in matches.values() and self._deserves_track(face):
                 self.tracks.append(Track(next(self._numbers), image, face, time_s))

@@ -11,12 +11,12 @@ import numpy as np
 
 from doorface.arrays import Floats, Image
 from doorface.cameras.video_file import VideoFile
-from doorface.detect.overlap import suppress_overlaps
 from doorface.errors import DoorfaceError
 from doorface.events import Reason
 from doorface.geometry import Face, bounds
-from doorface.profile import Profile
+from doorface.profile import Profile, find_faces
 from doorface.recognize.manifold import TRANSITION_STEP_S, unit
+from doorface.recognize.weber import crop_features
 from doorface.timing import is_due
 from doorface.track.tracker import DEFAULT_MIN_FACE_PX, Tracker
 from doorface_trainer.enrol.people import is_photo
@@ -36,6 +36,8 @@ class Sample:
     features: Floats
     time_s: float
     prominence: float
+    crop: Floats | None = None
+    parameters: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,8 @@ def extract(path: Path, profile: Profile) -> Findings:
         if flaw := profile.thresholds.enrolled.flaw(view):
             findings.flaws[flaw] += 1
             continue
-        sample = Sample(profile.extractor.extract(view), time_s, _prominence(face, image))
+        crop = crop_features(image, face) if profile.search else None
+        sample = Sample(profile.extractor.extract(view), time_s, _prominence(face, image), crop, view.parameters)
         # A cut in the video, or someone passing in front, can hand a track to another person.
         if (
             not runs[number]
@@ -78,8 +81,7 @@ def extract(path: Path, profile: Profile) -> Findings:
 
 def _photo_faces(path: Path, profile: Profile) -> Iterator[tuple[int, Image, Face, float]]:
     image = read_photo(path)
-    candidates = profile.detector.scan(image, bounds(image), _min_face_px(image))
-    faces = suppress_overlaps(filter(None, (profile.detector.confirm(image, face) for face in candidates)))
+    faces = find_faces(profile.detector, image, _min_face_px(image))
     return ((number, image, face, 0.0) for number, face in enumerate(faces))
 
 
@@ -96,9 +98,9 @@ def _video_faces(path: Path, profile: Profile) -> Iterator[tuple[int, Image, Fac
         sampled_s = frame.time_s
         tracker = tracker or Tracker(profile, _min_face_px(frame.image))
         tracker.update(frame.image, frame.time_s, wanted=tracker.tracks)
-        yield from (
-            (track.number, frame.image, track.sighting, frame.time_s) for track in tracker.tracks if track.sighting
-        )
+        for track in tracker.tracks:
+            if face := track.sighting or track.carried:
+                yield track.number, frame.image, face, frame.time_s
 
 
 def _min_face_px(image: Image) -> float:

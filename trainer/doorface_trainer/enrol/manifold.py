@@ -1,15 +1,18 @@
 """Fits an appearance manifold (Gupta 4.1): k-means poses, a PCA subspace for each, and a transition matrix."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
+from doorface.aam.mahalanobis import AppearanceClass
 from doorface.arrays import Floats
+from doorface.events import Person
 from doorface.recognize.manifold import TRANSITION_STEP_S, Manifold, likeness, pose_distances, unit
-from doorface_trainer.enrol.extraction import Appearance
+from doorface.resident import Resident
+from doorface_trainer.enrol.extraction import Appearance, Sample
 
 MAX_POSES = 5
 MIN_VIEWS_PER_POSE = 6
@@ -20,8 +23,22 @@ TRANSITION_SMOOTHING = 0.5
 CALIBRATION_PROBES = 2000
 
 
-def fit_manifold(appearances: Sequence[Appearance]) -> Manifold:
-    features = np.array([sample.features for each in appearances for sample in each.samples], np.float64)
+def fit_resident(person: Person, appearances: Sequence[Appearance]) -> Resident:
+    samples = [sample for each in appearances for sample in each.samples]
+    crops = None if samples[0].crop is None else fit_manifold(appearances, lambda sample: sample.crop)
+    appearance = None
+    if samples[0].parameters is not None:
+        parameters = np.array([sample.parameters for sample in samples])
+        appearance = AppearanceClass(
+            parameters.mean(axis=0).astype(np.float32), np.cov(parameters.T, bias=True).astype(np.float32)
+        )
+    return Resident(person, fit_manifold(appearances), crops, appearance)
+
+
+def fit_manifold(
+    appearances: Sequence[Appearance], vector: Callable[[Sample], Floats | None] = lambda sample: sample.features
+) -> Manifold:
+    features = np.array([vector(sample) for each in appearances for sample in each.samples], np.float64)
     poses = min(MAX_POSES, max(1, len(np.unique(features, axis=0)) // MIN_VIEWS_PER_POSE))
     # Threads would change the order of sums, and with it the bytes of the result.
     with threadpool_limits(1):

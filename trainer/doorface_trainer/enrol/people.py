@@ -100,7 +100,7 @@ def _person_folder(path: Path) -> PersonFolder:
         person = Person(path.name, person_id(path.name))
     except UnicodeError as error:
         raise DoorfaceError(f"the name of the folder {path} is not UTF-8; rename it") from error
-    files = _files(path, set())
+    files = files_under(path)
     media = [file for file in files if is_photo(file) or is_video(file)]
     if not media:
         raise DoorfaceError(f"{path} holds no videos or photos of {path.name}")
@@ -109,11 +109,11 @@ def _person_folder(path: Path) -> PersonFolder:
     return PersonFolder(person, path, media)
 
 
-def _files(folder: Path, visited: set[Path]) -> list[Path]:
-    if folder.resolve() in visited:
+def files_under(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+    if folder.resolve() in above:
         return []
-    visited.add(folder.resolve())
-    return [file for path in _entries(folder) for file in (_files(path, visited) if path.is_dir() else [path])]
+    above = (*above, folder.resolve())
+    return [file for path in _entries(folder) for file in (files_under(path, above) if path.is_dir() else [path])]
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -1,0 +1,1 @@
+"""The Active Appearance Model (Kumar 3)."""

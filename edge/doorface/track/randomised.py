@@ -1,0 +1,67 @@
+"""Gupta's randomised search for a face's place and roll: Algorithm 2 for anyone, Algorithm 3 for a named resident."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from doorface.arrays import Floats, Image
+from doorface.detect.viola_jones import ViolaJones
+from doorface.geometry import Box, Face
+from doorface.recognize.manifold import Manifold, likeness, pose_distances
+from doorface.recognize.weber import crop_features
+from doorface.track.pose_score import PoseScore
+from doorface.track.template import Template
+from doorface.track.track import Track
+
+BOXES = 20
+# Σ of (3.1): x, y and size in face sizes, roll in degrees.
+SIGMA = np.array([0.08, 0.08, 0.05, 9.0])
+MAX_ROLL_DEG = 70
+# Some crop is always the nearest to a manifold; below this it is not the resident.
+MIN_CROP_LIKENESS = 0.45
+
+
+@dataclass(frozen=True)
+class RandomisedSearch:
+    cascade: ViolaJones
+    pose_score: PoseScore
+    template_matching: bool = True
+
+    def propose(self, image: Image, track: Track) -> Face | None:
+        """The best measurement of the track in this frame, with confidence 0 if the detector did not make it.
+
+        Departure: a box in which the detector finds the face always beats one in which it does not.
+        """
+        boxes = _random_boxes(track)
+        measured = list(filter(None, (self.cascade.confirm(image, box) for box in boxes)))
+        if track.crops:
+            candidates = measured or boxes
+            scores = _crop_likeness(image, [track.corrected_by(each) for each in candidates], track.crops)
+            return candidates[scores.argmax()] if measured or scores.max() >= MIN_CROP_LIKENESS else None
+        if not measured and self.template_matching:
+            template = Template(*track.last_look)
+            measured = list(filter(None, (template.match(image, box) for box in boxes)))
+        if not measured:
+            return None
+        return measured[self.pose_score(image, [track.corrected_by(each) for each in measured]).argmax()]
+
+
+def _random_boxes(track: Track) -> list[Face]:
+    # Seeded by the track's own history, so that a replay repeats exactly.
+    draws = np.random.default_rng([track.number, track.frames]).normal(0, SIGMA, (BOXES, 4))
+    face = track.face
+    (x, y), size = face.box.centre, face.box.size
+    return [
+        Face(
+            Box.around(x + dx * size, y + dy * size, size, size).scaled(1 + growth),
+            max(-MAX_ROLL_DEG, min(MAX_ROLL_DEG, face.roll_deg + turn_deg)),
+            0.0,
+        )
+        for dx, dy, growth, turn_deg in draws.tolist()
+    ]
+
+
+def _crop_likeness(image: Image, faces: Sequence[Face], crops: Manifold) -> Floats:
+    features = np.array([crop_features(image, face) for face in faces])[:, np.newaxis]
+    return likeness(pose_distances(features, crops.means, crops.bases, crops.reaches).min(axis=1))

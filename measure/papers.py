@@ -1,0 +1,103 @@
+"""Gupta's Tables 5.1 and 5.2 again, on the clips that we have."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from doorface.cameras.video_file import Frame, VideoFile
+from doorface.detect.viola_jones import ViolaJones
+from doorface.geometry import bounds
+from doorface.profile import Profile
+from doorface.recognize.household import Household, Recogniser
+from doorface.resident import Resident
+from doorface.track.track import Track
+from doorface.track.tracker import DEFAULT_MIN_FACE_PX, Tracker
+from doorface_trainer.build import enrol
+from doorface_trainer.enrol.people import find_people
+from measure.study import Study
+from measure.tables import table
+from measure.tracking import Boxes, measure_clip, share_covered
+
+CLIPS = ("david", "man", "girl")
+
+
+def follow_every_frame(video: Path, profile: Profile) -> Iterator[tuple[Frame, list[Track]]]:
+    tracker = Tracker(profile)
+    for frame in VideoFile(video).frames():
+        tracker.update(frame.image, frame.time_s, wanted=tracker.tracks)
+        yield frame, tracker.tracks
+
+
+def without_template_matching(profile: Profile) -> Profile:
+    assert profile.search
+    return replace(profile, search=replace(profile.search, template_matching=False))
+
+
+def tracking_report(study: Study) -> str:
+    cascade, gupta = ViolaJones(study.models("gupta")["cascade.xml"], rolls_deg=[0]), study.profile("gupta")
+
+    def detected(clip: str) -> float:
+        scans = (
+            cascade.scan(frame.image, bounds(frame.image), DEFAULT_MIN_FACE_PX)
+            for frame in VideoFile(study.clip(clip)).frames()
+        )
+        return share_covered(
+            study.clip(clip), {index: dict(enumerate(face.box for face in faces)) for index, faces in enumerate(scans)}
+        )
+
+    def extracted(clip: str, profile: Profile) -> float:
+        boxes: Boxes = {
+            index: {track.number: track.face.box for track in tracks if track.sighting or track.carried}
+            for index, (_, tracks) in enumerate(follow_every_frame(study.clip(clip), profile))
+        }
+        return share_covered(study.clip(clip), boxes)
+
+    rows = [
+        ("Viola-Jones alone", [detected(clip) for clip in CLIPS], "55.98%", "70.39%"),
+        (
+            "Algorithm 2 without template matching",
+            [extracted(clip, without_template_matching(gupta)) for clip in CLIPS],
+            "74.79%",
+            "79.27%",
+        ),
+        ("Algorithm 2 with template matching", [extracted(clip, gupta) for clip in CLIPS], "82.37%", "86.41%"),
+        ("The `classic` profile", [measure_clip(study, "classic", clip).covered for clip in CLIPS], "", ""),
+    ]
+    header = ["Faces covered", *CLIPS, "Paper, on Honda/UCSD", "Paper, on its own set"]
+    return table(header, [[name, *(f"{share:.1%}" for share in shares), *paper] for name, shares, *paper in rows])
+
+
+def closed_set(study: Study, profile: Profile, residents: list[Resident]) -> tuple[int, int, int]:
+    """Over `nrc/whole`: frames, frames with a good detection, and those whose best score is the right person's."""
+    household = Household(profile, residents)
+    frames = read = right = 0
+    for video in sorted((study.data / "visits/nrc/whole").glob("*/*.mp4")):
+        recogniser = Recogniser(household)
+        for frame, tracks in follow_every_frame(video, profile):
+            frames += 1
+            face = max(
+                filter(None, (track.sighting for track in tracks)), key=lambda face: face.confidence, default=None
+            )
+            if face:
+                view = profile.aligner.align(frame.image, face)
+                scores = recogniser.scores(view, profile.extractor.extract(view), frame.time_s)
+                read += 1
+                right += residents[scores.argmax()].person.name == video.parent.name
+    return frames, read, right
+
+
+def recognition_report(study: Study) -> str:
+    plain = without_template_matching(study.profile("gupta"))
+    enrolled_plainly = [enrol(folder, plain)[0] for folder in find_people(study.data / "visits/nrc/enrol")]
+    chains = [
+        ("Gupta, enrolled without template matching", "gupta", enrolled_plainly, "82.2%", "73.19%"),
+        ("Gupta, enrolled with template matching", "gupta", study.residents("gupta", "nrc"), "85.86%", "77.49%"),
+        ("Kumar", "kumar", study.residents("kumar", "nrc"), "", ""),
+        ("The `classic` profile", "classic", study.residents("classic", "nrc"), "", ""),
+    ]
+    rows = []
+    for title, name, residents, *paper in chains:
+        frames, read, right = closed_set(study, study.profile(name), residents)
+        rows.append([title, f"{read / frames:.1%}", f"{right / read:.1%}", f"{right / frames:.1%}", *paper])
+    header = ["Chain", "Frames with a detection", "Detections named rightly", "All frames named rightly"]
+    return table([*header, "Paper, on Honda/UCSD", "Paper, on its own set"], rows)

@@ -15,8 +15,8 @@ from doorface.detect.ica_svm import IcaSvm
 from doorface.profile import find_faces
 from doorface.recognize.five_point import face_from_landmarks
 from doorface.recognize.gallery import Gallery
+from doorface.scene import DEFAULT_MIN_FACE_PX
 from doorface.track.pose_score import PoseScore
-from doorface.track.tracker import DEFAULT_MIN_FACE_PX
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo
@@ -78,7 +78,8 @@ def report(study: Study) -> str:
         [
             "None: SFace on five landmarks",
             cost("sface"),
-            f"{matched.mean():.1%} of {len(matched)} readable views match; YuNet's confidence foretells which with AUC {foretells('yunet')}",
+            f"{matched.mean():.1%} of {len(matched)} readable views match;"
+            f" YuNet's confidence foretells which with AUC {foretells('yunet')}",
         ],
         ["AAM alignment", "+" + cost("aam"), f"{np.mean(seen['aam']):.1%} match"],
         ["AdaBoost score, to pick views", "+" + cost("pose"), f"foretells a match with AUC {foretells('pose')}"],
@@ -86,7 +87,8 @@ def report(study: Study) -> str:
         [
             "ICA + SVM, to veto detections",
             "+" + cost("svm"),
-            f"rejects {np.mean(np.array(seen['svm']) < 0.5):.1%} of these true faces; YuNet alone starts {false_tracks} false tracks in {len(rooms)} rooms",
+            f"rejects {np.mean(np.array(seen['svm']) < 0.5):.1%} of these true faces;"
+            f" YuNet alone starts {false_tracks} false tracks in {len(rooms)} rooms",
         ],
     ]
     return table(["Classic model added", "CPU a view", "Effect"], rows)

@@ -10,8 +10,9 @@ from doorface.geometry import bounds
 from doorface.profile import Profile
 from doorface.recognize.household import Household, Recogniser
 from doorface.resident import Resident
+from doorface.scene import DEFAULT_MIN_FACE_PX
 from doorface.track.track import Track
-from doorface.track.tracker import DEFAULT_MIN_FACE_PX, Tracker
+from doorface.track.tracker import Tracker
 from doorface_trainer.build import enrol
 from doorface_trainer.enrol.people import find_people
 from measure.study import Study

@@ -54,7 +54,8 @@ def _saved(regions: list[Box], frame: Box) -> float:
 def _on_clip(video: Path) -> Iterator[list[str]]:
     labels = read_boxes(video) if video.with_suffix(".csv").exists() else {}
     clip, running = VideoFile(video), plans()
-    saved, passed_over, people = defaultdict(list), defaultdict(list), defaultdict(set)
+    saved, passed_over = defaultdict(list), defaultdict(list)
+    people: defaultdict[str, set[int]] = defaultdict(set)
     for index, frame in enumerate(clip.frames()):
         if index % round(clip.fps * SEARCH_INTERVAL_S):
             continue

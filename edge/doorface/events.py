@@ -1,13 +1,16 @@
 """What the door reports."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
+
+from doorface.arrays import Image
 
 
 class EventType(str, Enum):
     RECOGNIZED = "recognized"
+    AUTHENTICATED = "authenticated"
     UNKNOWN = "unknown"
     LEFT = "left"
 
@@ -39,6 +42,8 @@ class Event:
     person: Person | None = None
     score: float | None = None
     reason: Reason | None = None
+    portrait: Image | None = field(default=None, compare=False, repr=False)
+    """On `left`, if asked for: the track's best picture. It is never published."""
 
     def to_json(self, time: datetime, device: str, bundle: str, **extra: object) -> str:
         payload = {

@@ -35,6 +35,9 @@ class Box:
         """The side of a square of the same area."""
         return math.sqrt(self.area)
 
+    def contains(self, point: tuple[float, float]) -> bool:
+        return self.x <= point[0] <= self.x + self.w and self.y <= point[1] <= self.y + self.h
+
     def scaled(self, factor: float) -> "Box":
         return Box.around(*self.centre, self.w * factor, self.h * factor)
 

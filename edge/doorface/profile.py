@@ -69,5 +69,7 @@ class Profile:
     search: RandomisedSearch | None = None
     """Finds where a track has gone, before the detector's close look. Without it, the prediction serves."""
     mean_shift: bool = True
+    strangers: Floats | None = None
+    """(n, features): faces that the household has marked as nobody's. A resident must beat each of them."""
     population: Population | None = None
     """With it, residents are also scored by the Mahalanobis distance of the AAM's parameters."""

@@ -22,6 +22,7 @@ from doorface.track.pose_score import PoseScore
 from doorface.track.randomised import RandomisedSearch
 
 Models = Mapping[str, bytes]
+STRANGERS = "strangers.npz"
 
 LEARNED_THRESHOLDS = Thresholds(
     new_track_confidence=0.8,
@@ -109,6 +110,7 @@ def load_profile(name: str, models: Models) -> Profile:
     if name not in PROFILES:
         raise DoorfaceError(f"the bundle's profile {name!r} is not one that this doorface has; upgrade doorface")
     try:
-        return PROFILES[name](models)
+        profile = PROFILES[name](models)
     except KeyError as error:
         raise DoorfaceError(f"the bundle lacks the model {error}; build it again") from error
+    return replace(profile, strangers=from_npz(models[STRANGERS])["features"]) if STRANGERS in models else profile

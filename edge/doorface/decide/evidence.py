@@ -18,23 +18,22 @@ class NameEvidence:
         self._thresholds = thresholds
         self._totals = np.zeros(residents)
 
-    def add(self, scores: Floats) -> None:
-        self._totals = KEPT_PER_VIEW * self._totals + support(scores, self._thresholds)
+    def add(self, scores: Floats, stranger_score: float = -math.inf) -> None:
+        self._totals = KEPT_PER_VIEW * self._totals + support(scores, self._thresholds, stranger_score)
 
     @property
     def proven(self) -> int | None:
         """The index of the resident who has been shown to be there."""
-        leader = int(self._totals.argmax())
-        return leader if self._totals[leader] >= NEEDED else None
+        return int(self._totals.argmax()) if (self._totals >= NEEDED).any() else None
 
     @property
     def favours_someone(self) -> bool:
-        return bool(self._totals.max() > 0)
+        return bool((self._totals > 0).any())
 
 
-def support(scores: Floats, thresholds: Thresholds) -> Floats:
+def support(scores: Floats, thresholds: Thresholds, stranger_score: float = -math.inf) -> Floats:
     """What one view says of each resident, from -1 (decisively not) to 1."""
-    runner_up, best = sorted([-math.inf, *scores.tolist()])[-2:]
+    runner_up, best = sorted([-math.inf, stranger_score, *scores.tolist()])[-2:]
     rivals = np.where(scores == best, runner_up, best)
     bar = np.maximum(thresholds.match_score, rivals + thresholds.rival_margin)
     return np.asarray(np.clip((scores - bar) / thresholds.decisive_lead, -1, 1))

@@ -36,6 +36,7 @@ class Reading:
     features: Floats
     scores: Floats
     flaw: Reason | None = None
+    stranger_score: float = -math.inf
 
 
 class Verdict:
@@ -67,6 +68,10 @@ class Verdict:
         """The track now follows someone else, and must end."""
         return self._contradictions >= CONTRADICTING_VIEWS
 
+    def withdraw(self) -> None:
+        """The name is no longer one that the door may give."""
+        self._contradictions = CONTRADICTING_VIEWS
+
     def wants_view(self, time_s: float, effort: float = 1.0) -> bool:
         nearly_named = self._named is None and self._evidence.favours_someone
         urgent = not self.is_decided or self._contradictions or nearly_named
@@ -87,10 +92,11 @@ class Verdict:
         else:
             self._contradictions = 0
             self._remember(reading)
-        self._evidence.add(reading.scores)
-        self._score = float(reading.scores.max() if self._named is None else reading.scores[self._named])
+        self._evidence.add(reading.scores, reading.stranger_score)
+        self._score = float(reading.scores.max(initial=0) if self._named is None else reading.scores[self._named])
         if reading.flaw is None:
-            self._clear_views.append((time_s, self._score))
+            is_marked = reading.stranger_score > self._score
+            self._clear_views.append((time_s, min(0.0, self._score) if is_marked else self._score))
 
     def announce(self, time_s: float) -> list[Event]:
         """Whatever has become true and has not been said."""

@@ -2,31 +2,42 @@
 
 import math
 
+import numpy as np
+
 from doorface.arrays import Image
 from doorface.gate import tiles
 from doorface.gate.frame_skip import FrameSkip
 from doorface.gate.skin import skin_tiles
 from doorface.geometry import Box, bounds
+from doorface.scene import WHOLE_FRAME
 from doorface.timing import is_due
 
 CHANGE_SWEEP_S = 0.4
 FULL_SWEEP_S = 2.0
+MOTION_HOLD_S = 3.0
+# Of the zone's brighter parts, in grey levels. Two levels, so that the report does not flicker at dusk.
+DARK_BELOW, LIGHT_ABOVE = 30, 40
 
 
 class SearchPlanner:
-    """Changed skin is searched at once, any other change soon, and the whole frame now and then."""
+    """Changed skin is searched at once, any other change soon, and the whole zone now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, zone: Box = WHOLE_FRAME) -> None:
         self._frame_skip = FrameSkip()
-        self._unsearched = tiles.everywhere()
-        self._change_swept_s = self._fully_swept_s = -math.inf
+        self._zone = tiles.touching(zone)
+        self._unsearched = self._zone.copy()
+        self._change_swept_s = self._fully_swept_s = self._moved_s = -math.inf
+        self.motion = self.too_dark = False
 
-    def regions(self, image: Image, time_s: float) -> list[Box]:
-        thumbnail = tiles.thumbnail(image)
-        self._unsearched |= self._frame_skip.changed_tiles(thumbnail)
+    def regions(self, image: Image, time_s: float, small: Image | None = None) -> list[Box]:
+        """`small` is the same picture at a lower resolution, where the camera makes one for nothing."""
+        thumbnail = tiles.thumbnail(image if small is None else small)
+        changed = self._frame_skip.changed_tiles(thumbnail) & self._zone
+        self._note_scene(thumbnail, changed, time_s)
+        self._unsearched |= changed
         if is_due(time_s, self._fully_swept_s, FULL_SWEEP_S):
             self._fully_swept_s = self._change_swept_s = time_s
-            chosen = tiles.everywhere()
+            chosen = self._zone
         elif not self._unsearched.any():
             return []
         elif is_due(time_s, self._change_swept_s, CHANGE_SWEEP_S):
@@ -36,3 +47,11 @@ class SearchPlanner:
             chosen = self._unsearched & skin_tiles(thumbnail)
         self._unsearched &= ~chosen
         return tiles.regions(chosen, bounds(image))
+
+    def _note_scene(self, thumbnail: Image, changed: Image, time_s: float) -> None:
+        # The first frame differs from nothing.
+        if changed.any() and self._fully_swept_s > -math.inf:
+            self._moved_s = time_s
+        self.motion = time_s - self._moved_s < MOTION_HOLD_S
+        levels = np.sort(tiles.mean_levels(thumbnail)[self._zone])
+        self.too_dark = bool(levels[len(levels) * 3 // 4] < (LIGHT_ABOVE if self.too_dark else DARK_BELOW))

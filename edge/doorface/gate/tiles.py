@@ -1,10 +1,12 @@
 """The coarse grid on which the frame skip and the skin filter work."""
 
+import math
+
 import cv2
 import numpy as np
 
 from doorface.arrays import Image
-from doorface.geometry import Box, resize
+from doorface.geometry import Box, grey_of, resize
 
 ROWS, COLUMNS = 9, 12
 TILE_PX = 16
@@ -21,6 +23,18 @@ def split(plane: Image) -> Image:
 
 def everywhere() -> Image:
     return np.ones((ROWS, COLUMNS), bool)
+
+
+def touching(zone: Box) -> Image:
+    """The tiles that a box, given in shares of the frame, reaches into."""
+    mask = np.zeros((ROWS, COLUMNS), bool)
+    rows = slice(math.floor(zone.y * ROWS), math.ceil((zone.y + zone.h) * ROWS))
+    mask[rows, math.floor(zone.x * COLUMNS) : math.ceil((zone.x + zone.w) * COLUMNS)] = True
+    return mask
+
+
+def mean_levels(thumbnail: Image) -> Image:
+    return cv2.resize(grey_of(thumbnail), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
 
 
 def regions(mask: Image, frame: Box) -> list[Box]:

@@ -1,6 +1,9 @@
 """Scores a view against every resident: by manifold, and by Mahalanobis distance where the profile has an AAM."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from doorface.aam.mahalanobis import Mahalanobis
 from doorface.arrays import Floats
@@ -12,10 +15,15 @@ from doorface.resident import Resident
 
 class Household:
     def __init__(self, profile: Profile, residents: Sequence[Resident]) -> None:
-        self.gallery = Gallery([resident.manifold for resident in residents])
+        self.gallery = Gallery([resident.manifold for resident in residents]) if residents else None
+        self.strangers = profile.strangers
         classes = [resident.appearance for resident in residents if resident.appearance]
-        self.mahalanobis = Mahalanobis(classes, profile.population) if profile.population else None
+        self.mahalanobis = Mahalanobis(classes, profile.population) if profile.population and classes else None
         self.mahalanobis_share = profile.thresholds.mahalanobis_share
+
+    def stranger_score(self, features: Floats) -> float:
+        """The likeness to the nearest face that was marked as nobody's."""
+        return -math.inf if self.strangers is None else float((self.strangers @ features).max(initial=-math.inf))
 
 
 class Recogniser:
@@ -23,11 +31,13 @@ class Recogniser:
 
     def __init__(self, household: Household) -> None:
         self._household = household
-        self._posterior = household.gallery.prior
+        self._posterior = household.gallery.prior if household.gallery else np.empty(0)
         self._time_s = 0.0
 
     def scores(self, view: View, features: Floats, time_s: float) -> Floats:
         household = self._household
+        if not household.gallery:
+            return np.empty(0)
         scores, self._posterior = household.gallery.score(features, self._posterior, time_s - self._time_s)
         self._time_s = time_s
         if household.mahalanobis and view.parameters is not None:

@@ -9,11 +9,11 @@ from doorface.detect.overlap import same_face, suppress_overlaps
 from doorface.gate.planner import SearchPlanner
 from doorface.geometry import Box, Face, bounds
 from doorface.profile import Profile
+from doorface.scene import DEFAULT_MIN_FACE_PX, WHOLE_FRAME, Watch
 from doorface.timing import is_due
 from doorface.track.association import associate
 from doorface.track.track import Track
 
-DEFAULT_MIN_FACE_PX = 24
 SEARCH_INTERVAL_S = 0.2
 # A track in an unchanged part of the picture is still checked this often.
 STILL_CHECK_S = 1.0
@@ -21,19 +21,27 @@ FACE_WITH_MARGIN = 1.4
 
 
 class Tracker:
-    def __init__(self, profile: Profile, min_face_px: float = DEFAULT_MIN_FACE_PX) -> None:
-        self._profile = profile
+    def __init__(self, profile: Profile, min_face_px: float = DEFAULT_MIN_FACE_PX, zone: Box = WHOLE_FRAME) -> None:
+        self.profile = profile
         self._min_face_px = min_face_px
+        self._watch = Watch(zone, min_face_px)
         self._numbers = itertools.count(1)
         self.reset()
 
     def reset(self) -> None:
         """Forgets the scene. Track numbers are not used again."""
         self.tracks: list[Track] = []
-        self._planner = SearchPlanner()
+        self.planner = SearchPlanner(self._watch.zone)
         self._searched_s = -math.inf
 
-    def update(self, image: Image, time_s: float, wanted: Collection[Track] = (), effort: float = 1.0) -> list[Track]:
+    def update(
+        self,
+        image: Image,
+        time_s: float,
+        wanted: Collection[Track] = (),
+        effort: float = 1.0,
+        small: Image | None = None,
+    ) -> list[Track]:
         """Moves every track on to this frame, and returns those that ended.
 
         The `wanted` tracks are looked for even if the frame would have been skipped.
@@ -44,7 +52,7 @@ class Tracker:
         found: list[Face] = []
         if is_due(time_s, self._searched_s, SEARCH_INTERVAL_S / effort):
             self._searched_s = time_s
-            regions = self._planner.regions(image, time_s)
+            regions = self.planner.regions(image, time_s, small)
             found = [face for region in regions for face in self._scan(image, region)]
             sought = [
                 track
@@ -55,7 +63,7 @@ class Tracker:
                 or any(track.face.box.overlap(region) for region in regions)
             ]
         self._observe(image, time_s, sought, found)
-        ended = [track for track in self.tracks if track.is_lost(image)]
+        ended = [track for track in self.tracks if track.is_lost(image) or self._has_left_zone(track, image)]
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
 
@@ -70,16 +78,16 @@ class Tracker:
         for track in self.tracks:
             if track.face.box.overlap(region):
                 region = region.hull(track.face.box.scaled(FACE_WITH_MARGIN))
-        found = self._profile.detector.scan(image, region, self._min_face_px)
+        found = self.profile.detector.scan(image, region, self._min_face_px)
         wider = region
         for face in found:
             surroundings = face.box.scaled(FACE_WITH_MARGIN).intersection(bounds(image))
             if surroundings.intersection(region).area < surroundings.area - 1:
                 wider = wider.hull(face.box.scaled(2 * FACE_WITH_MARGIN))
-        return found if wider is region else self._profile.detector.scan(image, wider, self._min_face_px)
+        return found if wider is region else self.profile.detector.scan(image, wider, self._min_face_px)
 
     def _observe(self, image: Image, time_s: float, sought: list[Track], found: list[Face]) -> None:
-        confirm, search = self._profile.detector.confirm, self._profile.search
+        confirm, search = self.profile.detector.confirm, self.profile.search
         # Looking at each track's own place and roll comes first, since a scan misses tilted faces.
         proposals = {track: search.propose(image, track) if search else None for track in sought}
         faces = list(filter(None, (confirm(image, proposal or track.face) for track, proposal in proposals.items())))
@@ -94,12 +102,18 @@ class Tracker:
                 track.miss()
             if proposal := proposals.get(track):
                 track.carry(image, proposal)
-            elif self._profile.mean_shift:
+            elif self.profile.mean_shift:
                 track.bridge(image)
         for face in faces:
-            if face not in matches.values() and self._deserves_track(face):
+            if face not in matches.values() and self._deserves_track(face, image):
                 self.tracks.append(Track(next(self._numbers), image, face, time_s))
 
-    def _deserves_track(self, face: Face) -> bool:
+    def _has_left_zone(self, track: Track, image: Image) -> bool:
+        """Wholly, so that someone on its border keeps one track."""
+        return not track.face.box.overlap(self._watch.zone_in(bounds(image)))
+
+    def _deserves_track(self, face: Face, image: Image) -> bool:
+        if not self._watch.zone_in(bounds(image)).contains(face.box.centre):
+            return False
         large_enough = max(face.box.w, face.box.h) >= self._min_face_px
-        return large_enough and face.confidence >= self._profile.thresholds.new_track_confidence
+        return large_enough and face.confidence >= self.profile.thresholds.new_track_confidence

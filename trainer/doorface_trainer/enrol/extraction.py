@@ -17,8 +17,9 @@ from doorface.geometry import Face, bounds
 from doorface.profile import Profile, find_faces
 from doorface.recognize.manifold import TRANSITION_STEP_S, unit
 from doorface.recognize.weber import crop_features
+from doorface.scene import DEFAULT_MIN_FACE_PX
 from doorface.timing import is_due
-from doorface.track.tracker import DEFAULT_MIN_FACE_PX, Tracker
+from doorface.track.tracker import Tracker
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.photo import read_photo
 

@@ -62,7 +62,8 @@ def fit_detector(folders: Sequence[Path], backgrounds: Path, models: Mapping[str
     graph, vectors = _fit_svm(rng.permutation(faces)[:SVM_FACES], screen, face_free, rng)
 
     findings = [
-        f"Fitted to the faces of {len(training)} photos, and {len(training_scenes)} backgrounds; {vectors} support vectors."
+        f"Fitted to the faces of {len(training)} photos, and {len(training_scenes)} backgrounds;"
+        f" {vectors} support vectors."
     ]
     detector = IcaSvm(graph, screen_file)
     other_faces = [each for each in portraits if is_held_out(each.person)]

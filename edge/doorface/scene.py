@@ -1,0 +1,28 @@
+"""What the door is told to watch, and what it sees besides faces."""
+
+from dataclasses import dataclass
+
+from doorface.geometry import Box
+
+DEFAULT_MIN_FACE_PX = 24
+WHOLE_FRAME = Box(0, 0, 1, 1)
+
+
+@dataclass(frozen=True)
+class Watch:
+    zone: Box = WHOLE_FRAME
+    """In shares of the frame's width and height. A face counts while its centre lies inside."""
+    min_face_px: float = DEFAULT_MIN_FACE_PX
+    keep_portraits: bool = False
+    """Whether each `left` event carries the track's best picture."""
+
+    def zone_in(self, frame: Box) -> Box:
+        return Box(self.zone.x * frame.w, self.zone.y * frame.h, self.zone.w * frame.w, self.zone.h * frame.h)
+
+
+@dataclass(frozen=True)
+class Scene:
+    motion: bool = False
+    too_dark: bool = False
+    face_brightness: float | None = None
+    """Of the largest face's last view, from 0 to 255."""

@@ -12,8 +12,9 @@ from doorface.bundle import Bundle
 from doorface.cameras.video_file import Frame, VideoFile
 from doorface.errors import DoorfaceError
 from doorface.events import Event
-from doorface.pipeline import Pipeline, TrackState
+from doorface.pipeline import EVERYTHING, Pipeline, TrackState
 from doorface.profiles import load_profile
+from doorface.scene import Watch
 
 Observer = Callable[[int, Frame, list[TrackState]], None]
 """Is shown each frame's index, the frame and its live tracks."""
@@ -37,7 +38,11 @@ def play(pipeline: Pipeline, video: VideoFile, observers: Sequence[Observer] = (
 
 
 def replay(
-    bundle: Bundle, sources: Sequence[str], tracks: Path | None = None, annotate: Path | None = None
+    bundle: Bundle,
+    sources: Sequence[str],
+    tracks: Path | None = None,
+    annotate: Path | None = None,
+    watch: Watch = EVERYTHING,
 ) -> Iterator[str]:
     """One JSON line for each event."""
     # A mistyped last name should not wait for the first hour of video.
@@ -50,7 +55,8 @@ def replay(
         if annotate:
             observers.append(outputs.enter_context(annotated_video(annotate, fps)))
         for source in sources:
-            for offset_s, event in play(Pipeline(profile, bundle.residents), VideoFile(Path(source)), observers):
+            pipeline = Pipeline(profile, bundle.residents, watch)
+            for offset_s, event in play(pipeline, VideoFile(Path(source)), observers):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
                 time = datetime.fromtimestamp(offset_s, timezone.utc)
                 yield event.to_json(time, "replay", bundle.id, source=source, offset_s=round(offset_s, 3))

@@ -16,7 +16,7 @@ ANN = resident("ann", near(directions(1)[0], 3))
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     path = tmp_path_factory.mktemp("small") / "small.doorface"
-    write_bundle(path, "home", "2026-01-01T00:00:00+00:00", "learned", {"net.onnx": b"graph"}, [ANN])
+    write_bundle(path, "home", "2026-01-01T00:00:00+00:00", "learned", {"net.onnx": b"\x08\x08"}, [ANN])
     return path
 
 
@@ -32,7 +32,7 @@ def with_manifest(source, target, **changes):
 
 
 def assert_whole(bundle):
-    assert (bundle.site, bundle.profile, bundle.models) == ("home", "learned", {"net.onnx": b"graph"})
+    assert (bundle.site, bundle.profile, bundle.models) == ("home", "learned", {"net.onnx": b"\x08\x08"})
     (ann,) = bundle.residents
     assert ann.person == ANN.person
     for name, array in vars(ANN.manifold).items():
@@ -67,7 +67,7 @@ def test_a_zip_that_unpacks_to_too_much_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "bomb", "w") as archive:
         archive.writestr("manifest.json", "{}")
         archive.infolist()[0].file_size = 2**30
-    with pytest.raises(DoorfaceError, match="limit of 512 MB"):
+    with pytest.raises(DoorfaceError, match="limit of 256 MB"):
         read_bundle(tmp_path / "bomb")
 
 

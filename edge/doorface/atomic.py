@@ -1,12 +1,15 @@
 """Writing a file so that a failure leaves the earlier one whole."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
+
+DRAFT_PREFIX = ".doorface-"
 
 
 @contextmanager
@@ -15,7 +18,7 @@ def replacing(target: Path) -> Iterator[Path]:
     if target.exists() and not target.is_file():
         raise DoorfaceError(f"cannot write {target}: it is not an ordinary file")
     try:
-        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".doorface-", suffix=target.suffix)
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=DRAFT_PREFIX, suffix=target.suffix)
     except OSError as error:
         raise DoorfaceError(f"cannot write {target}: {error.strerror}") from error
     draft = Path(name)
@@ -24,5 +27,16 @@ def replacing(target: Path) -> Iterator[Path]:
             yield draft
             os.fsync(handle)
         draft.replace(target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise DoorfaceError(f"cannot write to {target.parent}: the disk is full") from error
     finally:
         draft.unlink(missing_ok=True)
+    # The new name must outlast a power cut before anything points to it. Windows and some shares cannot do this.
+    with suppress(OSError):
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -1,23 +1,28 @@
 """The bundle file: a zip of a manifest, models and one manifold for each resident. See `docs/bundle.md`."""
 
-import hashlib
+import io
 import json
 import zipfile
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO
 
+import numpy as np
+
+from doorface.arrays import Floats
 from doorface.errors import DoorfaceError
-from doorface.events import Person
+from doorface.graph_check import check_self_contained
+from doorface.manifest import FORMAT_VERSION, Manifest, model_file, parse_manifest, person_file, printable, sha256
 from doorface.npz import from_npz, to_npz
 from doorface.resident import Resident
+from doorface.zipped import Zipped
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-MAX_UNPACKED_MB = 512
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError, OSError)
+MAX_UNPACKED_MB = 256
+MAX_MANIFEST_MB = 2
+MAX_CAUSE_LENGTH = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,73 +39,129 @@ class Bundle:
 def write_bundle(
     path: Path, site: str, created: str, profile: str, models: Mapping[str, bytes], residents: Sequence[Resident]
 ) -> None:
-    files = {_model_file(name): content for name, content in models.items()}
-    files |= {_person_file(resident.person): to_npz(resident.to_arrays()) for resident in residents}
-    manifest = {
+    files = {model_file(name): content for name, content in models.items()}
+    files |= {person_file(resident.person.id): to_npz(resident.to_arrays()) for resident in residents}
+    fields = {
         "format_version": FORMAT_VERSION,
         "site": site,
         "created": created,
         "profile": profile,
         "models": sorted(models),
         "people": [vars(resident.person) for resident in residents],
-        "files": {name: _sha256(content) for name, content in files.items()},
+        "files": {name: sha256(content) for name, content in files.items()},
     }
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in {MANIFEST: json.dumps(manifest, indent=2).encode(), **files}.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
+    manifest = json.dumps(fields, indent=2).encode()
+    try:
+        parse_manifest(manifest)
+    except ValueError as error:
+        raise DoorfaceError(f"no door would take this bundle: {error}") from error
+    path.touch(0o600)
+    path.write_bytes(_zip({MANIFEST: manifest, **files}))
 
 
 def read_bundle(path: Path) -> Bundle:
+    """Checks all that can be checked without running the models; `self_test.tested_profile` does the rest."""
+    return Archive.open(path).unpack()
+
+
+class Archive:
+    """A bundle's zip, of which only the manifest has been read. In an update, files may be absent."""
+
+    def __init__(self, stream: IO[bytes], origin: str) -> None:
+        self.origin = origin
+        content = stream.read(MAX_UNPACKED_MB * 2**20 + 1)
+        _check_size(len(content), origin)
+        with refusing_damage(origin):
+            self._zip = Zipped(content)
+            _check_size(sum(self._zip.sizes.values()), origin)
+            if self._zip.sizes.get(MANIFEST, 0) > MAX_MANIFEST_MB * 2**20:
+                raise ValueError(f"its manifest is larger than the limit of {MAX_MANIFEST_MB} MB")
+            self.manifest = parse_manifest(self._zip.read(MANIFEST))
+            if extra := self._zip.sizes.keys() - self.manifest.files.keys() - {MANIFEST}:
+                raise ValueError(f"it holds {min(extra)!r}, which its manifest does not list")
+
+    @classmethod
+    def open(cls, path: Path) -> "Archive":
+        try:
+            with path.open("rb") as stream:
+                return cls(stream, str(path))
+        except OSError as error:
+            raise DoorfaceError(f"cannot read the bundle {path}: {error.strerror}") from error
+
+    def holds(self, name: str) -> bool:
+        return name in self._zip.sizes
+
+    def read(self, name: str) -> bytes:
+        with refusing_damage(self.origin):
+            return self._zip.read(name)
+
+    def unpack(self) -> Bundle:
+        return assemble(self.manifest, {name: self.read(name) for name in self.manifest.files}, self.origin)
+
+    def update(self, names: Sequence[str]) -> bytes:
+        """The same bundle with only these files, for a door that has the rest."""
+        return _zip({name: self.read(name) for name in (MANIFEST, *names)})
+
+
+def assemble(manifest: Manifest, files: Mapping[str, bytes], origin: str) -> Bundle:
+    """`files` has the contents for every name in `manifest.files`."""
+    with refusing_damage(origin):
+        for name, digest in manifest.files.items():
+            if sha256(files[name]) != digest:
+                raise ValueError(f"{name} does not match its hash")
+    size = 0
+    arrays = {}
+    for name in manifest.files:
+        with refusing_damage(origin, name):
+            size += sum(Zipped(files[name]).sizes.values()) if name.endswith(".npz") else len(files[name])
+            _check_size(size, origin)
+            if name.endswith(".npz"):
+                arrays[name] = _finite(from_npz(files[name]))
+            elif name.endswith(".onnx"):
+                check_self_contained(files[name])
+    residents = []
+    for listed in manifest.people:
+        with refusing_damage(origin, person_file(listed.id)):
+            residents.append(Resident.from_arrays(listed.person, arrays[person_file(listed.id)]))
+    models = {name: files[model_file(name)] for name in manifest.models}
+    return Bundle(manifest.id, manifest.site, manifest.created, manifest.profile, models, residents)
+
+
+@contextmanager
+def refusing_damage(origin: str, file: str | None = None) -> Iterator[None]:
     try:
-        handle = path.open("rb")
-    except OSError as error:
-        raise DoorfaceError(f"cannot read the bundle {path}: {error.strerror}") from error
-    try:
-        with handle, zipfile.ZipFile(handle) as archive:
-            return _unpack(archive, path)
-    except _DAMAGE as error:
+        yield
+    except DoorfaceError:
+        raise
+    except Exception as error:  # zipfile, json and numpy between them raise a dozen kinds on damaged input.
+        where = f"{file}: " if file else ""
         raise DoorfaceError(
-            f"the bundle {path} is damaged or is not a bundle ({error}); copy or build it again"
+            f"the bundle {origin} is damaged or is not a bundle ({where}{cause_of(error)}); copy or build it again"
         ) from error
 
 
-def _unpack(archive: zipfile.ZipFile, path: Path) -> Bundle:
-    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
-        raise DoorfaceError(f"the bundle {path} unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
-    manifest_bytes = archive.read(MANIFEST)
-    manifest: dict[str, Any] = json.loads(manifest_bytes)
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise DoorfaceError(
-            f"the bundle {path} has format version {manifest['format_version']}, which is newer than"
-            f" this doorface reads ({FORMAT_VERSION}); upgrade doorface"
-        )
-
-    def verified(name: str) -> bytes:
-        content = archive.read(name)
-        if _sha256(content) != manifest["files"][name]:
-            raise ValueError(f"{name} does not match its hash")
-        return content
-
-    people = [Person(entry["name"], entry["id"]) for entry in manifest["people"]]
-    if not people:
-        raise ValueError("it lists nobody")
-    return Bundle(
-        id=_sha256(manifest_bytes)[:12],
-        site=manifest["site"],
-        created=manifest["created"],
-        profile=manifest["profile"],
-        models={name: verified(_model_file(name)) for name in manifest["models"]},
-        residents=[Resident.from_arrays(person, from_npz(verified(_person_file(person)))) for person in people],
-    )
+def cause_of(error: Exception) -> str:
+    """A library's complaint, as part of one line."""
+    return printable(" ".join(str(error).split())[:MAX_CAUSE_LENGTH]) or type(error).__name__
 
 
-def _model_file(name: str) -> str:
-    return f"models/{name}"
+def _check_size(size: int, origin: str) -> None:
+    if size > MAX_UNPACKED_MB * 2**20:
+        raise DoorfaceError(f"the bundle {origin} unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
 
 
-def _person_file(person: Person) -> str:
-    return f"people/{person.id}.npz"
+def _finite(arrays: dict[str, Floats]) -> dict[str, Floats]:
+    for name, array in arrays.items():
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name!r} holds values that are not finite")
+    return arrays
 
 
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _zip(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            # A bare ZipInfo carries a fixed date. The networks hardly shrink, and the arrays are deflated already.
+            method = zipfile.ZIP_DEFLATED if name.endswith((".json", ".xml")) else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), content, method)
+    return buffer.getvalue()

@@ -1,12 +1,14 @@
 """Arrays as npz bytes, the same for the same arrays, and never pickled."""
 
 import io
+import math
 import zipfile
 from collections.abc import Mapping
 
 import numpy as np
 
 from doorface.arrays import Floats
+from doorface.zipped import Zipped
 
 
 def to_npz(arrays: Mapping[str, Floats]) -> bytes:
@@ -22,7 +24,21 @@ def to_npz(arrays: Mapping[str, Floats]) -> bytes:
 
 def from_npz(content: bytes) -> dict[str, Floats]:
     """Half floats are only for storage, and come back as float32."""
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        return {
-            name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()
-        }
+    archive = Zipped(content)
+    arrays = {name.removesuffix(".npy"): _from_npy(name, archive.read(name)) for name in archive.sizes}
+    return {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()}
+
+
+def _from_npy(name: str, content: bytes) -> Floats:
+    """The header is judged first, since numpy allocates whatever it asks for."""
+    file = io.BytesIO(content)
+    if np.lib.format.read_magic(file) != (1, 0):
+        raise ValueError(f"{name!r} is not an array of npy version 1.0")
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if dtype.hasobject:
+        raise ValueError(f"{name!r} is a pickled array, which could run code")
+    if dtype.kind not in "biufc":
+        raise ValueError(f"{name!r} does not hold numbers")
+    if math.prod(shape) * dtype.itemsize != len(content) - file.tell():
+        raise ValueError(f"{name!r} does not hold the array of shape {shape} that it declares")
+    return np.asarray(np.load(io.BytesIO(content), allow_pickle=False))

@@ -1,0 +1,81 @@
+"""The one file that says what a door runs and whom it has revoked.
+
+Writing a new file and renaming it needs free space, which a revocation cannot count on. So this file is given its
+full size once, and has two halves that are overwritten in place, one after the other. Each holds a checksum line and
+a JSON line. Wherever a write is cut short, the other half is whole; a reader takes the first half that is.
+"""
+
+import fcntl
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from doorface.atomic import replacing
+from doorface.errors import DoorfaceError
+from doorface.manifest import sha256
+from doorface.store.state import State
+
+HALF_BYTES = 2 * 2**20
+_HALVES = (0, HALF_BYTES)
+_CHECKSUM_BYTES = 65
+
+
+class StateFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def create(self) -> None:
+        """If it is absent. The caller holds the store's lock."""
+        if not self._path.exists():
+            with replacing(self._path) as draft:
+                draft.write_bytes(2 * _encode(State()).ljust(HALF_BYTES, b"\0"))
+
+    def stamp(self) -> bytes:
+        """Changes whenever the state does, and is cheap enough to ask for at every frame."""
+        with suppress(OSError), self._path.open("rb", buffering=0) as file:
+            return b"".join(os.pread(file.fileno(), _CHECKSUM_BYTES, start) for start in _HALVES)
+        return b""
+
+    def read(self) -> State:
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
+            return self._read(file)
+        return State()
+
+    def change(self, rule: Callable[[State], State]) -> State:
+        with self._path.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            state = rule(self._read(file))
+            content = _encode(state)
+            if len(content) > HALF_BYTES:
+                raise DoorfaceError(f"the door's list of people and marks would pass its limit of {HALF_BYTES} bytes")
+            # If an earlier write was cut short, the half that it spoilt goes first, while the other is still whole.
+            for start in sorted(_HALVES, key=lambda start: _half(file, start) is not None):
+                file.seek(start)
+                stale = file.readline(HALF_BYTES) + file.readline(HALF_BYTES)
+                if stale != content:
+                    file.seek(start)
+                    file.write(content.ljust(min(len(stale), HALF_BYTES), b"\0"))
+                    file.flush()
+                    os.fsync(file)
+            return state
+
+    def _read(self, file: IO[bytes]) -> State:
+        for start in _HALVES:
+            if line := _half(file, start):
+                return State.from_json(json.loads(line))
+        raise DoorfaceError(f"{self._path} is damaged; delete it, then revoke again whoever was revoked, and install")
+
+
+def _encode(state: State) -> bytes:
+    line = json.dumps(state.to_json(), separators=(",", ":")).encode() + b"\n"
+    return f"{sha256(line)}\n".encode() + line
+
+
+def _half(file: IO[bytes], start: int) -> bytes | None:
+    file.seek(start)
+    checksum, line = file.read(_CHECKSUM_BYTES), file.readline(HALF_BYTES)
+    return line if checksum == f"{sha256(line)}\n".encode() else None

@@ -1,0 +1,5 @@
+"""The commands that reach doors."""
+
+import click
+
+COMMANDS: list[click.Command] = []

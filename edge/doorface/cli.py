@@ -21,6 +21,7 @@ from doorface.profiles import load_profile
 from doorface.publish.mqtt import Broker, MqttPublisher
 from doorface.publish.publisher import Publisher, StandardOutput
 from doorface.replay import replay
+from doorface.store.cli import COMMANDS
 
 DEVICE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -33,6 +34,10 @@ bundle_option = click.option(
 @click.version_option(package_name="doorface")
 def main() -> None:
     """Tell a home-automation hub who is at the door."""
+
+
+for store_command in COMMANDS:
+    main.add_command(store_command)
 
 
 @main.command()

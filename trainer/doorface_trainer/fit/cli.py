@@ -17,6 +17,8 @@ from doorface_trainer.fit.detector import fit_detector
 from doorface_trainer.fit.metric import fit_metric
 from doorface_trainer.fit.pose import fit_pose
 
+Credits = tuple[str, ...]
+
 log = logging.getLogger(__name__)
 
 models_option = click.option(
@@ -33,52 +35,63 @@ def _fit_command(function: Callable[..., None]) -> Any:
     data = click.argument("data", type=PATH, nargs=-1, required=True)
     output = click.option("-o", "--output", type=PATH, metavar="DIR", required=True, help="For the model and its card.")
     seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-    return fit.command()(data(output(seed(function))))
+    credit = click.option(
+        "--credit", multiple=True, metavar="TEXT", help="A source of the data and its terms, for the card."
+    )
+    return fit.command()(data(output(seed(credit(function)))))
 
 
 @_fit_command
-def aam(data: tuple[Path, ...], output: Path, seed: int) -> None:
+def aam(data: tuple[Path, ...], output: Path, seed: int, credit: Credits) -> None:
     """The Active Appearance Model, from photos with 68 labelled points."""
-    _save("Active Appearance Model", lambda: fit_aam(data, seed), data, output)
+    _save("Active Appearance Model", lambda: fit_aam(data, seed), data, output, credit)
 
 
 @_fit_command
 @models_option
-def pose(data: tuple[Path, ...], output: Path, seed: int, models: Path | None) -> None:
+def pose(data: tuple[Path, ...], output: Path, seed: int, credit: Credits, models: Path | None) -> None:
     """The AdaBoost pose score, from photos labelled with pan, tilt and a box."""
-    _save("AdaBoost pose score", lambda: fit_pose(data, classic_models(models), seed), data, output)
+    _save("AdaBoost pose score", lambda: fit_pose(data, classic_models(models), seed), data, output, credit)
 
 
 @_fit_command
 @click.option("--backgrounds", type=PATH, metavar="DIR", required=True, help="Photos without any face.")
 @models_option
-def detector(data: tuple[Path, ...], output: Path, seed: int, backgrounds: Path, models: Path | None) -> None:
+def detector(
+    data: tuple[Path, ...], output: Path, seed: int, credit: Credits, backgrounds: Path, models: Path | None
+) -> None:
     """The ICA + SVM detector, from portraits and backgrounds."""
     sources = (*data, backgrounds)
-    _save("ICA + SVM detector", lambda: fit_detector(data, backgrounds, classic_models(models), seed), sources, output)
+    _save(
+        "ICA + SVM detector",
+        lambda: fit_detector(data, backgrounds, classic_models(models), seed),
+        sources,
+        output,
+        credit,
+    )
 
 
 @_fit_command
 @models_option
-def metric(data: tuple[Path, ...], output: Path, seed: int, models: Path | None) -> None:
+def metric(data: tuple[Path, ...], output: Path, seed: int, credit: Credits, models: Path | None) -> None:
     """The metric over Weber-faces and texture, from several portraits of each of many people."""
-    _save("Texture metric", lambda: fit_metric(data, classic_models(models), seed), data, output)
+    _save("Texture metric", lambda: fit_metric(data, classic_models(models), seed), data, output, credit)
 
 
-def _save(title: str, run: Callable[[], Fitted], sources: tuple[Path, ...], output: Path) -> None:
+def _save(title: str, run: Callable[[], Fitted], sources: tuple[Path, ...], output: Path, credits: Credits) -> None:
     for source in sources:
         if not source.is_dir():
             raise DoorfaceError(f"{source} does not exist or is not a folder")
     output.mkdir(parents=True, exist_ok=True)
     fitted = run()
     model = click.get_current_context().command.name
-    for name, content in (fitted.files | {f"{model}.md": _card(title, fitted).encode()}).items():
+    for name, content in (fitted.files | {f"{model}.md": _card(title, fitted, credits).encode()}).items():
         with replacing(output / name) as draft:
             draft.write_bytes(content)
     log.info("%s\nWrote %s to %s", "\n".join(fitted.findings), ", ".join(fitted.files), output)
 
 
-def _card(title: str, fitted: Fitted) -> str:
+def _card(title: str, fitted: Fitted, credits: Credits) -> str:
     """Folders appear by name alone, since a card is passed on with its model."""
     context = click.get_current_context()
     words = [context.command_path, *(folder.resolve().name for folder in context.params["data"])]
@@ -90,4 +103,6 @@ def _card(title: str, fitted: Fitted) -> str:
     words.append(f"--seed {context.params['seed']} -o {context.params['output'].resolve().name}")
     files = ", ".join(f"`{name}` ({len(content) / 1e6:.2f} MB)" for name, content in fitted.files.items())
     lines = [f"# {title}", "", f"Files: {files}", "", "```", " ".join(words), "```", "", *fitted.findings, ""]
+    if credits:
+        lines += ["## Data and its terms", "", *(f"- {credit}" for credit in credits), ""]
     return "\n".join(lines)

@@ -1,8 +1,6 @@
 """The bundle file: a zip of a manifest, models and one manifold for each resident. See `docs/bundle.md`."""
 
-import io
 import json
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +15,7 @@ from doorface.graph_check import check_self_contained
 from doorface.manifest import FORMAT_VERSION, Manifest, model_file, parse_manifest, person_file, printable, sha256
 from doorface.npz import from_npz, to_npz
 from doorface.resident import Resident
-from doorface.zipped import Zipped
+from doorface.zipped import Zipped, zip_of
 
 MANIFEST = "manifest.json"
 MAX_UNPACKED_MB = 256
@@ -56,7 +54,7 @@ def write_bundle(
     except ValueError as error:
         raise DoorfaceError(f"no door would take this bundle: {error}") from error
     path.touch(0o600)
-    path.write_bytes(_zip({MANIFEST: manifest, **files}))
+    path.write_bytes(zip_of({MANIFEST: manifest, **files}))
 
 
 def read_bundle(path: Path) -> Bundle:
@@ -100,7 +98,7 @@ class Archive:
 
     def update(self, names: Sequence[str]) -> bytes:
         """The same bundle with only these files, for a door that has the rest."""
-        return _zip({name: self.read(name) for name in (MANIFEST, *names)})
+        return zip_of({name: self.read(name) for name in (MANIFEST, *names)})
 
 
 def assemble(manifest: Manifest, files: Mapping[str, bytes], origin: str) -> Bundle:
@@ -155,13 +153,3 @@ def _finite(arrays: dict[str, Floats]) -> dict[str, Floats]:
         if not np.isfinite(array).all():
             raise ValueError(f"{name!r} holds values that are not finite")
     return arrays
-
-
-def _zip(files: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in files.items():
-            # A bare ZipInfo carries a fixed date. The networks hardly shrink, and the arrays are deflated already.
-            method = zipfile.ZIP_DEFLATED if name.endswith((".json", ".xml")) else zipfile.ZIP_STORED
-            archive.writestr(zipfile.ZipInfo(name), content, method)
-    return buffer.getvalue()

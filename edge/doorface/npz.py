@@ -2,24 +2,16 @@
 
 import io
 import math
-import zipfile
 from collections.abc import Mapping
 
 import numpy as np
 
 from doorface.arrays import Floats
-from doorface.zipped import Zipped
+from doorface.zipped import Zipped, zip_of
 
 
 def to_npz(arrays: Mapping[str, Floats]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, array in arrays.items():
-            content = io.BytesIO()
-            np.save(content, array, allow_pickle=False)
-            # A bare ZipInfo carries a fixed date.
-            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    return zip_of({f"{name}.npy": _to_npy(array) for name, array in arrays.items()})
 
 
 def from_npz(content: bytes) -> dict[str, Floats]:
@@ -27,6 +19,12 @@ def from_npz(content: bytes) -> dict[str, Floats]:
     archive = Zipped(content)
     arrays = {name.removesuffix(".npy"): _from_npy(name, archive.read(name)) for name in archive.sizes}
     return {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()}
+
+
+def _to_npy(array: Floats) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    return file.getvalue()
 
 
 def _from_npy(name: str, content: bytes) -> Floats:

@@ -1,11 +1,23 @@
-"""Reads a zip that nobody vouches for, in bounded time and memory. Nothing is ever extracted to disk."""
+"""Zips in memory: written the same each time, and read in bounded time and space, whoever made them."""
 
 import io
 import zipfile
+from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 MAX_ENTRIES = 50_000
 _DIRECTORY_ENTRY = b"PK\x01\x02"
+_COMPRESSIBLE = (".json", ".npy", ".xml")
+
+
+def zip_of(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            # A bare ZipInfo carries a fixed date, and is unpacked for its owner alone.
+            method = zipfile.ZIP_DEFLATED if name.endswith(_COMPRESSIBLE) else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), content, method)
+    return buffer.getvalue()
 
 
 class Zipped:

@@ -10,6 +10,7 @@ from doorface.bundle import Archive
 from doorface.command import PATH
 from doorface.errors import DoorfaceError
 from doorface.manifest import Manifest, names, printable
+from doorface.store.serve import serve
 from doorface.store.store import Store
 
 DEFAULT_STATE_DIR = Path("/var/lib/doorface")
@@ -95,6 +96,13 @@ def info(bundle: Path | None, state_dir: Path) -> None:
         click.echo(f"{label:10} {printable(value)}")
 
 
+@click.command(hidden=True)
+@state_dir_option
+def sync(state_dir: Path) -> None:
+    """Answer one request from `doorface-train`, which runs this over ssh."""
+    sys.stdout.buffer.write(serve(open_store(state_dir), sys.stdin.buffer))
+
+
 def _describe(manifest: Manifest) -> list[tuple[str, str]]:
     return [
         ("bundle", f"{manifest.id} (format {manifest.format_version})"),
@@ -123,4 +131,4 @@ def _describe_door(store: Store) -> list[tuple[str, str]]:
     ]
 
 
-COMMANDS: list[click.Command] = [install, rollback, revoke, reinstate, info]
+COMMANDS: list[click.Command] = [install, rollback, revoke, reinstate, info, sync]

@@ -70,8 +70,8 @@ class Households:
             self._follow(self._store)
         if not self._whole:
             return None
-        held = self._state.bundles
-        ids = {each.id for manifest in held for each in manifest.people if each in self._whole.manifest.people}
+        # If nothing newer would load, the old household stays, less anyone whom the store no longer holds.
+        ids = {listed.id for manifest in self._state.bundles for listed in manifest.people}
         residents = [each for each in self._whole.residents if each.person.id in ids and self.admits(each.person)]
         manifest = self._whole.manifest.only({each.person.id for each in residents})
         if self.current and self.current.manifest == manifest:
@@ -120,7 +120,8 @@ class Households:
         if problem and problem != self.problem:
             log.warning("%s", problem)
         self.problem = problem
-        self._retry_at_s = time.monotonic() + RETRY_S if problem or self._unsaved else None
+        is_working = self._whole and self._state.current and not self._unsaved
+        self._retry_at_s = None if is_working else time.monotonic() + RETRY_S
         with suppress(DoorfaceError, OSError):
             store.tidy()
 

@@ -32,6 +32,8 @@ class State:
     suspended: tuple[str, ...] = ()
     orders: Mapping[str, str] = field(default_factory=dict)
     """The last suspension obeyed for each person. The broker repeats it, even after a reinstatement."""
+    installs: int = 0
+    """Counts repairs too, which change nothing else that a daemon could notice."""
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "State":
@@ -42,7 +44,7 @@ class State:
             for each in (fields["current"], fields["previous"])
         )
         revoked = {key: Mark(mark["name"], tuple(mark["hashes"])) for key, mark in fields["revoked"].items()}
-        return cls(current, previous, revoked, tuple(fields["suspended"]), fields["orders"])
+        return cls(current, previous, revoked, tuple(fields["suspended"]), fields["orders"], fields["installs"])
 
     def to_json(self) -> dict[str, Any]:
         current, previous = (
@@ -77,8 +79,9 @@ class State:
             return min(found, key=lambda person: person.name != word)
         raise DoorfaceError(f"this door knows nobody called {word!r}; its residents are: {names(self.residents)}")
 
-    def bars(self, listed: Listed) -> bool:
-        return listed.id in self.revoked or any(listed.sha256 in mark.hashes for mark in self.revoked.values())
+    def bars(self, listed: Listed) -> Mark | None:
+        same_pictures = (mark for mark in self.revoked.values() if listed.sha256 in mark.hashes)
+        return self.revoked.get(listed.id) or next(same_pictures, None)
 
     def admit(self, offered: Manifest, people: Collection[str] | None = None, force: bool = False) -> Manifest:
         """The part of a bundle that this door would hold: `people`, or everyone, less the revoked."""
@@ -103,11 +106,10 @@ class State:
         return chosen
 
     def revoking(self, person: Person) -> "State":
-        held = {each.sha256 for manifest in self.bundles for each in manifest.people if each.id == person.id}
-        earlier = self.revoked.get(person.id, Mark(person.name))
-        marked = replace(
-            self, revoked={**self.revoked, person.id: Mark(earlier.name, (*earlier.hashes, *sorted(held)))}
-        )
+        held = [listed for manifest in self.bundles for listed in manifest.people if listed.id == person.id]
+        earlier = self.revoked.get(person.id, Mark(held[0].name if held else person.name))
+        mark = Mark(earlier.name, tuple(sorted({*earlier.hashes, *(listed.sha256 for listed in held)})))
+        marked = replace(self, revoked={**self.revoked, person.id: mark})
         current, previous = (marked._less_revoked(each) if each else None for each in (self.current, self.previous))
         return replace(marked, current=current, previous=previous, suspended=self._suspended_but(person))
 
@@ -136,7 +138,11 @@ def changes(before: State, offered: Manifest, chosen: Manifest) -> str:
     groups = {
         "adds": [listed for listed in chosen.people if listed.id not in held],
         "updates": [listed for listed in chosen.people if held.get(listed.id, listed.sha256) != listed.sha256],
-        "leaves out the revoked": [listed for listed in offered.people if before.bars(listed)],
+        "leaves out the revoked": [
+            listed if mark.name == listed.name else replace(listed, name=f"{mark.name} (now called {listed.name})")
+            for listed in offered.people
+            if (mark := before.bars(listed))
+        ],
         "keeps suspended": [listed for listed in chosen.people if listed.id in before.suspended],
     }
     return printable("; ".join(f"{verb} {names(group)}" for verb, group in groups.items() if group) or "same people")

@@ -12,7 +12,7 @@ from doorface.atomic import DRAFT_PREFIX, replacing
 from doorface.bundle import Archive, Bundle, assemble
 from doorface.errors import DoorfaceError
 from doorface.events import Person
-from doorface.manifest import Manifest, is_called, names, sha256
+from doorface.manifest import Manifest, is_called, names, printable, sha256
 from doorface.self_test import tested_profile
 from doorface.store.sightings import Sighting, sightings_in
 from doorface.store.state import State, changes
@@ -52,16 +52,17 @@ class Store:
         with self._changing():
             before = self.state_file.read()
             chosen = before.admit(offered, [listed.id for listed in chosen.people], force)
-            for name, digest in chosen.files.items():
-                if self._content(digest) is None:
-                    with replacing(self._files / digest) as draft:
-                        draft.write_bytes(files[name])
-            if chosen == before.current:
-                return f"{chosen.id} was installed already"
+            lacking = {digest: name for name, digest in chosen.files.items() if self._content(digest) is None}
+            for digest, name in lacking.items():
+                with replacing(self._files / digest) as draft:
+                    draft.write_bytes(files[name])
             # A bundle that has rotted is nothing to fall back on.
             previous = next((each for each in before.bundles if each != chosen and self._is_whole(each)), None)
-            self.state_file.change(lambda state: replace(state, current=chosen, previous=previous))
-        return f"installed {chosen.id}: {changes(before, offered, chosen)}"
+            self.state_file.change(
+                lambda state: replace(state, current=chosen, previous=previous, installs=state.installs + 1)
+            )
+        verb = "installed" if chosen != before.current else "repaired" if lacking else "already had"
+        return f"{verb} {chosen.id}: {changes(before, offered, chosen)}"
 
     def roll_back(self, only_from: str | None = None) -> str:
         """With `only_from`, a door on any other bundle stays as it is."""
@@ -80,8 +81,8 @@ class Store:
     def revoke(self, person: Person) -> str:
         """The mark comes first: from then on nobody reads the files, and whoever next sweeps erases them."""
         with self._changing():
-            self.state_file.change(lambda state: state.revoking(person))
-        return f"revoked and erased {names([person])}"
+            state = self.state_file.change(lambda state: state.revoking(person))
+        return f"revoked and erased {printable(state.revoked[person.id].name)}"
 
     def reinstate(self, person: Person) -> str:
         with self._changing():

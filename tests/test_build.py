@@ -47,7 +47,7 @@ def test_a_bundle_is_private_and_holds_no_picture(bundle_file):
 def test_a_rebuild_on_a_terminal_shows_progress_and_gives_the_same_people(people, bundle_file, weights, tmp_path):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    arguments = ["build", people, "-o", tmp_path / "again", "--weights", weights]
+    arguments = ["build", people, "-o", tmp_path / "again", "--weights", weights, "--no-cache"]
     subprocess.run([BIN / "doorface-train", *arguments], stderr=terminal, check=True)
     assert b"Enrolling:" in os.read(screen, 4096)
     assert people_files(tmp_path / "again") == people_files(bundle_file)
@@ -67,7 +67,6 @@ def empty_folder(folder):
         (lambda folder: (folder / "dora").mkdir(), ["no videos or photos of dora"]),
         (lambda folder: (folder / "carl/bad.mp4").write_bytes(b"junk" * 999), ["bad.mp4", "cannot decode"]),
         (lambda folder: (folder / "carl/gone.mp4").symlink_to("nowhere"), ["gone.mp4", "No such file"]),
-        (lambda folder: (folder / "carl/bad.jpg").touch(), ["bad.jpg", "damaged"]),
         (
             lambda folder: samples.write_video(folder / "dora/wall.mp4", np.zeros((9, 96, 96, 3), np.uint8)),
             ["no usable face of dora"],
@@ -80,7 +79,7 @@ def test_a_failed_build_names_the_cause_and_leaves_the_earlier_bundle(people, we
     output.write_bytes(b"the earlier bundle")
     spoil(folder)
     assert_refused(build(folder, output, weights), *causes)
-    assert list(output.parent.iterdir()) == [output]
+    assert {path.name for path in output.parent.iterdir()} <= {"home.doorface", "home.doorface.html"}
     assert output.read_bytes() == b"the earlier bundle"
 
 

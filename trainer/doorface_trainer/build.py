@@ -1,79 +1,127 @@
-"""Turns a people folder into a bundle."""
+"""Turns a people folder into a bundle and a report."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
-
-from tqdm import tqdm
 
 from doorface.atomic import replacing
 from doorface.bundle import write_bundle
 from doorface.errors import DoorfaceError
-from doorface.events import Reason
+from doorface.manifest import MAX_PEOPLE, printable
+from doorface.npz import to_npz
 from doorface.profile import Profile
-from doorface.profiles import load_profile
+from doorface.profiles import STRANGERS, load_profile
 from doorface.resident import Resident
-from doorface_trainer.enrol.extraction import Findings, extract
-from doorface_trainer.enrol.manifold import fit_resident
-from doorface_trainer.enrol.people import PersonFolder, find_people, is_photo, is_video
-from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
+from doorface_trainer.enrol.cache import Cache
+from doorface_trainer.enrol.extraction import extract
+from doorface_trainer.enrol.outcome import Outcome, enrol_household
+from doorface_trainer.enrol.people import PersonFolder, find_people, sort_files
+from doorface_trainer.enrol.reading import check_videos, read_files
+from doorface_trainer.enrol.report import build_report
+from doorface_trainer.enrol.verdicts import FileVerdict
+from doorface_trainer.pages import check_outputs, write_text
+
+MAX_FILES_PER_FOLDER = 5000
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Options:
+    strangers: Path | None = None
+    report: Path | None = None
+    """By default, the bundle's name with `.html` added."""
+    cache: Path | None = None
+    jobs: int | None = None
+
+
+DEFAULTS = Options()
+
+
 def build(
-    people: Path, output: Path, profile_name: str, get_models: Callable[[], Mapping[str, bytes]], site: str
+    people: Path,
+    output: Path,
+    profile_name: str,
+    get_models: Callable[[], Mapping[str, bytes]],
+    site: str,
+    options: Options = DEFAULTS,
 ) -> None:
     """Models are asked for only once the paths have proved usable, since getting them may mean a download."""
-    if is_photo(output) or is_video(output):
-        raise DoorfaceError(f"{output} is named like a video or photo; name the bundle something like home.doorface")
+    report = options.report or output.parent / f"{output.name}.html"
+    check_outputs([output, report])
     folders = find_people(people)
+    if len(folders) > MAX_PEOPLE:
+        raise DoorfaceError(f"{people} holds more than the limit of {MAX_PEOPLE} people")
+    marked, others = _stranger_files(options.strangers, people) if options.strangers else ([], [])
+    for path, files in [*((folder.path, folder.files) for folder in folders), (options.strangers, marked)]:
+        if len(files) > MAX_FILES_PER_FOLDER:
+            raise DoorfaceError(f"{path} holds more than the limit of {MAX_FILES_PER_FOLDER} videos and photos")
+    files = [*(file for folder in folders for file in folder.files), *marked]
+    check_videos(files)
+
+    models = dict(get_models())
+    findings = read_files(files, set(marked), profile_name, models, _open_cache(options.cache), options.jobs)
+    outcome = enrol_household(folders, findings, load_profile(profile_name, models).thresholds, marked, others)
+    created = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    facts = {"bundle": output.name, "site": site, "profile": profile_name, "created": created}
+    page = build_report(outcome, strangers_folder=options.strangers, **facts)
+    if problems := outcome.problems:
+        write_text(report, page)
+        more = f"; {len(problems) - 1} more to mend" if len(problems) > 1 else ""
+        raise DoorfaceError(f"{problems[0]}{more} (see {report})")
+    if outcome.strangers.kept:
+        models[STRANGERS] = to_npz({"features": outcome.strangers.features})
     with replacing(output) as draft:
-        models = get_models()
-        profile = load_profile(profile_name, models)
-        files = sum(len(folder.files) for folder in folders)
-        with tqdm(total=files, desc="Enrolling", unit="file", disable=None, leave=False) as progress:
-            enrolled = [enrol(folder, profile, progress.update) for folder in folders]
-        created = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        write_bundle(draft, site, created, profile_name, models, [resident for resident, _ in enrolled])
-    for _, notes in enrolled:
-        log.info("%s", "\n  ".join(notes))
-    log.info("Wrote %s", output)
+        write_bundle(draft, site, created, profile_name, models, outcome.residents)
+        write_text(report, page)
+    _log_outcome(outcome)
+    log.info("Wrote %s, and the report %s", output, report)
 
 
-def enrol(
-    folder: PersonFolder, profile: Profile, file_done: Callable[[], object] = lambda: None
-) -> tuple[Resident, list[str]]:
-    """A resident, with lines that tell the user what was used and what was left out."""
-    findings = {}
-    for path in folder.files:
-        findings[path] = extract(path, profile)
-        file_done()
-    name = folder.person.name
-    appearances = [appearance for found in findings.values() for appearance in found.appearances]
-    if not appearances:
-        flaws = sum((found.flaws for found in findings.values()), Counter[Reason]())
-        raise DoorfaceError(f"no usable face of {name} in {folder.path}: {_obstacle(flaws)}")
+def enrol(folder: PersonFolder, profile: Profile) -> tuple[Resident, list[FileVerdict]]:
+    """One person alone, in this process."""
+    outcome = enrol_household([folder], {file: extract(file, profile) for file in folder.files}, profile.thresholds)
+    if outcome.problems:
+        raise DoorfaceError(outcome.problems[0])
+    return outcome.residents[0], outcome.enrolments[0].verdicts
+
+
+def _stranger_files(strangers: Path, people: Path) -> tuple[list[Path], list[Path]]:
+    if strangers.resolve().is_relative_to(people.resolve()):
+        raise DoorfaceError(f"{strangers} lies in {people}, where it would be enrolled; move it beside that folder")
+    if people.resolve().is_relative_to(strangers.resolve()):
+        raise DoorfaceError(f"{strangers} holds the people folder; give the strangers a folder of their own")
+    return sort_files(strangers)
+
+
+def _open_cache(folder: Path | None) -> Cache | None:
     try:
-        subject = choose_subject(appearances, profile.thresholds.same_person_likeness)
-    except AmbiguousSubjectError as error:
+        return Cache(folder) if folder else None
+    except OSError as error:
         raise DoorfaceError(
-            f"cannot tell who {name} is: {folder.path} shows two different faces about equally, {error};"
-            f" add pictures of {name} alone"
+            f"cannot make the cache {folder}: {error.strerror}; use --cache DIR or --no-cache"
         ) from error
-    resident = fit_resident(folder.person, subject)
-    used = {appearance.file for appearance in subject}
-    views = sum(len(appearance.samples) for appearance in subject)
-    notes = [f"{name}: files {len(used)}, views {views}, poses {len(resident.manifold.means)}"]
-    notes += [f"left out {path}: {_why_unused(found, name)}" for path, found in findings.items() if path not in used]
-    return resident, notes
 
 
-def _why_unused(found: Findings, name: str) -> str:
-    return f"the face does not match {name}'s other pictures" if found.appearances else _obstacle(found.flaws)
+def _log_outcome(outcome: Outcome) -> None:
+    for enrolment, resident in zip(outcome.enrolments, outcome.residents, strict=True):
+        _log_files(resident.person.name, enrolment.verdicts, f", poses {len(resident.manifold.means)}")
+    if outcome.stranger_verdicts:
+        _log_files("Marked strangers", outcome.stranger_verdicts)
+    for pair in outcome.alike:
+        log.warning(
+            "%s and %s look too alike (%.2f): the door will often name neither",
+            *(printable(pair.first.name), printable(pair.second.name), pair.score),
+        )
 
 
-def _obstacle(flaws: Counter[Reason]) -> str:
-    return f"the face is {flaws.most_common(1)[0][0].value.replace('_', ' ')}" if flaws else "no face was found"
+def _log_files(whose: str, verdicts: Sequence[FileVerdict], more: str = "") -> None:
+    used = [verdict for verdict in verdicts if verdict.views]
+    log.info("%s: files %d, views %d%s", printable(whose), len(used), sum(verdict.views for verdict in used), more)
+    for verdict in verdicts:
+        if verdict.remark:
+            log.warning(
+                "  %s %s", "used" if verdict.views else "left out", printable(f"{verdict.file}: {verdict.remark}")
+            )

@@ -13,32 +13,40 @@ from doorface.arrays import Floats, Image
 from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
 from doorface.events import Reason
-from doorface.geometry import Face, bounds
-from doorface.profile import Profile, find_faces
+from doorface.geometry import Face, bounds, upright_transform, warp
+from doorface.profile import Profile, Thresholds, find_faces
 from doorface.recognize.manifold import TRANSITION_STEP_S, unit
+from doorface.recognize.view import ViewLimits
 from doorface.recognize.weber import crop_features
 from doorface.scene import DEFAULT_MIN_FACE_PX
 from doorface.timing import is_due
 from doorface.track.tracker import Tracker
 from doorface_trainer.enrol.people import is_photo
-from doorface_trainer.photo import read_photo
+from doorface_trainer.enrol.poses import HeadPose, head_pose
+from doorface_trainer.photo import read_photo, to_jpeg
 
 MAX_VIDEO_MINUTES = 30
 # A long video is sampled more thinly.
 MAX_VIEWS_PER_VIDEO = 600
 # In a large picture, a face smaller than this share of the short side is not the subject.
 MIN_FACE_SHARE = 0.03
+# A run's first clear views say whose it is.
+ANCHOR_VIEWS = 5
+PICTURE_PX = 96
+PICTURE_FACE_PX = 62
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One view. `prominence` is higher for a large face near the middle."""
+    """One view. `prominence` is higher for a large face near the middle. `picture` is a JPEG, for the report."""
 
     features: Floats
     time_s: float
     prominence: float
     crop: Floats | None = None
     parameters: Floats | None = None
+    pose: HeadPose | None = None
+    picture: bytes = b""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,56 +60,117 @@ class Appearance:
     def features(self) -> Floats:
         return unit(np.mean([sample.features for sample in self.samples], axis=0))
 
+    @cached_property
+    def prominence(self) -> float:
+        return sum(sample.prominence for sample in self.samples)
+
+    @property
+    def picture(self) -> bytes:
+        """Of its most typical view."""
+        return max(self.samples, key=lambda sample: float(sample.features @ self.features)).picture
+
 
 @dataclass
 class Findings:
     appearances: list[Appearance] = field(default_factory=list)
     flaws: Counter[Reason] = field(default_factory=Counter)
+    unusable_prominence: float = 0.0
+    """Of the most prominent face that gave no view at all."""
+    picture: bytes = b""
+    """The whole photo, or the video's first frame."""
+    failure: str | None = None
+    """Why the photo could not be read."""
 
 
-def extract(path: Path, profile: Profile) -> Findings:
+def extract(path: Path, profile: Profile, limits: ViewLimits | None = None) -> Findings:
+    """A photo that cannot be read is one finding among many. Such a video is an error, being most of a person."""
     findings = Findings()
-    runs: defaultdict[int, list[list[Sample]]] = defaultdict(list)
-    for number, image, face, time_s in _photo_faces(path, profile) if is_photo(path) else _video_faces(path, profile):
-        view = profile.aligner.align(image, face)
-        if flaw := profile.thresholds.enrolled.flaw(view):
-            findings.flaws[flaw] += 1
-            continue
-        crop = crop_features(image, face) if profile.search else None
-        sample = Sample(profile.extractor.extract(view), time_s, _prominence(face, image), crop, view.parameters)
-        # A cut in the video, or someone passing in front, can hand a track to another person.
-        if (
-            not runs[number]
-            or runs[number][-1][-1].features @ sample.features < profile.thresholds.same_person_likeness
-        ):
-            runs[number].append([])
-        runs[number][-1].append(sample)
-    findings.appearances = [Appearance(path, run) for track in runs.values() for run in track]
+    tracks: defaultdict[int, _Runs] = defaultdict(lambda: _Runs(profile.thresholds))
+    flawed: defaultdict[int, float] = defaultdict(float)
+    try:
+        pictures = [_photo_faces(path, profile)] if is_photo(path) else _video_faces(path, profile)
+    except DoorfaceError as error:
+        return Findings(failure=str(error))
+    for image, time_s, faces in pictures:
+        findings.picture = findings.picture or to_jpeg(image, 2 * PICTURE_PX)
+        for number, face in faces.items():
+            view = profile.aligner.align(image, face)
+            if flaw := (limits or profile.thresholds.enrolled).flaw(view):
+                findings.flaws[flaw] += 1
+                flawed[number] += _prominence(face, image)
+                continue
+            sample = Sample(
+                profile.extractor.extract(view),
+                time_s,
+                _prominence(face, image),
+                crop_features(image, face) if profile.search else None,
+                view.parameters,
+                head_pose(view),
+                to_jpeg(warp(image, upright_transform(face, PICTURE_FACE_PX, PICTURE_PX), PICTURE_PX), PICTURE_PX),
+            )
+            tracks[number].add(sample, is_clear=not profile.thresholds.clear.flaw(view))
+    findings.appearances = [Appearance(path, run) for track in tracks.values() for run in track.runs if run]
+    findings.unusable_prominence = max((total for number, total in flawed.items() if number not in tracks), default=0.0)
     return findings
 
 
-def _photo_faces(path: Path, profile: Profile) -> Iterator[tuple[int, Image, Face, float]]:
-    image = read_photo(path)
-    faces = find_faces(profile.detector, image, _min_face_px(image))
-    return ((number, image, face, 0.0) for number, face in enumerate(faces))
+class _Runs:
+    """Splits a track's views by person: a cut, a dissolve or someone passing in front can hand a track over."""
+
+    def __init__(self, thresholds: Thresholds) -> None:
+        self.runs: list[list[Sample]] = [[]]
+        self._anchors: list[Floats] = []
+        self._same = thresholds.same_person_likeness
+        self._other = min(thresholds.other_person_likeness, self._same)
+
+    def add(self, sample: Sample, is_clear: bool) -> None:
+        run = self.runs[-1]
+        is_cut = bool(run) and run[-1].features @ sample.features < self._same
+        if is_cut or (is_clear and self._has_drifted(sample)):
+            # The views of a dissolve are a blend of both people.
+            while run and run[-1].features @ sample.features >= self._same:
+                run.pop()
+            self.runs.append([])
+            self._anchors = []
+        self.runs[-1].append(sample)
+        if is_clear and len(self._anchors) < ANCHOR_VIEWS:
+            self._anchors.append(sample.features)
+
+    def _has_drifted(self, sample: Sample) -> bool:
+        return bool(self._anchors) and bool(unit(np.sum(self._anchors, axis=0)) @ sample.features < self._other)
 
 
-def _video_faces(path: Path, profile: Profile) -> Iterator[tuple[int, Image, Face, float]]:
+def open_video(path: Path) -> VideoFile:
     video = VideoFile(path)
-    if video.duration_s > MAX_VIDEO_MINUTES * 60:
+    _check_length(path, video.duration_s)
+    return video
+
+
+def _check_length(path: Path, length_s: float) -> None:
+    if length_s > MAX_VIDEO_MINUTES * 60:
         raise DoorfaceError(f"the video {path} is longer than the limit of {MAX_VIDEO_MINUTES} minutes")
+
+
+def _photo_faces(path: Path, profile: Profile) -> tuple[Image, float, dict[int, Face]]:
+    image = read_photo(path)
+    return image, 0.0, dict(enumerate(find_faces(profile.detector, image, _min_face_px(image))))
+
+
+def _video_faces(path: Path, profile: Profile) -> Iterator[tuple[Image, float, dict[int, Face]]]:
+    video = open_video(path)
     interval_s = max(TRANSITION_STEP_S, video.duration_s / MAX_VIEWS_PER_VIDEO)
     tracker = None
     sampled_s = -math.inf
     for frame in video.frames():
         if not is_due(frame.time_s, sampled_s, interval_s):
             continue
+        # Some containers do not state their length.
+        _check_length(path, frame.time_s)
         sampled_s = frame.time_s
         tracker = tracker or Tracker(profile, _min_face_px(frame.image))
         tracker.update(frame.image, frame.time_s, wanted=tracker.tracks)
-        for track in tracker.tracks:
-            if face := track.sighting or track.carried:
-                yield track.number, frame.image, face, frame.time_s
+        faces = {track.number: face for track in tracker.tracks if (face := track.sighting or track.carried)}
+        yield frame.image, frame.time_s, faces
 
 
 def _min_face_px(image: Image) -> float:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,38 +14,20 @@ from doorface.errors import DoorfaceError
 from doorface.events import Person
 
 PHOTO_SUFFIXES = {
-    ".avif",
-    ".bmp",
-    ".heic",
-    ".heif",
-    ".jfif",
-    ".jpeg",
-    ".jpg",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif", ".webp"),
+    *(".png", ".gif", ".tif", ".tiff", ".bmp", ".pgm", ".ppm"),
 }
 VIDEO_SUFFIXES = {
-    ".3gp",
-    ".avi",
-    ".h264",
-    ".m2ts",
-    ".m4v",
-    ".mkv",
-    ".mov",
-    ".mp4",
-    ".mpeg",
-    ".mpg",
-    ".mts",
-    ".ts",
-    ".webm",
-    ".wmv",
+    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264"),
 }
 # What file managers, archivers and NAS boxes leave behind, besides names that start with a dot.
-LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
+LITTER = {
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
+    *("__macosx", "icon\r", "lost+found", "@eadir", "@recycle", "#recycle", "#snapshot"),
+}
+# What photo libraries export beside each picture.
+SIDECAR_SUFFIXES = {".aae", ".json", ".thm", ".xmp"}
 MAX_SLUG = 40
 
 log = logging.getLogger(__name__)
@@ -55,6 +38,8 @@ class PersonFolder:
     person: Person
     path: Path
     files: list[Path]
+    other_files: Sequence[Path] = ()
+    """Neither videos nor photos, nor litter."""
 
 
 def is_photo(path: Path) -> bool:
@@ -100,13 +85,25 @@ def _person_folder(path: Path) -> PersonFolder:
         person = Person(path.name, person_id(path.name))
     except UnicodeError as error:
         raise DoorfaceError(f"the name of the folder {path} is not UTF-8; rename it") from error
-    files = files_under(path)
-    media = [file for file in files if is_photo(file) or is_video(file)]
+    media, others = sort_files(path)
     if not media:
         raise DoorfaceError(f"{path} holds no videos or photos of {path.name}")
-    for file in sorted(set(files) - set(media)):
-        log.warning("%s: left out, since it is not a known kind of video or photo", file)
-    return PersonFolder(person, path, media)
+    return PersonFolder(person, path, media, others)
+
+
+def sort_files(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The videos and photos at any depth, and whatever else their owner might expect to be read."""
+    if not folder.is_dir():
+        raise DoorfaceError(f"{folder} does not exist or is not a folder")
+    media, others = [], []
+    for file in files_under(folder):
+        # Reading a pipe or a device might never end.
+        is_special = file.exists() and not file.is_file()
+        if (is_photo(file) or is_video(file)) and not is_special:
+            media.append(file)
+        elif file.suffix.lower() not in SIDECAR_SUFFIXES:
+            others.append(file)
+    return media, others
 
 
 def files_under(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:

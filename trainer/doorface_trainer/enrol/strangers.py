@@ -1,0 +1,51 @@
+"""Turns the faces that a household has marked as nobody's into the bundle's model of strangers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from doorface.arrays import Floats
+from doorface.profile import Thresholds
+from doorface.recognize.manifold import unit
+from doorface.resident import Resident
+from doorface_trainer.enrol.extraction import Appearance
+from doorface_trainer.enrol.subject import Group
+
+# Each costs the door a dot product for every view, and is one more chance to resemble a resident.
+MAX_STRANGERS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Strangers:
+    features: Floats
+    """(kept, features)"""
+    kept: set[Appearance]
+    resembles: dict[Appearance, str]
+    """The faces that the door could have taken for a resident, with the name."""
+
+
+def fit_strangers(marked: Group, residents: Sequence[Resident], thresholds: Thresholds) -> Strangers:
+    """Beyond the limit, those that are most like a resident are kept: the others would be turned away anyway."""
+    centres = unit(np.array([resident.manifold.means.mean(axis=0) for resident in residents]))
+    likeness = {each: centres @ each.features for each in marked}
+    kept = sorted(marked, key=lambda each: -likeness[each].max())[:MAX_STRANGERS]
+    features = [_apart(each.features, centres, thresholds.match_score) for each in kept]
+    resembles = {
+        each: residents[int(likeness[each].argmax())].person.name
+        for each in kept
+        if likeness[each].max() >= thresholds.match_score
+    }
+    return Strangers(np.array(features, np.float32), set(kept), resembles)
+
+
+def _apart(face: Floats, centres: Floats, max_likeness: float) -> Floats:
+    """Turns a face away from each resident whom it resembles, keeping all that sets it apart from them.
+
+    A look-alike still matches the result. A resident whose own picture was marked by mistake mostly does not.
+    """
+    for resident in centres[np.argsort(centres @ face, kind="stable")]:
+        if (likeness := resident @ face) > max_likeness:
+            face = max_likeness * resident + math.sqrt(1 - max_likeness**2) * unit(face - likeness * resident)
+    return unit(face)

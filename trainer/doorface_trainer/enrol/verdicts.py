@@ -1,0 +1,67 @@
+"""Says of each file whether it was used, and if not, why."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from doorface_trainer.enrol.extraction import Appearance, Findings
+from doorface_trainer.enrol.selection import Selection, obstacle
+from doorface_trainer.enrol.strangers import MAX_STRANGERS, Strangers
+
+
+@dataclass(frozen=True)
+class FileVerdict:
+    file: Path
+    views: int
+    """How many of its views were used."""
+    remark: str
+    picture: bytes = b""
+    other_faces: Sequence[tuple[bytes, str]] = ()
+    """The picture of each face in it that was left out, and why."""
+
+
+def person_verdicts(selection: Selection) -> list[FileVerdict]:
+    def why_not(face: Appearance) -> str:
+        if selection.problem:
+            return f"it is not clear that this is {selection.name}"
+        return selection.why_not.get(face, f"the face does not match {selection.name}'s other pictures")
+
+    return _verdicts(selection.findings, selection.folder.other_files, set(selection.subject), why_not, {})
+
+
+def stranger_verdicts(
+    findings: Mapping[Path, Findings], others: Sequence[Path], strangers: Strangers, mistaken: Mapping[Appearance, str]
+) -> list[FileVerdict]:
+    def why_not(face: Appearance) -> str:
+        if face in mistaken:
+            return f"this is {mistaken[face]}, whom it would lock out"
+        return f"only the {MAX_STRANGERS} faces that are most like a resident are kept"
+
+    warnings = {
+        face.file: f"it looks like {name}; if it is {name}, remove it, or the door may be slow to name them"
+        for face, name in strangers.resembles.items()
+    }
+    return _verdicts(findings, others, strangers.kept, why_not, warnings)
+
+
+def _verdicts(
+    findings: Mapping[Path, Findings],
+    others: Sequence[Path],
+    used: Collection[Appearance],
+    why_not: Callable[[Appearance], str],
+    warnings: Mapping[Path, str],
+) -> list[FileVerdict]:
+    verdicts = []
+    for file, found in findings.items():
+        faces = sorted(found.appearances, key=lambda face: -face.prominence)
+        taken = [face for face in faces if face in used]
+        rest = [(face.picture, why_not(face)) for face in faces if face not in used]
+        if taken:
+            views = sum(len(face.samples) for face in taken)
+            verdicts.append(FileVerdict(file, views, warnings.get(file, ""), taken[0].picture, rest))
+        elif rest:
+            verdicts.append(FileVerdict(file, 0, rest[0][1], rest[0][0], rest[1:]))
+        else:
+            # The verdict stands beside the file's name already.
+            verdicts.append(FileVerdict(file, 0, obstacle([found]).replace(f" {file}", ""), found.picture))
+    return verdicts + [FileVerdict(file, 0, "it is not a known kind of video or photo") for file in others]

@@ -2,6 +2,7 @@
 
 import getpass
 import queue
+import secrets
 import socket
 import subprocess
 import time
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from support import program
+from support import CHECKOUT, program
 
 PATIENCE_S = 60
 
@@ -23,7 +24,7 @@ def free_port():
 
 @contextmanager
 def mosquitto(folder, port, access="allow_anonymous true"):
-    config = folder / "mosquitto.conf"
+    config = folder / f"mosquitto-{port}.conf"
     config.write_text(f"listener {port} 127.0.0.1\nuser {getpass.getuser()}\n{access}\n")
     with subprocess.Popen([program("mosquitto"), "-c", config], stderr=subprocess.DEVNULL) as process:
         try:
@@ -39,16 +40,44 @@ def mosquitto(folder, port, access="allow_anonymous true"):
             process.kill()
 
 
+def logins(folder, *users, acl=False):
+    """For `access`. Each user's password is 's3cr/t' and the name. With `acl`, the shipped ACL applies."""
+    passwords = folder / "passwords"
+    passwords.touch(0o600)
+    for user in users:
+        subprocess.run([program("mosquitto_passwd"), "-b", passwords, *login_of(user)], check=True)
+    (folder / "acl").write_text((CHECKOUT / "hubs" / "mosquitto.acl").read_text() + "\npattern readwrite marker\n")
+    return f"password_file {passwords}\n" + (f"acl_file {folder / 'acl'}" if acl else "")
+
+
+def login_of(user):
+    return user, f"s3cr/t{user}"
+
+
+def certificate(folder, name="server"):
+    """Self-signed, for 127.0.0.1. Returns the file, and the lines that make mosquitto use it."""
+    public, private = folder / f"{name}.crt", folder / f"{name}.key"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    extension = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", private, "-out", public]
+    subprocess.run([program("openssl"), *request.split(), *extension], check=True, capture_output=True)
+    return public, f"certfile {public}\nkeyfile {private}\n"
+
+
 class Subscriber:
-    def __init__(self, port, login=None):
+    def __init__(self, port, login=None, topics=("doorface/#",)):
         self._messages = queue.Queue()
         self._client = Client(CallbackAPIVersion.VERSION2)
         if login:
             self._client.username_pw_set(*login)
         self._client.on_message = lambda _client, _data, message: self._messages.put(message)
+        answers = queue.Queue()
+        self._client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.put(reason)
         self._client.connect("127.0.0.1", port)
-        self._client.subscribe([("doorface/#", 1), ("marker", 1)])
+        self._client.subscribe([(topic, 1) for topic in (*topics, "marker")])
         self._client.loop_start()
+        if (answer := answers.get(timeout=PATIENCE_S)).is_failure:
+            self.__exit__()
+            raise AssertionError(f"the broker refused the subscriber: {answer}")
 
     def __enter__(self):
         self.retained = self.so_far()
@@ -57,6 +86,9 @@ class Subscriber:
     def __exit__(self, *_):
         self._client.disconnect()
         self._client.loop_stop()
+
+    def publish(self, topic, payload, retain=False):
+        self._client.publish(topic, payload, qos=1, retain=retain).wait_for_publish(PATIENCE_S)
 
     def until(self, topic, payload=None):
         """Every message up to and including the one awaited."""
@@ -68,5 +100,6 @@ class Subscriber:
 
     def so_far(self):
         """The broker keeps order, so a marker of our own shows that nothing else is on its way."""
-        self._client.publish("marker", qos=1)
-        return self.until("marker")[:-1]
+        marker = secrets.token_hex(8).encode()
+        self._client.publish("marker", marker, qos=1)
+        return [message for message in self.until("marker", marker) if message.topic != "marker"]

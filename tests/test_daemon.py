@@ -1,17 +1,22 @@
-"""The daemon's parts, on scripted clocks and a double for the camera's driver."""
+"""The daemon's loop, on a scripted camera and scripted clocks."""
 
 import json
-import queue
-import threading
+import time
+from dataclasses import replace
+from datetime import datetime, timezone
 
+import cv2
 import pytest
 
 from doorface.budget import CpuBudget
-from doorface.cameras.paced_file import PacedFile
-from doorface.cameras.v4l2 import V4L2Camera
-from doorface.cameras.video_file import Frame
+from doorface.cameras.camera import HEALTHY, Camera, CameraState, Capture, Health
 from doorface.daemon import Daemon
 from doorface.pipeline import Pipeline
+from doorface.publish.reporter import Reporter
+from doorface.settings import Settings
+from doorface.status import LoadMeter
+from doorface.store.households import Households
+from doorface.systemd import Systemd
 
 
 class Clock:
@@ -24,59 +29,110 @@ class Clock:
         self.now_s += seconds
 
 
-class Driver:
-    """Like cv2.VideoCapture, `read` blocks for a frame, and fails once the camera is unplugged (None)."""
+class Bench(Camera, Systemd):
+    """A daemon's surroundings. Its frames are dated in the past, a tenth of a second apart."""
 
-    def __init__(self):
-        self.frames, self.opened = queue.Queue(), 0
-        self._reading = False
+    def __init__(self, bundle_file):
+        Systemd.__init__(self)
+        self.events, self.status, self.feeds, self.brightness = [], {}, 0, None
+        self.state, self.time_s = HEALTHY, time.monotonic() - 100
+        households = Households.of_file(bundle_file)
+        reporter = Reporter("porch", households, [lambda _event, line, _image: self.events.append(json.loads(line))])
+        listeners = [lambda status, _people: self.status.update(status)]
+        self._daemon = Daemon(Settings(cpu_budget=10_000), self, households, reporter, listeners, self)
 
-    def open(self, _device):
-        self.opened += 1
-        return self
+    def show(self, *images):
+        """Returns what happened."""
+        count = len(self.events)
+        for self._image in images:
+            self._daemon.turn()
+        kinds = [(event["event_type"], event["track"]) for event in self.events[count:]]
+        return [each for each in kinds if each[0] != "authenticated"]
 
-    def isOpened(self):
-        return True
+    def read(self, _timeout_s):
+        self.time_s += 0.1
+        return None if self._image is None else Capture(self._image, self.time_s)
 
-    def read(self):
-        if self._reading:
-            self.frames.task_done()
-        self._reading = True
-        image = self.frames.get()
-        return image is not None, image
+    def health(self):
+        return self.state
 
-    def release(self):
-        pass
+    def steer(self, face_brightness):
+        self.brightness = face_brightness
 
-    def deliver(self, *images):
-        for image in images:
-            self.frames.put(image)
-        self.frames.join()
-
-
-def test_v4l2_gives_only_the_newest_frame_and_reopens_after_a_failure():
-    driver = Driver()
-    camera = V4L2Camera("/dev/video0", driver.open)
-    driver.deliver("old", "new")
-    assert camera.read(0).image == "new"
-    assert camera.read(0) is None
-    driver.deliver(None, "replugged")
-    assert (camera.read(0).image, driver.opened) == ("replugged", 2)
-    camera.close()
+    def note_progress(self, _time_s):
+        self.feeds += 1
 
 
-def test_a_file_plays_at_its_own_pace_and_a_slow_reader_misses_frames(carl_visit):
-    clock = Clock()
-    camera = PacedFile(carl_visit, clock, clock.sleep)
-    assert [camera.read(1).time_s for _ in range(3)] == pytest.approx([0, 1 / 30, 2 / 30])
-    assert clock() == pytest.approx(2 / 30)
-    assert camera.read(0.001) is None
-    clock.now_s = 1.01
-    assert camera.read(1).time_s == pytest.approx(1)
-    clock.now_s = 9
-    assert camera.read(1).time_s == pytest.approx(59 / 30)
-    with pytest.raises(EOFError):
-        camera.read(1)
+@pytest.fixture
+def bench(bundle_file):
+    return Bench(bundle_file)
+
+
+@pytest.fixture
+def carl(carphone):
+    return carphone[60:90:3]
+
+
+def test_tracks_end_when_the_camera_fails_or_changes_size(bench, carl):
+    assert bench.show(*carl) == [("recognized", 1)]
+    assert 40 < bench.brightness < 200
+    bench.state = Health(CameraState.NO_FRAMES, "a loose cable")
+    assert bench.show(None) == [("left", 1)]
+    assert (bench.status["camera"], bench.status["camera_problem"]) == ("no_frames", "a loose cable")
+    assert bench.status["motion"] is False
+    bench.state = HEALTHY
+    assert bench.show(*carl) == [("recognized", 2)]
+    assert bench.show(*(cv2.resize(image, (440, 360)) for image in carl)) == [("left", 2), ("recognized", 3)]
+    assert bench.status["frame_size"] == (440, 360)
+
+
+def test_an_event_is_dated_by_its_frame_and_tells_when_the_person_was_last_here(bench, carl):
+    bench.show(*carl)
+    bench.state = Health(CameraState.FROZEN)
+    bench.show(*[None] * 190)
+    bench.state = HEALTHY
+    bench.show(*carl)
+    first, second = (event for event in bench.events if event["event_type"] == "recognized")
+    assert (datetime.now(timezone.utc) - datetime.fromisoformat(first["time"])).total_seconds() > 98
+    assert (first["since_last_s"], second["since_last_s"]) == (None, pytest.approx(20, abs=0.5))
+
+
+def test_the_watchdog_is_fed_by_frames_and_timeouts_but_not_by_failures(bench, carl):
+    bench.show(carl[0], None)
+    assert bench.feeds == 2
+    broken = carl[0].astype(complex)
+    bench.show(broken, None, broken)
+    assert (bench.feeds, bench.status["frame_errors"]) == (2, 2)
+    assert bench.show(*carl)[-1][0] == "recognized"
+    assert bench.feeds == 2 + len(carl)
+
+
+def test_the_status_names_whoever_has_yet_to_turn(bench, carl, monkeypatch):
+    tracks, is_waiting = Pipeline.tracks.fget, True
+    patched = property(lambda self: [replace(each, awaiting_turn=is_waiting) for each in tracks(self)])
+    monkeypatch.setattr(Pipeline, "tracks", patched)
+    bench.show(*carl)
+    assert bench.status["awaiting_turn"] == ["carl"]
+    is_waiting = False
+    bench.show(None)
+    assert bench.status["awaiting_turn"] == []
+
+
+@pytest.mark.parametrize(("budget", "is_over"), [(25, True), (35, False)])
+def test_decoding_is_all_the_cpu_that_is_not_the_loops_own_work(budget, is_over):
+    clock, process, loop = Clock(), Clock(), Clock()
+    meter = LoadMeter(budget, process, loop, clock)
+    while clock() < 13:
+        meter.before_read()
+        clock.sleep(0.1)
+        loop.sleep(0.01)
+        process.sleep(0.01 + 0.02)  # in the read, and in the camera's thread
+        meter.after_read()
+        meter.frames += 1
+        loop.sleep(0.015)
+        process.sleep(0.015)
+    assert (meter.status["fps"], meter.status["cpu_percent"], meter.status["decoding_percent"]) == (10, 45, 30)
+    assert meter.status["decoding_over_budget"] is is_over
 
 
 @pytest.mark.parametrize("percent", [15, 50])
@@ -88,26 +144,3 @@ def test_a_greedy_loop_is_held_to_its_budget(percent):
         cpu.sleep(0.03 if budget.effort() else 0.001)
         clock.sleep(1 / 30)
     assert cpu() / 10 == pytest.approx(percent / 100, rel=0.1)
-
-
-def test_tracks_end_and_the_status_says_so_when_the_camera_goes_silent(learned, bundle, carphone):
-    stop, record = threading.Event(), []
-    frames = [Frame(image, index / 10) for index, image in enumerate(carphone[60:66])]
-    script = [*frames[:3], *[None] * 20, *frames[3:]]
-
-    class Camera:
-        def read(self, _timeout_s):
-            if len(script) == 1:
-                stop.set()
-            return script.pop(0)
-
-    class Recorder:
-        def publish_event(self, line):
-            record.append((json.loads(line)["event_type"], json.loads(line)["track"]))
-
-        def publish_status(self, status):
-            record.append(status["camera"])
-
-    budget = CpuBudget(100, Clock(), Clock())
-    Daemon(Pipeline(learned, bundle.residents), [Recorder()], budget, "porch", bundle.id).watch(Camera(), stop)
-    assert record == ["ok", ("recognized", 1), "no_frames", ("left", 1), "ok", ("recognized", 2), ("left", 2)]

@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from doorface.arrays import Image
-from doorface.atomic import replacing
 from doorface.cameras.video_file import Frame
-from doorface.errors import DoorfaceError
-from doorface.geometry import rescale
+from doorface.geometry import bounds, crop, rescale
 from doorface.pipeline import TrackState
+from doorface.scene import Watch
+from doorface.video_writer import VideoWriter
 
 NAMED, UNKNOWN, UNDECIDED = (80, 220, 80), (70, 70, 255), (0, 210, 255)
+GUIDE = (255, 255, 255)
 # Small frames are enlarged, or the labels would hide them.
 MIN_SIDE_PX = 480
 FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -41,6 +42,38 @@ def draw_tracks(image: Image, tracks: list[TrackState], width: int, height: int)
     return canvas
 
 
+def canvas_size(image: Image) -> tuple[int, int]:
+    height, width = image.shape[:2]
+    factor = max(1.0, MIN_SIDE_PX / max(height, width))
+    return round(width * factor / 2) * 2, round(height * factor / 2) * 2
+
+
+def aiming_picture(image: Image, tracks: list[TrackState], watch: Watch) -> Image:
+    """With what lies outside the zone dimmed, rulers in tenths to read a zone from, and the smallest face."""
+    width, height = canvas_size(image)
+    canvas = draw_tracks(image, tracks, width, height)
+    inside, zone = crop(canvas, watch.zone_in(bounds(canvas)))
+    left, top, right, bottom = (round(value) for value in (zone.x, zone.y, zone.x + zone.w, zone.y + zone.h))
+    canvas = canvas // 2
+    canvas[top:bottom, left:right] = inside
+    cv2.rectangle(canvas, (left, top), (right - 1, bottom - 1), GUIDE, 1)
+
+    def label(text: str, x: int, y: int) -> None:
+        for colour, thickness in (((0, 0, 0), 3), (GUIDE, 1)):
+            cv2.putText(canvas, text, (x, y), FONT, 0.45, colour, thickness, cv2.LINE_AA)
+
+    for tenth in range(1, 10):
+        x, y = width * tenth // 10, height * tenth // 10
+        cv2.line(canvas, (x, 0), (x, 8), GUIDE)
+        cv2.line(canvas, (0, y), (8, y), GUIDE)
+        label(f"0.{tenth}", x - 11, 22)
+        label(f"0.{tenth}", 11, y + 5)
+    side = round(watch.min_face_px * width / image.shape[1])
+    cv2.rectangle(canvas, (width - 10 - side, height - 26 - side), (width - 10, height - 26), GUIDE, 1)
+    label("smallest face", width - 105, height - 9)
+    return canvas
+
+
 def _caption(track: TrackState) -> tuple[str, tuple[int, int, int]]:
     if track.person:
         # OpenCV's font has only ASCII.
@@ -51,28 +84,15 @@ def _caption(track: TrackState) -> tuple[str, tuple[int, int, int]]:
 @contextmanager
 def annotated_video(path: Path, fps: float) -> Iterator[Callable[[int, Frame, list[TrackState]], None]]:
     """The first frame sets the size. Later files follow on, with frames dropped or repeated to keep their pace."""
-    if path.suffix.lower() != ".mp4":
-        raise DoorfaceError(f"cannot write the video {path}: its name must end in .mp4")
-    writer = cv2.VideoWriter()
     size = (0, 0)
-    written = 0
 
     def write(index: int, frame: Frame, tracks: list[TrackState]) -> None:
-        nonlocal size, written
-        if not writer.isOpened():
-            height, width = frame.image.shape[:2]
-            factor = max(1.0, MIN_SIDE_PX / max(height, width))
-            size = (round(width * factor / 2) * 2, round(height * factor / 2) * 2)
-            if not writer.open(str(draft.absolute()), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), fps, size):
-                raise DoorfaceError(f"cannot write the video {path}: OpenCV cannot open it")
-        written = written if index else 0
-        canvas = draw_tracks(frame.image, tracks, *size)
-        while written <= round(frame.time_s * fps):
-            writer.write(canvas)
-            written += 1
+        nonlocal size
+        if not any(size):
+            size = canvas_size(frame.image)
+        if not index:
+            video.start_scene()
+        video.write(Frame(draw_tracks(frame.image, tracks, *size), frame.time_s))
 
-    with replacing(path) as draft:
-        try:
-            yield write
-        finally:
-            writer.release()
+    with VideoWriter.to(path, fps) as video:
+        yield write

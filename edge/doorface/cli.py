@@ -1,103 +1,117 @@
-"""The `doorface` command."""
+"""The `doorface` command. Each command imports its own parts, so that the daemon starts quickly."""
 
-import re
-import signal
-import socket
+import os
 import threading
-from contextlib import ExitStack, closing
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from doorface.budget import CpuBudget
-from doorface.bundle import read_bundle
-from doorface.cameras.camera import open_camera
+from doorface.cameras.live import CAMERA_THREAD
 from doorface.command import PATH, Commands
-from doorface.config import apply_config
-from doorface.daemon import Daemon
+from doorface.config import SERVICE_CONFIG, load_settings
 from doorface.errors import DoorfaceError
-from doorface.pipeline import Pipeline
-from doorface.profiles import load_profile
-from doorface.publish.mqtt import Broker, MqttPublisher
-from doorface.publish.publisher import Publisher, StandardOutput
-from doorface.replay import replay
+from doorface.settings import OPTIONS
 from doorface.store.cli import COMMANDS
 
-DEVICE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
-
-bundle_option = click.option(
-    "--bundle", type=PATH, metavar="BUNDLE", required=True, help="From `doorface-train build`."
-)
+CAMERA_KEYS = ("source", "resolution", "max_fps", "rotation_deg", "noir", "state_dir", "runtime_dir")
 
 
-@click.group(cls=Commands)
+def with_settings(*keys: str, default: str = "") -> Callable[[click.Command], click.Command]:
+    """Adds those settings' options to a command, and `--config`."""
+
+    def add(command: click.Command) -> click.Command:
+        text = "A TOML file in which any option of `doorface run` can stand."
+        config = click.Option(["--config"], type=PATH, metavar="FILE", help=text + default)
+        command.params += [config, *(OPTIONS[key] for key in keys)]
+        return command
+
+    return add
+
+
+def _or_service_config(config: Path | None) -> Path | None:
+    return config or (SERVICE_CONFIG if SERVICE_CONFIG.exists() else None)
+
+
+class DoorCommands(Commands):
+    def main(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().main(*args, **options)
+        except SystemExit as ending:
+            # Python's own exit would wait for a camera that hangs, or crash in it.
+            if any(thread.name == CAMERA_THREAD for thread in threading.enumerate()):
+                os._exit(1 if ending.code else 0)
+            raise
+
+
+@click.group(cls=DoorCommands, commands=COMMANDS)
 @click.version_option(package_name="doorface")
 def main() -> None:
     """Tell a home-automation hub who is at the door."""
 
 
-for store_command in COMMANDS:
-    main.add_command(store_command)
-
-
+@with_settings(*OPTIONS)
 @main.command()
-@bundle_option
-@click.option("--source", metavar="SOURCE", required=True, help="A V4L2 device, or a video played at its own pace.")
-@click.option("--mqtt", metavar="mqtt://HOST:PORT", help="The broker. Without one, events are only printed.")
-@click.option(
-    "--device-id",
-    metavar="ID",
-    default=lambda: socket.gethostname().split(".")[0],
-    help="This door's name in topics.  [default: the host name]",
-)
-@click.option(
-    "--cpu-budget", type=click.IntRange(1), metavar="PERCENT", default=100, show_default=True, help="Of one core."
-)
-@click.option(
-    "--config",
-    type=PATH,
-    metavar="FILE",
-    is_eager=True,
-    expose_value=False,
-    callback=apply_config,
-    help="A TOML file in which any of these options can stand.",
-)
-def run(bundle: Path, source: str, mqtt: str | None, device_id: str, cpu_budget: int) -> None:
+def run(config: Path | None, **given: Any) -> None:
     """Watch a camera, and publish events."""
-    if not DEVICE_ID.fullmatch(device_id):
-        raise DoorfaceError(f"the device id {device_id!r} must be 1 to 64 ASCII letters, digits, '_' or '-'")
-    broker = Broker.from_address(mqtt) if mqtt else None
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    pipeline, bundle_id = _load_pipeline(bundle)
-    with ExitStack() as parts:
-        camera = parts.enter_context(closing(open_camera(source)))
-        publishers: list[Publisher] = [StandardOutput()]
-        if broker:
-            publishers.append(parts.enter_context(MqttPublisher(broker, device_id)))
-        Daemon(pipeline, publishers, CpuBudget(cpu_budget), device_id, bundle_id).watch(camera, stop)
+    from doorface.service import run_service
+
+    run_service(load_settings(config, given))
 
 
-def _load_pipeline(path: Path) -> tuple[Pipeline, str]:
-    """Apart from `run`, so that the models' bytes are freed once they are loaded."""
-    bundle = read_bundle(path)
-    return Pipeline(load_profile(bundle.profile, bundle.models), bundle.residents), bundle.id
+@with_settings(*OPTIONS, default=f"  [default: {SERVICE_CONFIG}]")
+@main.command()
+@click.option("--picture", type=PATH, metavar="JPEG", help="Save a snapshot with the zone and faces, for aiming.")
+def check(config: Path | None, picture: Path | None, **given: Any) -> None:
+    """Test the config, bundle, camera, broker and clock, and say how to mend each."""
+    from doorface.check.report import run_checks
+
+    failures = run_checks(_or_service_config(config), given, picture)
+    if failures:
+        raise DoorfaceError(f"not ready: mend the {' and the '.join(failures)}")
 
 
+@with_settings(*CAMERA_KEYS, default=f"  [default: {SERVICE_CONFIG}]")
+@main.command()
+@click.argument("name", required=False)
+@click.option("-o", "--output", type=PATH, metavar="MP4", help="Write here, instead of keeping it for `pull`.")
+@click.option(
+    "--step-s",
+    type=click.IntRange(1, 30),
+    metavar="N",
+    default=3,
+    show_default=True,
+    help="Seconds for each movement.",
+)
+def record(config: Path | None, name: str | None, output: Path | None, step_s: int, **given: Any) -> None:
+    """Record an enrolment clip of the person NAME with the door's camera, prompting for each head movement."""
+    from doorface.record import record_clip
+
+    record_clip(load_settings(_or_service_config(config), given), name, output, step_s)
+
+
+@with_settings("bundle", "zone", "min_face_px")
 @main.command(name="replay")
-@bundle_option
 @click.option("--tracks", type=PATH, metavar="CSV", help="Write each live track's box in each frame (one FILE only).")
 @click.option("--annotate", type=PATH, metavar="MP4", help="Write the video with tracks and verdicts drawn on it.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-def replay_files(bundle: Path, tracks: Path | None, annotate: Path | None, files: tuple[str, ...]) -> None:
+def replay_files(
+    config: Path | None, tracks: Path | None, annotate: Path | None, files: tuple[str, ...], **given: Any
+) -> None:
     """Run the door's loop over video files, and print the events."""
+    from doorface.bundle import read_bundle
+    from doorface.replay import replay
+
+    settings = load_settings(config, given)
+    if not settings.bundle:
+        raise DoorfaceError("replay needs a bundle; give --bundle")
     if tracks and len(files) > 1:
         raise DoorfaceError(f"--tracks takes one video, not {len(files)}")
-    taken = {bundle.resolve(), *(Path(name).resolve() for name in files)}
+    taken = {path.resolve() for path in (settings.bundle, config, *map(Path, files)) if path}
     for output in filter(None, (tracks, annotate)):
         if output.resolve() in taken:
             raise DoorfaceError(f"writing {output} would overwrite another file of this command")
         taken.add(output.resolve())
-    for line in replay(read_bundle(bundle), files, tracks, annotate):
+    for line in replay(read_bundle(settings.bundle), files, tracks, annotate, settings.watch):
         print(line, flush=True)

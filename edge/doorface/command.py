@@ -1,6 +1,8 @@
 """What both command lines share."""
 
 import logging
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,3 +29,9 @@ class Commands(click.Group):
             raise
         except (DoorfaceError, OSError) as error:
             raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+
+def give_to_sudo_caller(path: Path) -> None:
+    """Only its owner can read a picture, and whoever asked for it wants to copy it off the door."""
+    with suppress(KeyError, ValueError, OSError):
+        os.lchown(path, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]))

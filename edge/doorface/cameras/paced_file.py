@@ -4,19 +4,24 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from doorface.cameras.camera import Camera, Capture
 from doorface.cameras.video_file import Frame, VideoFile
 
 
-class PacedFile:
+class PacedFile(Camera):
     def __init__(
-        self, path: Path, clock: Callable[[], float] = time.monotonic, sleep: Callable[[float], None] = time.sleep
+        self,
+        path: Path,
+        rotation_deg: int = 0,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self._frames = VideoFile(path).frames()
         self._upcoming: Frame | None = next(self._frames)
-        self._clock, self._sleep = clock, sleep
+        self._rotation_deg, self._clock, self._sleep = rotation_deg, clock, sleep
         self._started_s: float | None = None
 
-    def read(self, timeout_s: float) -> Frame | None:
+    def read(self, timeout_s: float) -> Capture | None:
         if self._upcoming is None:
             raise EOFError
         if self._started_s is None:
@@ -25,11 +30,13 @@ class PacedFile:
         self._sleep(min(timeout_s, max(0.0, wait_s)))
         if wait_s > timeout_s:
             return None
-        position_s = self._clock() - self._started_s
+        now_s = self._clock()
         while True:
             newest, self._upcoming = self._upcoming, next(self._frames, None)
-            if self._upcoming is None or self._upcoming.time_s > position_s:
-                return newest
+            # A file that decodes more slowly than it plays never catches up, and the caller has other duties.
+            is_late = self._clock() - now_s > timeout_s
+            if self._upcoming is None or self._started_s + self._upcoming.time_s > now_s or is_late:
+                return Capture(newest.image, self._started_s + newest.time_s).rotated(self._rotation_deg)
 
     def close(self) -> None:
         self._frames.close()

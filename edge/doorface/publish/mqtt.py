@@ -1,129 +1,135 @@
 """Owns the connection to the broker."""
 
-import json
 import logging
+import socket
+import sys
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
-from paho.mqtt.client import Client, MQTTv5
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from doorface.errors import DoorfaceError
+from doorface.publish.login import Login, describe_failure
+from doorface.publish.topics import Topics
 
-DEFAULT_PORT = 1883
 # Short, so that a stalled connection is dropped before it can deliver a stale event.
 KEEPALIVE_S = 5
 MAX_RECONNECT_DELAY_S = 5
-FIRST_ATTEMPT_TIMEOUT_S = 3.0
-GOODBYE_TIMEOUT_S = 1.0
+FIRST_ATTEMPT_TIMEOUT_S = 1.0
+GOODBYE_TIMEOUT_S = 0.6
+# Some brokers keep even QoS 0 for a subscriber that is away.
+EXPIRY_S = 3
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Broker:
-    host: str
-    port: int
-    username: str | None = None
-    password: str | None = field(default=None, repr=False)
+class MqttLink:
+    """Connects on entry, reconnects by itself, and says goodbye on exit.
 
-    @classmethod
-    def from_address(cls, address: str) -> "Broker":
-        # The address is not repeated, since it may hold a password.
-        refusal = DoorfaceError(
-            "the broker's address must have the form mqtt://[USER:PASSWORD@]HOST[:PORT],"
-            " with any of / ? # in the password percent-encoded"
-        )
-        try:
-            parts = urlsplit(address)
-            port = parts.port
-        except ValueError:
-            raise refusal from None
-        if (
-            parts.scheme != "mqtt"
-            or not parts.hostname
-            or port == 0
-            or parts.path.strip("/")
-            or parts.query
-            or parts.fragment
-        ):
-            raise refusal
-        username, password = (unquote(part) if part else None for part in (parts.username, parts.password))
-        return cls(parts.hostname, port or DEFAULT_PORT, username, password)
+    Everything but the goodbye is QoS 0, since paho would resend QoS 1 after a reconnection, however old.
+    """
 
-    def __str__(self) -> str:
-        return f"{self.host}:{self.port}"
-
-
-class MqttPublisher:
-    """Connects on entry, reconnects by itself, and says goodbye on exit."""
-
-    def __init__(self, broker: Broker, device_id: str) -> None:
-        self._broker = broker
-        self._topic = f"doorface/{device_id}"
-        self._status: str | None = None
+    def __init__(self, login: Login, topics: Topics) -> None:
+        self._address, self._availability = login.address, topics.availability
+        self._filters: list[str] = []
         self._trouble: str | None = None
-        self._attempted = threading.Event()
-        self._client = Client(CallbackAPIVersion.VERSION2, f"doorface-{device_id}", protocol=MQTTv5)
-        if broker.username:
-            self._client.username_pw_set(broker.username, broker.password)
-        self._client.will_set(f"{self._topic}/availability", "offline", qos=1, retain=True)
-        self._client.reconnect_delay_set(1, MAX_RECONNECT_DELAY_S)
-        self._client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_answer(reason)
-        self._client.on_connect_fail = lambda _client, _data: self._report("cannot be reached")
-        self._client.on_disconnect = lambda _client, _data, _flags, reason, _properties: self._on_disconnect(reason)
+        self._attempted, self._closed = threading.Event(), threading.Event()
+        self._is_caught_up = self._is_leaving = False
+        self._leaving_lock = threading.Lock()
+        self.connections = 0
+        """How often the link has become ready. A broker that restarted may have lost what was retained."""
+        self._client = client = login.client(f"doorface-{topics.device}")
+        client.will_set(self._availability, "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, MAX_RECONNECT_DELAY_S)
+        # An exception in a callback would end the network thread unseen.
+        client.suppress_exceptions = True
+        client.on_socket_open = lambda _client, _data, connection: _tune(connection)
+        client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_answer(reason)
+        client.on_unsubscribe = lambda *_: self._on_caught_up()
+        client.on_connect_fail = lambda *_: self._report(describe_failure(sys.exc_info()[1]))
+        client.on_disconnect = lambda _client, _data, _flags, reason, _properties: self._on_disconnect(reason)
 
-    def __enter__(self) -> "MqttPublisher":
-        self._client.connect_async(self._broker.host, self._broker.port, KEEPALIVE_S)
+    def listen(self, topic_filter: str, take: Callable[[str, bytes], None]) -> None:
+        """Before entry. `take` runs in the network thread, and has had all retained messages when the link is ready."""
+        self._filters.append(topic_filter)
+        self._client.message_callback_add(
+            topic_filter, lambda _client, _data, message: take(message.topic, bytes(message.payload))
+        )
+
+    def __enter__(self) -> "MqttLink":
+        self._client.connect_async(self._address.host, self._address.port, KEEPALIVE_S)
         self._client.loop_start()
         # Events are never queued, so someone already at the door would be lost to a connection a moment away.
         self._attempted.wait(FIRST_ATTEMPT_TIMEOUT_S)
         return self
 
     def __exit__(self, *_: object) -> None:
-        connected = self._client.is_connected()
-        if connected:
-            # A clean disconnection suppresses the will.
-            goodbye = self._client.publish(f"{self._topic}/availability", "offline", qos=1, retain=True)
-            if not goodbye.rc:
-                goodbye.wait_for_publish(GOODBYE_TIMEOUT_S)
-        self._client.disconnect()
-        # Otherwise the thread may be stuck in a connection attempt; it is a daemon thread and ends with the process.
-        if connected:
-            self._client.loop_stop()
+        """Never joins the network thread, which a stalled broker can hold up. It ends with the process."""
+        with self._leaving_lock:
+            self._is_leaving = True
+        # A clean disconnection suppresses the will, so it must wait until the broker has our own word.
+        goodbye = self._client.publish(self._availability, "offline", qos=1, retain=True)
+        with suppress(RuntimeError):
+            goodbye.wait_for_publish(GOODBYE_TIMEOUT_S)
+            if goodbye.is_published():
+                self._client.disconnect()
+                self._closed.wait(GOODBYE_TIMEOUT_S / 3)
 
-    def publish_event(self, line: str) -> None:
-        # An old event must never open a door, and paho would resend one of QoS 1 after a reconnection.
-        if self._client.is_connected():
-            self._client.publish(f"{self._topic}/event", line, qos=0, retain=False)
+    @property
+    def is_ready(self) -> bool:
+        return self._is_caught_up and self._client.is_connected()
 
-    def publish_status(self, status: Mapping[str, object]) -> None:
-        self._status = json.dumps(status)
-        self._send_status()
+    def send(self, topic: str, payload: str | bytes) -> None:
+        """Now or never."""
+        if self.is_ready:
+            properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+            properties.MessageExpiryInterval = EXPIRY_S
+            self._client.publish(topic, payload, properties=properties)
 
-    def _send_status(self) -> None:
-        if self._status and self._client.is_connected():
-            self._client.publish(f"{self._topic}/status", self._status, retain=True)
+    def retain(self, topic: str, payload: str) -> None:
+        if self.is_ready:
+            self._client.publish(topic, payload, retain=True)
 
     def _on_answer(self, reason: ReasonCode) -> None:
+        self._is_caught_up = False
         if reason.is_failure:
-            self._report(f"refused the connection ({reason})")
+            self._report(f"refused the connection ({reason}); check the user name and password")
             return
-        log.info("connected to the broker at %s", self._broker)
-        self._trouble = None
-        self._client.publish(f"{self._topic}/availability", "online", retain=True)
-        self._send_status()
+        for topic_filter in self._filters:
+            self._client.subscribe(topic_filter, options=SubscribeOptions(noLocal=True))
+        # This changes nothing, but is answered after the retained messages, which may suspend someone.
+        self._client.unsubscribe(self._availability)
+
+    def _on_caught_up(self) -> None:
+        with self._leaving_lock:
+            if self._is_leaving:
+                return
+            self._client.publish(self._availability, "online", retain=True)
+        log.info("connected to the broker at %s", self._address)
+        self._trouble, self._is_caught_up = None, True
+        self.connections += 1
         self._attempted.set()
 
     def _on_disconnect(self, reason: ReasonCode) -> None:
-        if reason.is_failure and not self._trouble:
+        self._is_caught_up = False
+        if self._is_leaving:
+            self._closed.set()
+        elif not self._trouble:
             self._report(f"dropped the connection ({reason})")
 
     def _report(self, trouble: str) -> None:
         if trouble != self._trouble:
-            log.warning("the broker at %s %s; events are only printed until it is back", self._broker, trouble)
+            log.warning("the broker at %s %s. Events are only printed until it is back", self._address, trouble)
         self._trouble = trouble
         self._attempted.set()
+
+
+def _tune(connection: Any) -> None:
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Or the kernel goes on offering an unsent event for minutes after the network has failed.
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, KEEPALIVE_S * 1000)

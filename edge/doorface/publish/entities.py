@@ -1,0 +1,102 @@
+"""The door as Home Assistant sees it: one device discovery document."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from doorface.events import EventType, Person
+from doorface.publish.topics import Topics
+from doorface.status import software_version
+
+Component = dict[str, Any]
+LAST_SEEN = "last_seen_"
+
+
+def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: bool) -> dict[str, Any]:
+    def from_status(platform: str, name: str, value: str, **more: object) -> Component:
+        template = f"{{{{ {value} }}}}" if platform == "sensor" else f"{{{{ 'ON' if {value} else 'OFF' }}}}"
+        return {"platform": platform, "name": name, "state_topic": topics.status, "value_template": template, **more}
+
+    def attributes(value: str) -> dict[str, str]:
+        return {"json_attributes_topic": topics.status, "json_attributes_template": f"{{{{ {value} | tojson }}}}"}
+
+    def gauge(name: str, field: str, unit: str) -> Component:
+        measured = {"unit_of_measurement": unit, "state_class": "measurement"}
+        return from_status("sensor", name, f"value_json.{field}", **measured, **diagnostic)
+
+    diagnostic, problem = {"entity_category": "diagnostic"}, {"device_class": "problem"}
+    components: dict[str, Component] = {
+        "visitor": {
+            "platform": "event",
+            "name": "Visitor",
+            "state_topic": topics.event,
+            "event_types": [kind.value for kind in EventType],
+            "icon": "mdi:face-recognition",
+        },
+        # Home Assistant reads the states 'None', 'unknown' and 'unavailable' as no value, and they may be names.
+        "last_person": from_status(
+            "sensor",
+            "Last person",
+            "value_json.last_person ~ '.' if value_json.last_person in ['None', 'unknown', 'unavailable']"
+            " else value_json.last_person",
+            icon="mdi:account",
+        ),
+        "motion": from_status("binary_sensor", "Motion", "value_json.motion", device_class="motion"),
+        "too_dark": from_status("binary_sensor", "Too dark", "value_json.too_dark", icon="mdi:weather-night"),
+        "awaiting_turn": from_status(
+            "binary_sensor",
+            "Awaiting head turn",
+            "value_json.awaiting_turn",
+            icon="mdi:head-sync",
+            **attributes("{'people': value_json.awaiting_turn}"),
+        ),
+        "camera": from_status(
+            "sensor",
+            "Camera",
+            "value_json.camera",
+            **attributes("{'problem': value_json.camera_problem}"),
+            **diagnostic,
+        ),
+        "bundle": from_status("sensor", "Bundle", "value_json.bundle", **diagnostic),
+        "bundle_problem": from_status(
+            "binary_sensor",
+            "Bundle problem",
+            "value_json.bundle_problem",
+            **attributes("{'problem': value_json.bundle_problem}"),
+            **problem,
+            **diagnostic,
+        ),
+        "frame_rate": gauge("Frame rate", "fps", "fps"),
+        "cpu": gauge("CPU", "cpu_percent", "%"),
+        "decoding_over_budget": from_status(
+            "binary_sensor", "Decoding over budget", "value_json.decoding_over_budget", **problem, **diagnostic
+        ),
+    }
+    for person in people:
+        # An empty value leaves the sensor as it is, so the time outlasts a restart of the door.
+        components[LAST_SEEN + person.id] = from_status(
+            "sensor",
+            f"{person.name} last seen",
+            f"value_json.last_seen[{json.dumps(person.id)}] if {json.dumps(person.id)} in value_json.last_seen else ''",
+            device_class="timestamp",
+        )
+    if has_snapshot:
+        components["snapshot"] = {
+            "platform": "image",
+            "name": "Snapshot",
+            "image_topic": topics.snapshot,
+            "content_type": "image/jpeg",
+        }
+    for key, component in components.items():
+        component["unique_id"] = f"doorface/{topics.device}/{key}"
+    return {
+        "device": {
+            "identifiers": [f"doorface/{topics.device}"],
+            "name": topics.device,
+            "manufacturer": "doorface",
+            "sw_version": software_version(),
+        },
+        "origin": {"name": "doorface", "sw_version": software_version()},
+        "availability_topic": topics.availability,
+        "components": components,
+    }

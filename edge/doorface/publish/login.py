@@ -1,0 +1,67 @@
+"""All that it takes to reach the broker."""
+
+import ssl
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from paho.mqtt.client import Client, MQTTv5
+from paho.mqtt.enums import CallbackAPIVersion
+
+from doorface.address import Address
+from doorface.errors import DoorfaceError
+from doorface.text_files import read_text
+
+
+@dataclass(frozen=True)
+class Login:
+    address: Address
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    tls: ssl.SSLContext | None = None
+
+    @classmethod
+    def of(
+        cls,
+        address: Address,
+        username: str | None = None,
+        password_file: Path | None = None,
+        ca_file: Path | None = None,
+        default_username: str | None = None,
+    ) -> "Login":
+        """What stands in the address wins."""
+        password = address.password or (read_text(password_file, "the password file").strip() if password_file else "")
+        username = address.username or username or (default_username if password else None)
+        return cls(address, username, password or None, _tls(address, ca_file))
+
+    def client(self, client_id: str = "") -> Client:
+        client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTv5)
+        if self.username:
+            client.username_pw_set(self.username, self.password)
+        if self.tls:
+            client.tls_set_context(self.tls)
+        return client
+
+
+def describe_failure(error: BaseException | None) -> str:
+    """Why a connection could not be made, to follow the words 'the broker'."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return (
+            f"has a certificate that cannot be trusted ({error.verify_message.rstrip('.')});"
+            " check mqtt_ca_file, the host's name and this door's clock"
+        )
+    if isinstance(error, (ssl.SSLError, ConnectionResetError)):
+        return "does not speak TLS on that port; check the port"
+    cause = getattr(error, "strerror", None) or error
+    return f"cannot be reached ({cause}); check its address, and that it listens beyond its own machine"
+
+
+def _tls(address: Address, ca_file: Path | None) -> ssl.SSLContext | None:
+    if address.scheme != "mqtts":
+        if ca_file:
+            raise DoorfaceError("mqtt_ca_file is set, but the broker's address does not start with mqtts://")
+        return None
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise DoorfaceError(f"cannot use mqtt_ca_file {ca_file}: {cause}") from error

@@ -1,0 +1,60 @@
+"""`doorface run`: builds the daemon's parts from the settings, and takes them down again."""
+
+import signal
+import threading
+from contextlib import ExitStack
+
+from doorface.cameras.shared import LendingCamera
+from doorface.daemon import Daemon, StatusListener
+from doorface.errors import DoorfaceError
+from doorface.publish.reporter import Journal, Outlet, Reporter
+from doorface.settings import Settings
+from doorface.store.households import Households
+from doorface.store.sightings import Sightings
+from doorface.store.store import Store
+from doorface.systemd import Systemd
+
+
+def open_households(settings: Settings) -> Households:
+    return Households.of_file(settings.bundle) if settings.bundle else Households(Store(settings.state_dir))
+
+
+def run_service(settings: Settings) -> None:
+    source, device, systemd = settings.required_source(), settings.door, Systemd()
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    sightings = _sightings(settings)
+    households = open_households(settings)
+    outlets: list[Outlet] = []
+    listeners: list[StatusListener] = []
+    with ExitStack() as parts:
+        hub = None
+        if settings.mqtt:
+            # paho is slow to import.
+            from doorface.publish.hub import Hub
+
+            hub = Hub(settings, households)
+            outlets.append(hub.publish_event)
+            listeners.append(hub.update)
+        camera = source.open(settings.camera)
+        if settings.runtime_dir:
+            camera = LendingCamera(camera, settings.runtime_dir, source.name)
+            listeners.append(camera.take_status)
+        parts.callback(camera.close)
+        reporter = Reporter(device, households, [*outlets, Journal()], sightings)
+        # Loaded before connecting, so that `online` means watching.
+        households.poll()
+        if hub:
+            parts.enter_context(hub.link)
+        Daemon(settings, camera, households, reporter, listeners, systemd).watch(stop)
+
+
+def _sightings(settings: Settings) -> Sightings | None:
+    """Switched off, it still erases what an earlier setting left."""
+    if settings.bundle and not settings.sightings:
+        return None
+    if settings.bundle and not settings.state_dir.is_dir():
+        raise DoorfaceError(f"sightings need the folder {settings.state_dir}; make it, or set state_dir")
+    max_count = settings.sightings_max_count if settings.sightings else 0
+    return Sightings(Store(settings.state_dir).sightings, max_count, settings.sightings_max_age_days)

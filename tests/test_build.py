@@ -8,29 +8,18 @@ import termios
 import zipfile
 
 import numpy as np
-import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorface.errors import DoorfaceError
-from doorface.geometry import rescale
-from doorface.recognize.gallery import Gallery
 from doorface_trainer import samples
-from doorface_trainer.build import enrol
-from doorface_trainer.enrol.extraction import extract
-from doorface_trainer.enrol.people import find_people, person_id
-from doorface_trainer.photo import read_photo
+from doorface_trainer.enrol.people import person_id
+from enrolling import people_files
 from support import BIN, assert_refused, command, succeeded
 
 
 def build(people, output, weights):
-    return command("doorface-train", "build", people, "-o", output, "--weights", weights)
-
-
-def people_files(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist() if name.startswith("people/")}
+    return command("doorface-train", "build", people, "-o", output, "--weights", weights, "--no-cache")
 
 
 def test_a_video_gives_several_poses_and_three_photos_one(bundle):
@@ -98,40 +87,6 @@ def test_litter_is_ignored_and_sub_folders_and_capitals_are_not(people, weights,
     (folder / "__MACOSX").mkdir()
     succeeded(build(folder, tmp_path / "out", weights))
     assert people_files(tmp_path / "out") == people_files(bundle_file)
-
-
-@pytest.mark.parametrize("intrusion", ["beside", "cut"])
-def test_a_bystander_in_the_video_is_not_enrolled(learned, carphone, stranger_visit, tmp_path, intrusion):
-    stranger = samples.walk_past(samples.orl_photos(1)[0])
-    if intrusion == "beside":
-        frames = [np.hstack([own, np.pad(rescale(stranger[25], 0.5), ((0, 144), (0, 0), (0, 0)))]) for own in carphone]
-    else:
-        frames = carphone[:90] + [stranger[25]] * 20
-    clip = samples.write_video(tmp_path / "carl" / "clip.mp4", frames)
-    assert len(extract(clip, learned).appearances) == 2
-    gallery = Gallery([enrol(find_people(tmp_path)[0], learned)[0].manifold])
-    (intruder,) = extract(stranger_visit, learned).appearances
-    assert gallery.score(intruder.features, gallery.prior, 0)[0] < 0.3
-
-
-@pytest.mark.parametrize("suffix", [".jpg", ".heic", ".png", ".webp"])
-def test_a_photo_is_read_the_way_up_that_its_owner_sees_it(carphone, tmp_path, suffix):
-    exif = PIL.Image.Exif()
-    exif[0x0112] = 6
-    sideways = PIL.Image.fromarray(carphone[0][:, :, ::-1]).rotate(90, expand=True)
-    sideways.save(tmp_path / f"photo{suffix}", exif=exif.tobytes(), quality=95)
-    assert np.abs(read_photo(tmp_path / f"photo{suffix}").astype(int) - carphone[0]).mean() < 3
-
-
-def test_sixteen_bit_grey_keeps_its_tones(tmp_path):
-    PIL.Image.fromarray(np.full((8, 8), 100 * 257, np.uint16)).save(tmp_path / "deep.png")
-    assert (read_photo(tmp_path / "deep.png") == 100).all()
-
-
-def test_an_enormous_photo_is_refused_from_its_header(tmp_path):
-    (tmp_path / "huge.pgm").write_bytes(b"P5 20000 20000 255 ")
-    with pytest.raises(DoorfaceError, match="limit of 250 megapixels"):
-        read_photo(tmp_path / "huge.pgm")
 
 
 @given(st.text(min_size=1))

@@ -12,8 +12,9 @@ from doorface_trainer.enrol.people import is_photo
 
 # The subject must fill this many times more of the folder than anyone else.
 MIN_LEAD = 1.5
-# Over someone who is in all the same files, only size and place speak, and a partner may just be nearer the lens.
+# Against someone in nearly all the same frames only size and place speak, and a partner may be nearer the lens.
 MIN_LEAD_OVER_COMPANION = 3.0
+COMPANION_SHARE = 0.8
 VIDEO_VOTES = 2
 
 Group = list[Appearance]
@@ -36,7 +37,7 @@ def choose_subject(
         if not others:
             return subject
         rival = _largest_group(others, votes, min_likeness)
-        is_companion = {each.file for each in subject} <= {each.file for each in rival}
+        is_companion = len(_frames(subject) & _frames(rival)) >= COMPANION_SHARE * len(_frames(subject))
         lead = MIN_LEAD_OVER_COMPANION if is_companion else MIN_LEAD
         if sum(votes[each] for each in subject) >= lead * sum(votes[each] for each in rival):
             return subject
@@ -59,6 +60,10 @@ def share_votes(appearances: Sequence[Appearance]) -> dict[Appearance, float]:
     return votes
 
 
+def _frames(group: Group) -> set[tuple[Path, float]]:
+    return {(each.file, sample.time_s) for each in group for sample in each.samples}
+
+
 def _without(appearances: Group, unwanted: Group) -> Group:
     gone = set(unwanted)
     return [each for each in appearances if each not in gone]
@@ -75,7 +80,7 @@ def _largest_group(candidates: Group, votes: dict[Appearance, float], min_likene
     # Two faces in one frame are two people, however alike.
     taken: set[tuple[Path, float]] = set()
     for index in np.argsort(-likeness, kind="stable"):
-        frames = {(candidates[index].file, sample.time_s) for sample in candidates[index].samples}
+        frames = _frames([candidates[index]])
         if likeness[index] >= min_likeness and taken.isdisjoint(frames):
             members.add(candidates[index])
             taken |= frames

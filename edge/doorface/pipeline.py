@@ -1,19 +1,18 @@
 """The one loop: frame, time and effort in, events out. No I/O, no threads, no clock of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from doorface.arrays import Floats, Image
-from doorface.decide.verdict import Reading, Verdict
-from doorface.events import Event, Person, Reason
+from doorface.events import Event, Person
 from doorface.geometry import Face
 from doorface.profile import Profile
-from doorface.recognize.household import Household, Recogniser
-from doorface.recognize.portrait import BestPortrait
+from doorface.recognize.household import Household
 from doorface.resident import Resident
 from doorface.scene import Scene, Watch
 from doorface.track.track import Track
 from doorface.track.tracker import Tracker
+from doorface.visit import Visit
 
 EVERYTHING = Watch()
 
@@ -32,30 +31,24 @@ class TrackState:
     """Each resident's, if the face was read in this frame."""
 
 
-@dataclass
-class _Visit:
-    verdict: Verdict
-    recogniser: Recogniser
-    portrait: BestPortrait
-    scores: Floats | None = None
-    brightness: float | None = None
-
-    def close(self) -> list[Event]:
-        *earlier, left = self.verdict.close()
-        return [*earlier, replace(left, portrait=self.portrait.picture)]
-
-
 class Pipeline:
     def __init__(self, profile: Profile, residents: Sequence[Resident], watch: Watch = EVERYTHING) -> None:
         self._watch = watch
         self._tracker = Tracker(profile, watch.min_face_px, watch.zone)
-        self._visits: dict[Track, _Visit] = {}
+        self._visits: dict[Track, Visit] = {}
         self.change_household(profile, residents)
 
     @property
     def tracks(self) -> list[TrackState]:
         return [
-            TrackState(track.number, track.face, visit.verdict.person, visit.verdict.is_decided, False, visit.scores)
+            TrackState(
+                track.number,
+                track.face,
+                visit.verdict.person,
+                visit.verdict.is_decided,
+                visit.awaits_turn,
+                visit.scores,
+            )
             for track, visit in self._visits.items()
         ]
 
@@ -73,7 +66,6 @@ class Pipeline:
                 visit.verdict.withdraw()
         events = self.end_scene()
         self._profile = self._tracker.profile = profile
-        self._people = people
         self._crops = {resident.person: resident.crops for resident in residents}
         self._household = Household(profile, residents)
         return events
@@ -83,7 +75,7 @@ class Pipeline:
 
         `small` is the same picture at a lower resolution, where the camera makes one for nothing.
         """
-        wanted = [track for track, visit in self._visits.items() if visit.verdict.wants_view(time_s, effort)]
+        wanted = [track for track, visit in self._visits.items() if visit.wants_view(time_s, effort)]
         # Whoever reappears where a face was lost may be someone else.
         returning = [track for track in self._visits if track.misses]
         events = []
@@ -93,15 +85,14 @@ class Pipeline:
             is_new = track not in self._visits
             visit = self._open_visit(track, time_s) if is_new else self._visits[track]
             visit.scores = None
-            if track.sighting and (is_new or track in wanted or track in returning):
-                self._read(visit, image, track.sighting, time_s)
-            elif track in wanted:
-                visit.verdict.note_unreadable(Reason.TURNED_AWAY, time_s)
+            if track in wanted or (track.sighting and (is_new or track in returning)):
+                must_read = is_new or track in returning or visit.verdict.wants_view(time_s, effort)
+                visit.look(image, track.sighting, time_s, must_read)
             if visit.verdict.is_contradicted:
                 events += self._visits.pop(track).close()
                 self._open_visit(self._tracker.restart(track, image, time_s), time_s)
             else:
-                events += visit.verdict.announce(time_s)
+                events += visit.announce(time_s)
                 if person := visit.verdict.person:
                     track.crops = self._crops[person]
         return events
@@ -113,21 +104,6 @@ class Pipeline:
         self._tracker.reset()
         return events
 
-    def _open_visit(self, track: Track, time_s: float) -> _Visit:
-        verdict = Verdict(track.number, self._people, self._profile.thresholds, time_s)
-        self._visits[track] = _Visit(verdict, Recogniser(self._household), BestPortrait())
+    def _open_visit(self, track: Track, time_s: float) -> Visit:
+        self._visits[track] = Visit(track.number, self._profile, self._household, time_s, self._watch.keep_portraits)
         return self._visits[track]
-
-    def _read(self, visit: _Visit, image: Image, face: Face, time_s: float) -> None:
-        thresholds = self._profile.thresholds
-        view = self._profile.aligner.align(image, face)
-        visit.brightness = view.brightness
-        if self._watch.keep_portraits:
-            visit.portrait.offer(image, view)
-        if flaw := thresholds.readable.flaw(view):
-            visit.verdict.note_unreadable(flaw, time_s)
-            return
-        features = self._profile.extractor.extract(view)
-        visit.scores = visit.recogniser.scores(view, features, time_s)
-        stranger_score = self._household.stranger_score(features)
-        visit.verdict.weigh(Reading(features, visit.scores, thresholds.clear.flaw(view), stranger_score), time_s)

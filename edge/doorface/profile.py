@@ -69,6 +69,8 @@ class Profile:
     search: RandomisedSearch | None = None
     """Finds where a track has gone, before the detector's close look. Without it, the prediction serves."""
     mean_shift: bool = True
+    authenticates: bool = False
+    """Whether its names are sure enough to earn `authenticated`, given a turn of the head."""
     strangers: Floats | None = None
     """(n, features): faces that the household has marked as nobody's. A resident must beat each of them."""
     population: Population | None = None

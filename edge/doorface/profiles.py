@@ -65,7 +65,13 @@ KUMAR_THRESHOLDS = replace(GUPTA_THRESHOLDS, match_score=0.9, stranger_score=-0.
 
 
 def _learned(models: Models) -> Profile:
-    return Profile(YuNet(models["yunet.onnx"]), FivePointAligner(), SFace(models["sface.onnx"]), LEARNED_THRESHOLDS)
+    return Profile(
+        YuNet(models["yunet.onnx"]),
+        FivePointAligner(),
+        SFace(models["sface.onnx"]),
+        LEARNED_THRESHOLDS,
+        authenticates=True,
+    )
 
 
 def _classic(models: Models) -> Profile:

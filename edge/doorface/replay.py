@@ -13,8 +13,8 @@ from doorface.cameras.video_file import Frame, VideoFile
 from doorface.errors import DoorfaceError
 from doorface.events import Event
 from doorface.pipeline import EVERYTHING, Pipeline, TrackState
-from doorface.profiles import load_profile
 from doorface.scene import Watch
+from doorface.self_test import tested_profile
 
 Observer = Callable[[int, Frame, list[TrackState]], None]
 """Is shown each frame's index, the frame and its live tracks."""
@@ -47,7 +47,7 @@ def replay(
     """One JSON line for each event."""
     # A mistyped last name should not wait for the first hour of video.
     fps, *_ = [VideoFile(Path(source)).fps for source in sources]
-    profile = load_profile(bundle.profile, bundle.models)
+    profile = tested_profile(bundle)
     with ExitStack() as outputs:
         observers: list[Observer] = []
         if tracks:

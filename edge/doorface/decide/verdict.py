@@ -64,6 +64,10 @@ class Verdict:
         return self._named is not None or self._said_unknown
 
     @property
+    def may_be_resident(self) -> bool:
+        return self._named is not None or self._evidence.favours_someone
+
+    @property
     def is_contradicted(self) -> bool:
         """The track now follows someone else, and must end."""
         return self._contradictions >= CONTRADICTING_VIEWS
@@ -110,6 +114,15 @@ class Verdict:
         if time_s - self._started_s >= UNREADABLE_AFTER_S:
             return [self._say_unknown(self._obstacle())]
         return []
+
+    def is_matched_by(self, reading: Reading) -> bool:
+        """Whether this one view, taken alone, speaks for the track's name."""
+        if self._named is None or self._contradictions:
+            return False
+        return bool(support(reading.scores, self._thresholds, reading.stranger_score)[self._named] > 0)
+
+    def authenticate(self) -> Event:
+        return self._event(EventType.AUTHENTICATED)
 
     def close(self) -> list[Event]:
         events = []

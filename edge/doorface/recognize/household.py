@@ -16,6 +16,7 @@ from doorface.resident import Resident
 class Household:
     def __init__(self, profile: Profile, residents: Sequence[Resident]) -> None:
         self.gallery = Gallery([resident.manifold for resident in residents]) if residents else None
+        self.people = [resident.person for resident in residents]
         self.strangers = profile.strangers
         classes = [resident.appearance for resident in residents if resident.appearance]
         self.mahalanobis = Mahalanobis(classes, profile.population) if profile.population and classes else None

@@ -1,0 +1,143 @@
+"""Watches one track for a turn of the head that no photo could fake. `docs/recognition.md` has the rules."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from doorface.arrays import Floats, Image
+from doorface.liveness.parallax import Parallax, Reference, nose_place
+from doorface.liveness.screen import Surroundings
+from doorface.recognize.view import View
+from doorface.timing import is_due
+
+LOOK_INTERVAL_S = 0.1
+MEMORY_S = 3.0
+REPEAT_AFTER_S = 5.0
+SCREEN_DISTRUST_S = 10.0
+
+# Nose movements are in eye distances. The landmarks only nominate a pair of views.
+MIN_LANDMARK_SHIFT, BEST_LANDMARK_SHIFT = 0.12, 0.18
+MIN_SHIFT = 0.1
+MAX_MISMATCH = 0.15
+MAX_STRETCH = 1.25
+# Of the whole turn: the least that the middle view lies from either end, and the most that one step may bring.
+MIN_HALF_SHARE, MAX_STEP_SHARE = 0.18, 0.65
+MAX_PART_MISMATCH_SHARE = 0.9
+
+
+@dataclass(eq=False)
+class Glimpse:
+    view: View
+    time_s: float
+    surroundings: Surroundings
+    features: Floats | None
+    is_foreign: bool = False
+    """It was read, and did not match the track's name."""
+    step: Parallax | None = None
+    """From the glimpse before."""
+
+    @cached_property
+    def nose(self) -> Floats:
+        return nose_place(self.view)
+
+    @cached_property
+    def reference(self) -> Reference:
+        return Reference(self.view)
+
+
+class HeadTurn:
+    def __init__(self) -> None:
+        self._glimpses: deque[Glimpse] = deque()
+        self._looked_s = self._proven_s = self._screen_seen_s = -math.inf
+
+    @property
+    def was_proven(self) -> bool:
+        return self._proven_s > -math.inf
+
+    def wants_view(self, time_s: float, effort: float) -> bool:
+        could_count = time_s >= self._earliest_proof_s - MEMORY_S
+        return could_count and is_due(time_s, self._looked_s, LOOK_INTERVAL_S / effort)
+
+    def note_look(self, time_s: float) -> None:
+        self._looked_s = time_s
+
+    def add(self, image: Image, view: View, features: Floats | None, time_s: float) -> None:
+        self._glimpses.append(Glimpse(view, time_s, Surroundings(image, view.face.box), features))
+        while self._glimpses[0].time_s < time_s - MEMORY_S:
+            self._glimpses.popleft()
+
+    def proves(self, matches: Callable[[Glimpse], bool]) -> bool:
+        """Whether the newest glimpse completes a turn. `matches` is costly, so it is asked last."""
+        last = self._glimpses[-1]
+        turn = self._nominate() if last.time_s >= self._earliest_proof_s else []
+        if not turn:
+            return False
+        first = turn[0]
+        middle = min(turn[1:-1], key=lambda each: each.is_foreign + _apart(each.nose, (first.nose + last.nose) / 2))
+        if not _shows_depth(turn, middle):
+            return False
+        for glimpse in (last, first, middle):
+            glimpse.is_foreign = glimpse.is_foreign or not matches(glimpse)
+            if glimpse.is_foreign:
+                return False
+        self._glimpses.clear()
+        if any(
+            later.surroundings.has_bezel() or later.surroundings.moved_since(earlier.surroundings)
+            for earlier, later in ((first, middle), (middle, last), (last, first))
+        ):
+            self._screen_seen_s = last.time_s
+            return False
+        self._proven_s = last.time_s
+        return True
+
+    @property
+    def _earliest_proof_s(self) -> float:
+        return max(self._proven_s + REPEAT_AFTER_S, self._screen_seen_s + SCREEN_DISTRUST_S)
+
+    def _nominate(self) -> list[Glimpse]:
+        """The glimpses from a promising start to the newest, three or more; or none."""
+        glimpses = list(self._glimpses)
+        shifts = {
+            index: shift
+            for index, each in enumerate(glimpses[:-2])
+            if not each.is_foreign and (shift := _apart(each.nose, glimpses[-1].nose)) >= MIN_LANDMARK_SHIFT
+        }
+        start = min(shifts, key=lambda index: abs(shifts[index] - BEST_LANDMARK_SHIFT), default=len(glimpses))
+        return glimpses[start:]
+
+
+def _apart(first: Floats, second: Floats) -> float:
+    return float(np.linalg.norm(first - second))
+
+
+def _shows_depth(turn: Sequence[Glimpse], middle: Glimpse) -> bool:
+    first, last = turn[0], turn[-1]
+    direction = (last.nose - first.nose) / _apart(last.nose, first.nose)
+
+    def is_deep(parallax: Parallax, sign: int) -> bool:
+        fits = parallax.mismatch <= min(MAX_MISMATCH, parallax.sheet_mismatch) and parallax.stretch <= MAX_STRETCH
+        return fits and sign * parallax.shift @ direction >= MIN_SHIFT
+
+    # A fit that has gone astray seldom does so alike in both directions.
+    whole = first.reference.compare(last.reference)
+    if not is_deep(whole, 1) or not is_deep(last.reference.compare(first.reference), -1):
+        return False
+
+    # Two photos of one head differ in depth too, but nothing lies between them.
+    def is_part(parallax: Parallax, least: float, most: float) -> bool:
+        share = (parallax.shift @ direction) / (whole.shift @ direction)
+        return bool(least <= share <= most) and parallax.mismatch <= MAX_PART_MISMATCH_SHARE * whole.sheet_mismatch
+
+    halves = (start.reference.compare(end.reference) for start, end in ((first, middle), (middle, last)))
+    if not all(is_part(half, MIN_HALF_SHARE, 1) for half in halves):
+        return False
+    for earlier, later in itertools.pairwise(turn):
+        later.step = later.step or earlier.reference.compare(later.reference)
+        if abs(later.step.shift @ direction) > MAX_STEP_SHARE * (whole.shift @ direction):
+            return False
+    return True

@@ -73,13 +73,11 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
         ),
     }
     for person in people:
-        # An empty value leaves the sensor as it is, so the time outlasts a restart of the door.
-        components[LAST_SEEN + person.id] = from_status(
-            "sensor",
-            f"{person.name} last seen",
-            f"value_json.last_seen[{json.dumps(person.id)}] if {json.dumps(person.id)} in value_json.last_seen else ''",
-            device_class="timestamp",
-        )
+        # The sensor keeps its own time when the status has none, so that it outlasts a restart of the door.
+        seen = f"value_json.last_seen.get({json.dumps(person.id)})"
+        value = f"{seen} or (this.state if this.state[0].isdigit() else None)"
+        name = f"{person.name} last seen"
+        components[LAST_SEEN + person.id] = from_status("sensor", name, value, device_class="timestamp")
     if has_snapshot:
         components["snapshot"] = {
             "platform": "image",

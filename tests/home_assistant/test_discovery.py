@@ -1,0 +1,89 @@
+"""A real door, found by real Home Assistant."""
+
+import json
+from datetime import datetime, timezone
+
+from house import house
+
+from door import AVAILABILITY, DISCOVERY, STATUS, door, eventually
+from doorface.events import Person
+from doorface.publish.entities import discovery_document
+from doorface.publish.topics import Topics
+from support import command, succeeded
+
+CARL, OLGA = "sensor.porch_carl_last_seen", "sensor.porch_olga_o_last_seen"
+
+
+def entities(home):
+    return set(home.ask("[each.entity_id for each in registry.entities.values() if 'doorface' in each.unique_id]"))
+
+
+def test_entities_appear_outlast_restarts_and_go_with_their_person(bundle_file, bundle, visits, tmp_path):
+    state = tmp_path / "state"
+    succeeded(command("doorface", "install", bundle_file, "--state-dir", state))
+    with house(tmp_path) as home:
+        with door(state_dir=state, source=visits, snapshot=True, **home.login):
+            home.wait_for("sensor.porch_last_person", "carl")
+            home.wait_for("sensor.porch_camera", "ok")
+            home.wait_for("sensor.porch_bundle", bundle.id)
+            home.wait_for("binary_sensor.porch_motion", "on")
+            for quiet in ("too_dark", "bundle_problem", "decoding_over_budget"):
+                home.wait_for(f"binary_sensor.porch_{quiet}", "off")
+            eventually(lambda: home.attributes("event.porch_visitor").get("event_type") == "recognized")
+            assert home.attributes("event.porch_visitor")["person"] == "carl"
+            for entity in ("image.porch_snapshot", "sensor.porch_cpu", "sensor.porch_frame_rate"):
+                eventually(lambda entity=entity: home.state(entity)[0].isdigit(), entity)
+            assert (datetime.now(timezone.utc) - datetime.fromisoformat(home.state(CARL))).total_seconds() < 60
+            assert home.state(OLGA) == "unknown"
+
+            # With nothing retained, only the door's answer to the hub's birth can bring the entities back.
+            home.stop()
+            home.porch.publish(DISCOVERY, "", retain=True)
+            home.start()
+            home.wait_for("sensor.porch_last_person", "carl")
+
+            home.stop()
+            succeeded(command("doorface", "revoke", "carl", "--state-dir", state))
+            home.start()
+            eventually(lambda: CARL not in entities(home), "the removal while the hub was down")
+            assert OLGA in entities(home)
+        home.wait_for("sensor.porch_camera", "unavailable")
+
+        with door(state_dir=tmp_path / "empty", source=visits, **home.login):
+            home.wait_for("binary_sensor.porch_bundle_problem", "on")
+            eventually(lambda: "image.porch_snapshot" not in entities(home))
+            assert OLGA in entities(home)
+
+        succeeded(command("doorface", "revoke", "Olga Ö", "--state-dir", state))
+        with door(state_dir=state, source=visits, **home.login):
+            eventually(lambda: OLGA not in entities(home), "the removal while the door was down")
+            assert "event.porch_visitor" in entities(home)
+
+
+def test_any_name_stays_text_and_apart_from_a_stranger(tmp_path):
+    names = {"unknown": "unknown", "None": "none", "{{ 1 / 0 }}": "a-1", "#1 + 李": "items", "007": "007"}
+    document = discovery_document(Topics("porch"), [Person(*each) for each in names.items()], False)
+    quiet = dict.fromkeys(
+        ["motion", "too_dark", "awaiting_turn", "camera", "camera_problem", "bundle", "bundle_problem"]
+    )
+    quiet |= dict.fromkeys(["fps", "cpu_percent", "decoding_over_budget", "last_person"]) | {"last_seen": {}}
+    with house(tmp_path) as home:
+        for topic, payload in (
+            (DISCOVERY, json.dumps(document)),
+            (AVAILABILITY, "online"),
+            (STATUS, json.dumps(quiet)),
+        ):
+            home.porch.publish(topic, payload, retain=True)
+        home.wait_for("sensor.porch_last_person", "unknown")
+        for name, person_id in names.items():
+            seen = {"last_person": name, "last_seen": {person_id: "2026-01-01T00:00:00+00:00"}, "awaiting_turn": [name]}
+            home.porch.publish(STATUS, json.dumps(quiet | seen), retain=True)
+            home.wait_for("sensor.porch_last_person", f"{name}." if name in ("unknown", "None") else name)
+            home.wait_for("binary_sensor.porch_awaiting_head_turn", "on")
+            assert home.attributes("binary_sensor.porch_awaiting_head_turn")["people"] == [name]
+        # Each keeps its time, though the door restarts and has seen nobody.
+        for topic, payload in ((AVAILABILITY, "offline"), (AVAILABILITY, "online"), (STATUS, json.dumps(quiet))):
+            home.porch.publish(topic, payload, retain=True)
+        home.wait_for("sensor.porch_last_person", "unknown")
+        times = home.ask("{each.name: each.state for each in hass.states.async_all() if 'last seen' in each.name}")
+        assert times == {f"porch {name} last seen": "2026-01-01T00:00:00+00:00" for name in names}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -11,12 +12,14 @@ from functools import cache
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 from broker import PATIENCE_S
-from support import CHECKOUT
+from support import CHECKOUT, story
 
 EVENT, AVAILABILITY, STATUS = (f"doorface/porch/{name}" for name in ("event", "availability", "status"))
 DISCOVERY = "homeassistant/device/porch/config"
+SYSTEM_PYTHON = Path("/usr/bin/python3")
 NAMED = [("recognized", "carl"), ("left", "carl")]
 # Makes every `recognized` bring an `authenticated`, whatever the head in the video does.
 AUTHENTICATE_ALL = """
@@ -106,6 +109,11 @@ def events_in(messages):
     return [validated("event", json.loads(message.payload)) for message in messages if message.topic == EVENT]
 
 
+def verdicts(events):
+    """Without `authenticated`, which depends on how the head in the video moves."""
+    return [step for step in story(events) if step[0] != "authenticated"]
+
+
 def status_when(hub, **expected):
     """The first status with those values, and the messages up to it. A value may be a test."""
     messages, deadline = [], time.monotonic() + PATIENCE_S
@@ -115,3 +123,31 @@ def status_when(hub, **expected):
         if all(value(status[key]) if callable(value) else status[key] == value for key, value in expected.items()):
             return status, messages
     raise AssertionError(f"no status with {expected}; the last was {status}")
+
+
+@contextmanager
+def paused(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+def rtsp_address(port, password="s3cr%2Ft"):
+    return f"rtsp://admin:{password}@127.0.0.1:{port}/door"
+
+
+@contextmanager
+def rtsp_camera(port, video):
+    """Plays the video from its start for each client."""
+    command = [SYSTEM_PYTHON, "-I", CHECKOUT / "tests" / "rtsp_server.py", str(port), video, "admin", "s3cr/t"]
+    probe = [SYSTEM_PYTHON, "-Ic", "import gi; gi.require_version('GstRtspServer', '1.0')"]
+    if not SYSTEM_PYTHON.exists() or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("needs the Debian packages python3-gi, gir1.2-gst-rtsp-server-1.0 and gstreamer1.0-plugins-good")
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout.readline() == b"ready\n"
+            yield server
+        finally:
+            server.kill()

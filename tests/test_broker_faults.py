@@ -2,24 +2,14 @@
 
 import json
 import signal
-from contextlib import contextmanager
 from datetime import datetime, timezone
 
 import pytest
 
 from broker import Subscriber, certificate, free_port, login_of, logins, mosquitto
-from door import AVAILABILITY, DISCOVERY, EVENT, STATUS, door, events_in, status_when
+from door import AVAILABILITY, DISCOVERY, EVENT, STATUS, door, events_in, paused, status_when
 from doorface.store.suspension import suspension_payload, suspension_topic
 from support import story
-
-
-@contextmanager
-def paused(process):
-    process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        process.send_signal(signal.SIGCONT)
 
 
 def test_a_broker_that_is_absent_and_then_restarts_gets_its_state_again_but_no_old_event(bundle_file, visits, tmp_path):

@@ -10,12 +10,20 @@ import numpy as np
 import pytest
 
 from broker import Subscriber
-from door import AUTHENTICATE_ALL, AVAILABILITY, DISCOVERY, EVENT, NAMED, STATUS, door, events_in, options, status_when
+from door import (
+    AUTHENTICATE_ALL,
+    AVAILABILITY,
+    DISCOVERY,
+    EVENT,
+    NAMED,
+    STATUS,
+    door,
+    events_in,
+    options,
+    status_when,
+    verdicts,
+)
 from support import assert_refused, command, events_of, ffmpeg, story
-
-
-def verdicts(events):
-    return [step for step in story(events) if step[0] != "authenticated"]
 
 
 def test_a_subscriber_gets_the_events_and_a_later_one_gets_none(bundle_file, bundle, carl_visit, port):

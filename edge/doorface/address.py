@@ -34,7 +34,7 @@ class Address:
         if parts.scheme not in default_ports or not parts.hostname or port == 0 or text.split() != [text]:
             raise refusal
         # After a bare slash in a password, its first half would pass for the port.
-        if rest and (not has_path or ("@" in rest and parts.username is None)):
+        if rest and (not has_path or "@" in rest):
             raise refusal
         username, password = (unquote(part) if part else None for part in (parts.username, parts.password))
         return cls(parts.scheme, parts.hostname, port or default_ports[parts.scheme], username, password)

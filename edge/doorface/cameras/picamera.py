@@ -28,7 +28,7 @@ def require_picamera2() -> Any:
         return importlib.import_module("picamera2")
     except (ImportError, ValueError) as error:  # ValueError is from a simplejpeg that was built for another numpy.
         raise DoorfaceError(
-            f"cannot load picamera2 ({error}); scripts/install sets it up, with the numpy that it needs"
+            f"cannot load picamera2 ({error}); scripts/install.sh sets it up, with the numpy that it needs"
         ) from error
 
 

@@ -110,6 +110,10 @@ BAD = {
     "outside weights": (lambda: with_model("pose.onnx", model(graph([_ADD], [outside_tensor()]))), "files outside"),
     "not a graph": (lambda: with_model("pose.onnx", b"graph"), "not an ONNX graph"),
     "broken graph": (lambda: with_model("pose.onnx", model(graph([_ADD]))), "self-test"),
+    "graph of another shape": (
+        lambda: with_model("pose.onnx", model(graph([_ADD], [helper.make_tensor("w", 1, [7], [0] * 7)]))),
+        "self-test",
+    ),
     "broken cascade": (lambda: with_model("cascade.xml", kept_files()["models/cascade.xml"][:9000]), "self-test"),
     "wrong shape": (lambda: with_array("manifold.reaches", np.transpose), "manifold.reaches has the wrong shape"),
     "wrong rank": (lambda: with_array("manifold.bases", np.ravel), "manifold.bases has the wrong shape"),

@@ -177,7 +177,7 @@ def test_a_zip_of_countless_entries_is_refused_before_it_is_listed():
     assert f"limit of {MAX_ENTRIES} files" in refusal_of(b"PK\x01\x02" * (MAX_ENTRIES + 1) + KEPT.read_bytes())
 
 
-@pytest.mark.parametrize("fault", ["flipped byte", "outside weights"])
+@pytest.mark.parametrize("fault", ["flipped byte", "outside weights", "graph of another shape", "wrong width"])
 def test_replay_and_run_refuse_in_one_line_too(tmp_path, carl_visit, fault):
     make, cause = BAD[fault]
     (tmp_path / "bad").write_bytes(make())

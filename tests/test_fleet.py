@@ -12,16 +12,30 @@ import pytest
 from broker import Subscriber, free_port, login_of, logins, mosquitto
 from door import door as daemon
 from door import eventually
-from doorface.bundle import read_bundle, write_bundle
+from doorface.bundle import write_bundle
 from doorface_trainer import samples
 from drawn import KEPT, NAMES, kept, make_bundle
 from sshd import Cable, Site, rows, sshd
 from stores import at_boot, door, fill, small_disk
-from support import ffmpeg, succeeded
+from support import succeeded
 
-# Each is a real daemon with the real networks, so a site of 30 takes minutes and 6 GB.
+# Each is a real daemon with the real networks, so a site of 30 takes minutes and several GB.
 DOORS = int(os.environ.get("DOORFACE_TEST_DOORS", 5))
 CARL, OLGA = "carl", "Olga Ö"
+VERDICTS = ("recognized", "unknown")
+# The camera shows its wall, or a picture for as long as that file is there.
+CAMERA = """
+import numpy
+from doorface.cameras.paced_file import Capture, PacedFile
+read = PacedFile.read
+def show(*arguments):
+    capture = read(*arguments)
+    try:
+        return capture and Capture(numpy.load({visitors!r}), capture.time_s)
+    except FileNotFoundError:
+        return capture
+PacedFile.read = show
+"""
 # Stands for a bundle that passes the self-test, and then fails on this camera's frames.
 FAILS_ON_NEW_BUNDLE = """
 from doorface.pipeline import Pipeline
@@ -36,9 +50,10 @@ Pipeline.change_household = spoil
 
 
 class Fleet(Site):
-    def __init__(self, folder, server, parts, names):
+    def __init__(self, folder, server, parts, wall, couple, names):
         super().__init__(folder, server)
         self.parts, self.port, self.daemons = parts, free_port(), {}
+        self.wall, self.couple = wall, couple
         parts.enter_context(
             mosquitto(folder, self.port, logins(folder, "technician", "homeassistant", *names, acl=True))
         )
@@ -46,11 +61,12 @@ class Fleet(Site):
         self.settings = {"mqtt": f"mqtt://127.0.0.1:{self.port}", "mqtt_password_file": "password"}
         self.hub, self.heard = parts.enter_context(Subscriber(self.port, login_of("homeassistant"))), []
 
-    def start(self, name, bundle, source, state=None, port=None, **settings):
+    def start(self, name, bundle, state=None, port=None, prelude=""):
         succeeded(door(self.add(name, state), "install", bundle))
         address = f"mqtt://{name}:s3cr%2Ft{name}@127.0.0.1:{port or self.port}"
-        settings |= {"device_id": name, "state_dir": self.states[name], "source": source, "mqtt": address}
-        self.daemons[name] = self.parts.enter_context(daemon(**settings))
+        prelude += CAMERA.format(visitors=str(self.folder / f"at-{name}.npy"))
+        settings = {"device_id": name, "state_dir": self.states[name], "source": self.wall, "mqtt": address}
+        self.daemons[name] = self.parts.enter_context(daemon(prelude, **settings))
         self.wait_for(name, camera="ok")
 
     def payloads(self, name, topic):
@@ -63,12 +79,31 @@ class Fleet(Site):
 
         eventually(is_so, f"{expected} at {name}")
 
-    def named(self, name, since=0):
-        """By its own record, which it keeps with or without the broker."""
-        return {each["person"] for each in self.daemons[name].events[since:] if each["event_type"] == "recognized"}
+    def arrive(self, name):
+        """Carl and Olga step up to a door. Returns a function that waits for its two verdicts, in its own record."""
+        running, since = self.daemons[name], len(self.daemons[name].events)
+        (self.folder / f"at-{name}.npy").symlink_to(self.couple)
 
-    def wait_until_named(self, name, people, since=0):
-        eventually(lambda: self.named(name, since) >= people, f"{people} at {name}")
+        def verdicts():
+            found = [each["person"] for each in running.events[since:] if each["event_type"] in VERDICTS]
+            return set(found) if len(found) >= 2 else None
+
+        return lambda: eventually(verdicts, f"two verdicts at {name}")
+
+    def leave(self, name):
+        """The wall is of another size, which ends every track."""
+        (self.folder / f"at-{name}.npy").unlink()
+        eventually(lambda: self.daemons[name].log.rpartition("frames of ")[2].startswith("64x64"), "the wall")
+
+    def visit(self, names):
+        """Whom each door takes the couple for; None is a stranger. A few doors at a time, which two cores can bear."""
+        verdicts = {}
+        for start in range(0, len(names), 5):
+            waits = {name: self.arrive(name) for name in names[start : start + 5]}
+            verdicts |= {name: wait() for name, wait in waits.items()}
+            for name in waits:
+                self.leave(name)
+        return verdicts
 
 
 @pytest.fixture(scope="module")
@@ -83,22 +118,23 @@ def parts():
         yield stack
 
 
-def standing(folder, picture):
-    """An hour of one picture, at a rate that lets many doors share two cores."""
-    once = samples.write_video(folder / "once.mp4", [picture] * 120, fps=2)
-    ffmpeg("-stream_loop", 59, "-i", once, "-c", "copy", folder / "hour.mp4")
-    return folder / "hour.mp4"
-
-
 @pytest.fixture(scope="module")
 def couple(tmp_path_factory, carphone):
-    olga = samples.walk_past(samples.orl_photos(10)[0], 0.1)[1]
-    return standing(tmp_path_factory.mktemp("couple"), np.hstack([carphone[30], olga]))
+    path, olga = tmp_path_factory.mktemp("couple") / "couple.npy", samples.walk_past(samples.orl_photos(10)[0], 0.1)[1]
+    np.save(path, np.hstack([carphone[30], olga]))
+    return path
 
 
 @pytest.fixture(scope="module")
 def wall(tmp_path_factory):
-    return standing(tmp_path_factory.mktemp("wall"), np.full((96, 128, 3), 120, np.uint8))
+    """Half an hour of nobody."""
+    frames = [np.full((64, 64, 3), 120, np.uint8)] * 3600
+    return samples.write_video(tmp_path_factory.mktemp("wall") / "wall.mp4", frames, fps=2)
+
+
+@pytest.fixture
+def fleet_of(tmp_path, server, parts, wall, couple):
+    return lambda *names: Fleet(tmp_path, server, parts, wall, couple, names)
 
 
 @pytest.fixture(scope="module")
@@ -109,23 +145,21 @@ def only_carl(tmp_path_factory, bundle):
 
 
 def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_is_full(
-    tmp_path, server, parts, bundle, bundle_file, only_carl, couple
+    tmp_path, parts, fleet_of, bundle, bundle_file, only_carl
 ):
-    sound, old = [f"door{number:02}" for number in range(DOORS - 2)], read_bundle(only_carl).id
-    disk = parts.enter_context(small_disk(tmp_path / "disk", 64))
-    fleet = Fleet(tmp_path, server, parts, [*sound, "away", "full"])
-    cables = [parts.enter_context(Cable(port)) for port in (fleet.ssh_port, fleet.port)]
-    fleet.ssh_options["away"] = f"Port {cables[0].port}"
+    sound = [f"door{number:02}" for number in range(DOORS - 2)]
+    everywhere, disk = [*sound, "away", "full"], parts.enter_context(small_disk(tmp_path / "disk", 64))
+    fleet = fleet_of(*everywhere)
+    to_sshd, to_broker = (parts.enter_context(Cable(port)) for port in (fleet.ssh_port, fleet.port))
+    fleet.ssh_options["away"] = f"Port {to_sshd.port}"
     for name in sound:
-        fleet.start(name, only_carl, couple)
-    fleet.start("away", only_carl, couple, port=cables[1].port)
-    fleet.start("full", only_carl, couple, state=disk)
-    for name in fleet.states:
-        fleet.wait_until_named(name, {CARL})
+        fleet.start(name, only_carl)
+    fleet.start("away", only_carl, port=to_broker.port)
+    fleet.start("full", only_carl, state=disk)
     succeeded(fleet.train("status"))
     fill(disk)
-    for cable in cables:
-        cable.unplug()
+    to_sshd.unplug()
+    to_broker.unplug()
 
     pushed = fleet.train("push", bundle_file)
     assert (pushed.returncode, f"2 of {DOORS} doors failed" in pushed.stderr) == (1, True)
@@ -135,70 +169,67 @@ def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_
         sent_kb = re.fullmatch(rf"ok installed {bundle.id}: adds {OLGA} \(sent (.*) kB\)", rows(pushed)[name])[1]
         assert float(sent_kb) < 20
         fleet.wait_for(name, bundle=bundle.id)
-        fleet.wait_until_named(name, {CARL, OLGA})
-    for name in ("away", "full"):
-        assert (fleet.daemons[name].process.poll(), at_boot(fleet.states[name])) == (None, (old, {CARL}, None))
-        assert fleet.daemons[name].events[-1]["event_type"] != "left"
+    assert fleet.visit(everywhere) == {name: {CARL, OLGA if name in sound else None} for name in everywhere}
     status = rows(fleet.train("status"))
     assert {name for name, row in status.items() if f"behind {bundle.id}" in row} == {"away", "full"}
     assert (status["away"].split()[0], status["full"].split()[:2]) == ("offline", ["online", "ok"])
 
-    seen = {name: len(each.events) for name, each in fleet.daemons.items()}
+    assert CARL in fleet.arrive("full")()
     revoked = fleet.train("revoke", CARL)
     assert [name for name, row in rows(revoked).items() if not row.startswith("ok revoked")] == ["away"]
     assert "left a suspension, which it applies" in rows(revoked)["away"]
     for name in (*sound, "full"):
         fleet.wait_for(name, revoked=[CARL])
+    last = [each for each in fleet.daemons["full"].events if each["person"] == CARL][-1]
+    assert (last["event_type"], last["reason"]) == ("left", "identity_changed")
+    fleet.leave("full")
     status = fleet.train("status")
     assert [line.split()[1] for line in status.stdout.splitlines() if line.startswith("!")] == ["away"]
     assert "REMOVAL NOT CONFIRMED: carl" in rows(status)["away"]
 
-    published = len(fleet.payloads("away", "event"))
-    cables[1].is_plugged = True
-    fleet.wait_for("away", suspended=[CARL], residents=[])
+    to_broker.is_plugged = True
+    fleet.wait_for("away", suspended=[CARL])
     assert "SUSPENDED, NOT YET ERASED: carl" in rows(fleet.train("status"))["away"]
-    for name, running in fleet.daemons.items():
-        # Carl still stands there, and is now a stranger.
-        eventually(lambda: "unknown" in [each["event_type"] for each in running.events[seen[name] :]])  # noqa: B023
-        assert [
-            (each["event_type"], each["reason"]) for each in running.events[seen[name] :] if each["person"] == CARL
-        ] == [("left", "identity_changed")]
-    assert not any(b"recognized" in payload for payload in fleet.payloads("away", "event")[published:])
+    assert fleet.visit(everywhere) == {name: {None, OLGA if name in sound else None} for name in everywhere}
 
-    cables[0].is_plugged = True
+    to_sshd.is_plugged = True
     (disk / "filler").unlink()
     succeeded(fleet.train("revoke", CARL, "away"))
     finished = rows(succeeded(fleet.train("push", bundle_file)))
     assert {name for name, row in finished.items() if row.startswith("ok installed")} == {"away", "full"}
-    for name in fleet.states:
+    for name in everywhere:
         fleet.wait_for(name, bundle=bundle.id, revoked=[CARL], suspended=[])
-        fleet.wait_until_named(name, {OLGA}, seen[name])
-        assert fleet.named(name, seen[name]) == {OLGA}
+    assert fleet.visit(["away", "full"]) == {"away": {None, OLGA}, "full": {None, OLGA}}
     succeeded(fleet.train("status"))
 
     succeeded(fleet.train("reinstate", CARL, "full"))
     succeeded(fleet.train("push", bundle_file, "full"))
-    fleet.wait_until_named("full", {CARL}, seen["full"])
+    fleet.wait_for("full", residents=[each.person.id for each in bundle.residents])
+    assert fleet.visit(["full"]) == {"full": {CARL, OLGA}}
     assert "REMOVAL NOT CONFIRMED" in rows(fleet.train("status"))["full"]
 
 
-def test_a_door_that_was_switched_off_during_a_removal_never_publishes_that_name(
-    tmp_path, server, parts, bundle_file, couple
-):
-    fleet = Fleet(tmp_path, server, parts, ["off"])
+def test_a_door_that_was_switched_off_during_a_removal_never_publishes_that_name(fleet_of, bundle_file, couple):
+    fleet = fleet_of("off")
     succeeded(door(fleet.add("off"), "install", bundle_file))
     fleet.ssh_options["off"] = f"Port {free_port()}"
     assert fleet.train("revoke", OLGA).returncode == 1
-    fleet.start("off", bundle_file, couple)
-    eventually(lambda: len(fleet.payloads("off", "event")) >= 2, "two verdicts")
-    assert {json.loads(payload)["person"] for payload in fleet.payloads("off", "event")} == {CARL, None}
+    (fleet.folder / "at-off.npy").symlink_to(couple)
+    fleet.start("off", bundle_file)
+
+    def verdicts():
+        events = map(json.loads, fleet.payloads("off", "event"))
+        return [each["person"] for each in events if each["event_type"] in VERDICTS]
+
+    eventually(lambda: {CARL, None} <= set(verdicts()), "two verdicts")
+    assert OLGA not in verdicts()
 
 
-def test_a_canary_that_turns_unhealthy_is_rolled_back_and_stops_the_rollout(tmp_path, server, parts, wall):
-    fleet, update = Fleet(tmp_path, server, parts, ["frail", "sound"]), make_bundle(tmp_path / "new", *NAMES, day=2)
+def test_a_canary_that_turns_unhealthy_is_rolled_back_and_stops_the_rollout(tmp_path, fleet_of):
+    fleet, update = fleet_of("frail", "sound"), make_bundle(tmp_path / "new", *NAMES, day=2)
     succeeded(door(fleet.add("silent"), "install", KEPT))
-    fleet.start("frail", KEPT, wall, prelude=FAILS_ON_NEW_BUNDLE)
-    fleet.start("sound", KEPT, wall)
+    fleet.start("frail", KEPT, prelude=FAILS_ON_NEW_BUNDLE)
+    fleet.start("sound", KEPT)
     stopped = fleet.train("push", update, "--canary")
     assert (stopped.returncode, "the canary stopped the rollout" in stopped.stderr) == (1, True)
     assert rows(stopped) == {

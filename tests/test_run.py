@@ -51,7 +51,7 @@ def test_the_door_goes_offline_however_it_is_stopped(bundle_file, long_visit, po
     with Subscriber(port) as hub, door(bundle=bundle_file, source=long_visit, port=port) as porch:
         hub.until(EVENT)
         porch.process.send_signal(number)
-        assert story(events_in(hub.until(AVAILABILITY, b"offline"))) == farewell
+        assert verdicts(events_in(hub.until(AVAILABILITY, b"offline"))) == farewell
         assert porch.process.wait(60) == status
 
 

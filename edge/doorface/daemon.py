@@ -1,10 +1,12 @@
 """Camera, budget, pipeline and publishers, wired together."""
 
+import ctypes
 import logging
 import math
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from doorface.budget import CpuBudget
 from doorface.cameras.camera import Camera, CameraState, Capture, Health
@@ -92,6 +94,7 @@ class Daemon:
             self._pipeline = Pipeline(loaded.profile, loaded.residents, self._watch)
         self._bundle_id, self._people = loaded.bundle_id, [resident.person for resident in loaded.residents]
         self._reporter.keep_only(self._people)
+        _release_memory()
 
     def _follow_camera(self) -> None:
         health = self._camera.health()
@@ -158,3 +161,9 @@ class Daemon:
             listener(status, self._people)
         problems = "; ".join(filter(None, (self._households.problem, health.problem)))
         self._systemd.describe(problems or f"camera {health.state.value}, bundle {self._bundle_id}")
+
+
+def _release_memory() -> None:
+    """Loading a bundle leaves tens of megabytes that glibc would keep. Other C libraries lack the call."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)

@@ -7,7 +7,9 @@ import click
 
 from doorface.bundle import Archive, read_bundle
 from doorface.command import PATH
+from doorface.errors import DoorfaceError
 from doorface.manifest import BUNDLE_ID, names
+from doorface.profile import Profile
 from doorface.profiles import load_profile
 from doorface.self_test import tested_profile
 from doorface_trainer.profile_models import profile_models
@@ -19,6 +21,7 @@ from doorface_trainer.sync.push import Rollout
 from doorface_trainer.sync.remote import at_each, order
 from doorface_trainer.sync.report import conclude, print_table
 from doorface_trainer.sync.status import show_status
+from doorface_trainer.weights import WeightsUnavailableError
 
 hosts_option = click.option(
     "--hosts",
@@ -105,15 +108,22 @@ def pull(
 ) -> None:
     """Fetch new sightings and recorded clips, and group the pictures by likeness."""
     site = read_site(hosts, doors)
-    profile = (
-        tested_profile(read_bundle(bundle)) if bundle else load_profile("learned", profile_models("learned", weights))
-    )
+    profile = tested_profile(read_bundle(bundle)) if bundle else _learned_profile(weights)
     make_private_folder(output)
     done, failed = at_each(site.doors, lambda door: fetch(door, output, erase), "Fetching")
     if groups := group_pictures(output, profile):
         print_table(("FOLDER", "PICTURES"), [(str(folder), str(count)) for folder, count in groups.items()])
         click.echo()
     conclude(site.doors, done, failed, "run the same command again once they are back")
+
+
+def _learned_profile(weights: Path | None) -> Profile:
+    try:
+        return load_profile("learned", profile_models("learned", weights))
+    except WeightsUnavailableError as error:
+        raise DoorfaceError(
+            "cannot download the networks that group faces; pass --bundle BUNDLE to use its own"
+        ) from error
 
 
 COMMANDS: list[click.Command] = [push, rollback, revoke, reinstate, status, pull]

@@ -55,8 +55,11 @@ class Households:
     def of_file(cls, path: Path) -> "Households":
         """One bundle and no store, so that a suspension lasts until the process ends. Refuses a bad bundle."""
         households, archive = cls(None), Archive.open(path)
-        households._state = State(archive.manifest)
-        households._take(archive.manifest, archive.unpack())
+        manifest, bundle = archive.manifest, archive.unpack()
+        # Or the zip's bytes would add to the peak while the models load.
+        del archive
+        households._state = State(manifest)
+        households._take(manifest, bundle)
         return households
 
     def poll(self) -> Loaded | None:

@@ -14,6 +14,16 @@ from doorface_trainer.enrol.extraction import Appearance
 COPY_LIKENESS = 0.95
 
 
+def fair_likeness(thresholds: Thresholds) -> float:
+    """Short of a match, but enough to doubt that the face is in the right folder."""
+    return max(thresholds.same_person_likeness, thresholds.match_score - 2 * thresholds.rival_margin)
+
+
+def photo_likeness(thresholds: Thresholds) -> float:
+    """What one photo needs with the rest of its folder. It binds where weak features make the usual bar a low one."""
+    return min(2 * thresholds.same_person_likeness, thresholds.match_score - 2 * thresholds.rival_margin)
+
+
 def strong_likeness(thresholds: Thresholds) -> float:
     """What the door takes as decisive. An identical twin can reach it."""
     return thresholds.match_score + thresholds.decisive_lead

@@ -10,8 +10,17 @@ import numpy as np
 from doorface.events import Reason
 from doorface.profile import Thresholds
 from doorface_trainer.enrol.extraction import Appearance, Findings
-from doorface_trainer.enrol.likeness import COPY_LIKENESS, Crowd, centre, strong_likeness, sure_likeness, weight
-from doorface_trainer.enrol.people import PersonFolder
+from doorface_trainer.enrol.likeness import (
+    COPY_LIKENESS,
+    Crowd,
+    centre,
+    fair_likeness,
+    photo_likeness,
+    strong_likeness,
+    sure_likeness,
+    weight,
+)
+from doorface_trainer.enrol.people import PersonFolder, is_photo
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, Group, choose_subject, share_votes
 
 # A usable face this many times less prominent than an unusable one is in the background.
@@ -82,7 +91,7 @@ class _KnownFaces:
     def nearest_resident(self, face: Appearance, besides: Selection | None = None) -> tuple[float, str]:
         """The likeness and the name, or 0 where nobody comes near a match."""
         near = np.flatnonzero(
-            self._centres.reshape(-1, len(face.features)) @ face.features >= self._thresholds.match_score
+            self._centres.reshape(-1, len(face.features)) @ face.features >= fair_likeness(self._thresholds)
         )
         people = [self._people[index] for index in near if self._people[index] is not besides]
         return max(((self.crowds[person].likeness(face), person.name) for person in people), default=(0.0, ""))
@@ -146,10 +155,12 @@ def _drop_others(selection: Selection, known: _KnownFaces, strangers: Group, thr
         if is_copy or to_marked.max() > likeness:
             likeness = float(to_marked.max())
             reason = f"it is marked as a stranger, by {strangers[to_marked.argmax()].file.name}"
-        if is_copy or likeness >= max(thresholds.match_score, own.likeness(face) + thresholds.rival_margin):
+        if is_copy or likeness >= max(fair_likeness(thresholds), own.likeness(face) + thresholds.rival_margin):
             selection.why_not[face] = reason
             if face in subject:
                 (copies if is_copy else doubtful).append(face)
+        elif face in subject and is_photo(face.file) and own.likeness(face) < photo_likeness(thresholds):
+            doubtful.append(face)
     # The rest of a folder cannot overrule most of it: a twin's only good video is nearer the twin than a poor photo.
     if 2 * sum(weight(each) for each in doubtful) > sum(weight(each) for each in selection.subject):
         doubtful = []

@@ -39,7 +39,7 @@ def run_evaluation(
         raise DoorfaceError(unreadable[files[0]])
     for failure in unreadable.values():
         log.warning("Left out: %s", failure)
-    summary = Summary(residents, results, can_authenticate=bundle.profile == "learned")
+    summary = Summary(residents, results, profile.authenticates)
     write_text(report, as_page(summary, bundle, bundle_file.name, profile.thresholds.match_score, unreadable))
     if json_file:
         write_text(json_file, as_json(summary, bundle, unreadable))

@@ -112,7 +112,7 @@ def _log_outcome(outcome: Outcome) -> None:
         _log_files("Marked strangers", outcome.stranger_verdicts)
     for pair in outcome.alike:
         log.warning(
-            "%s and %s look too alike (%.2f): the door will often name neither",
+            "%s and %s look too alike (%.2f): the door may name neither",
             *(printable(pair.first.name), printable(pair.second.name), pair.score),
         )
 

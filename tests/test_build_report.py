@@ -60,7 +60,7 @@ def test_a_stopped_build_reports_every_problem(bundle, tmp_path):
     album(tmp_path / "people" / "ann", ANN, 1)
     save(tmp_path / "people" / "bob" / "two.png", together(portrait(BOB), portrait(CAL)))
     save(tmp_path / "people" / "dora" / "wall.png", portrait(ANN) * 0)
-    with pytest.raises(DoorfaceError, match=r"cannot tell who bob is.*; 1 more to mend \(see .*home\.html\)"):
+    with pytest.raises(DoorfaceError, match=r"cannot tell who bob is.*; also not enrolled: dora \(see .*home\.html\)"):
         build_with(bundle, tmp_path)
     text = Page(tmp_path / "home.html").text
     assert "the bundle was not written" in text

@@ -95,7 +95,7 @@ def test_what_a_killed_build_left_is_erased_and_other_files_are_not(tmp_path):
     assert set(tmp_path.iterdir()) == {busy, foreign}
 
 
-@pytest.mark.parametrize("profile", ["learned", "gupta"])
+@pytest.mark.parametrize("profile", ["learned", "classic"])
 def test_people_are_the_same_bytes_with_or_without_the_cache_and_workers(profile, people, request, tmp_path):
     models = request.getfixturevalue("bundle").models if profile == "learned" else profile_models(profile)
     results = []

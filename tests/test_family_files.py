@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import cv2
 import numpy as np
@@ -111,7 +112,7 @@ def test_a_portrait_hevc_phone_video_gives_the_same_views(learned, carphone, tmp
     sound = ["-f", "lavfi", "-i", "anullsrc", "-shortest"]
     ffmpeg("-i", clean, *sound, "-vf", "transpose=clock", *hevc, "-pix_fmt", pixels, tmp_path / "sideways.mov")
     # FFmpeg 6 moved the rotation from a tag to an option of the input.
-    if "display_rotation" in os.popen(f"{program('ffmpeg')} -v error -h full").read():
+    if "display_rotation" in subprocess.check_output([program("ffmpeg"), "-v", "error", "-h", "full"], text=True):
         ffmpeg("-display_rotation", 90, "-i", tmp_path / "sideways.mov", "-c", "copy", tmp_path / "IMG_3.MOV")
     else:
         ffmpeg("-i", tmp_path / "sideways.mov", "-c", "copy", "-metadata:s:v", "rotate=90", tmp_path / "IMG_3.MOV")

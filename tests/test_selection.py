@@ -1,14 +1,20 @@
 """Nobody but a folder's owner enters their manifold."""
 
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
+from doorface.events import Person
 from doorface.geometry import rescale
+from doorface.profiles import CLASSIC_THRESHOLDS
+from doorface.recognize.manifold import unit
 from doorface_trainer import samples
-from doorface_trainer.enrol.extraction import extract
+from doorface_trainer.enrol.extraction import Findings, extract
+from doorface_trainer.enrol.people import PersonFolder
+from doorface_trainer.enrol.selection import select
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
 from enrolling import ANN, BOB, CAL, EVE, album, enrolled, portrait, remarks, save, score, together
 from support import appearance, directions, images_of, near, shared
@@ -126,6 +132,16 @@ def test_one_person_under_two_names_keeps_every_photo_and_is_reported(learned, t
     outcome = enrolled(tmp_path, learned)
     assert [len(each.selection.subject) for each in outcome.enrolments] == [3, 3]
     assert len(outcome.alike) == 1
+
+
+def test_with_the_classic_features_a_lone_photo_needs_more_than_a_faint_likeness():
+    own, other, light = directions(3)
+    faces = {"clip.mp4": near(own, 30), "own.jpg": [unit(own + light)], "misfiled.jpg": [unit(own + 3 * other)]}
+    findings = {Path(file): Findings([appearance(views, file)]) for file, views in faces.items()}
+    folder = PersonFolder(Person("ann", "ann"), Path(), list(findings))
+    (ann,) = select([folder], findings, [], CLASSIC_THRESHOLDS).selections
+    assert len(choose_subject(ann.appearances, CLASSIC_THRESHOLDS.same_person_likeness)) == 3
+    assert [face.file.name for face in ann.subject] == ["clip.mp4", "own.jpg"]
 
 
 def test_a_misfiled_live_photo_has_one_vote_and_not_three():

@@ -9,7 +9,7 @@ from pathlib import Path
 from doorface.atomic import replacing
 from doorface.bundle import write_bundle
 from doorface.errors import DoorfaceError
-from doorface.manifest import MAX_PEOPLE, printable
+from doorface.manifest import MAX_PEOPLE, names, printable
 from doorface.npz import to_npz
 from doorface.profile import Profile
 from doorface.profiles import STRANGERS, load_profile
@@ -69,7 +69,8 @@ def build(
     page = build_report(outcome, strangers_folder=options.strangers, **facts)
     if problems := outcome.problems:
         write_text(report, page)
-        more = f"; {len(problems) - 1} more to mend" if len(problems) > 1 else ""
+        stopped = [each.selection.folder.person for each in outcome.enrolments if not each.resident]
+        more = f"; also not enrolled: {names(stopped[1:])}" if stopped[1:] else ""
         raise DoorfaceError(f"{problems[0]}{more} (see {report})")
     if outcome.strangers.kept:
         models[STRANGERS] = to_npz({"features": outcome.strangers.features})

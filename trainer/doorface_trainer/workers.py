@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from doorface.errors import DoorfaceError
@@ -33,7 +34,9 @@ def for_each_file(
     photos = sum(map(is_photo, files))
     workers = min(len(files), jobs or min(cpu_count(), len(files) - photos + photos // PHOTOS_PER_WORKER))
     results = _in_workers(prepare, files, workers) if workers > 1 else zip(files, map(prepare(), files), strict=True)
-    with tqdm(results, total=len(files), desc=label, unit="file", disable=None, leave=False) as progress:
+    progress = tqdm(results, total=len(files), desc=label, unit="file", disable=None, leave=False)
+    # Here as in a worker: threads would change the order of sums, and with it the last bits of a result.
+    with threadpool_limits(1), progress:
         yield from progress
 
 
@@ -59,4 +62,5 @@ def _run(handover: Path, file: Path) -> tuple[Path, Any]:
 @lru_cache(maxsize=1)
 def _prepared(handover: Path) -> Any:
     cv2.setNumThreads(1)
+    threadpool_limits(1)
     return pickle.loads(handover.read_bytes())()

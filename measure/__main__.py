@@ -7,12 +7,14 @@ from pathlib import Path
 import click
 import cv2
 
-from measure import components, detector, hybrids, papers, shortcuts, tracking, visits
+from measure import budgets, components, detector, hybrids, liveness, papers, shortcuts, speed, tracking, visits
 from measure.study import Study
 
 SECTIONS: dict[str, Callable[[Study], str]] = {
     "visits": partial(visits.report, profile_name="learned"),
     "tracking": partial(tracking.report, profile_name="learned"),
+    "dim-visits": partial(visits.report, profile_name="learned", dim=True),
+    "liveness": liveness.report,
     "classic-visits": partial(visits.report, profile_name="classic"),
     "classic-tracking": partial(tracking.report, profile_name="classic"),
     "table-5.1": papers.tracking_report,
@@ -23,6 +25,10 @@ SECTIONS: dict[str, Callable[[Study], str]] = {
     "weber": components.weber_report,
     "shortcuts": shortcuts.report,
     "hybrids": hybrids.report,
+    "doorway-cpu": speed.doorway_report,
+    "parts-cpu": speed.parts_report,
+    "budgets": budgets.report,
+    "ablation": speed.ablation_report,
 }
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

@@ -15,7 +15,7 @@ from doorface.gate.frame_skip import FrameSkip
 from doorface.gate.planner import SearchPlanner
 from doorface.gate.skin import skin_mask, skin_tiles
 from doorface.geometry import Box, bounds, resize
-from doorface.track.tracker import SEARCH_INTERVAL_S
+from doorface.profile import Profile
 from doorface_trainer.fit.labels import read_labels
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo
@@ -25,6 +25,7 @@ from measure.tracking import read_boxes
 
 # The paper keeps a window only if some share of it is skin, and does not say what share.
 PAPER_SKIN_SHARE = 0.3
+SEARCH_INTERVAL_S = Profile.search_interval_s
 SEARCHED_SHARE = 0.9
 SCENE = (640, 480)
 PORTRAIT_PX = 64

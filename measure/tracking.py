@@ -2,14 +2,16 @@
 
 import csv
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from doorface.benchmark import Costs, measure_costs
 from doorface.cameras.video_file import Frame, VideoFile
 from doorface.events import Event, EventType
 from doorface.geometry import Box
 from doorface.pipeline import Pipeline, TrackState
 from doorface.replay import play
+from doorface.shortcuts import Shortcuts
 from measure.study import Study
 from measure.tables import table
 
@@ -28,6 +30,7 @@ class Coverage:
     events: list[Event]
     unknowns_by_person: Counter[int | None]
     """None counts the tracks that follow no labelled person."""
+    costs: Costs
 
 
 def read_boxes(video: Path) -> Boxes:
@@ -48,7 +51,7 @@ def share_covered(video: Path, reported: Boxes) -> float:
     return sum(hits) / len(hits)
 
 
-def measure_clip(study: Study, profile_name: str, clip: str) -> Coverage:
+def measure_clip(study: Study, profile_name: str, clip: str, shortcuts: Shortcuts | None = None) -> Coverage:
     """With the people of `nrc` as the household, so that everyone in the clip is a stranger."""
     video, profile, household = study.clip(clip), study.profile(profile_name), study.residents(profile_name, "nrc")
     reported: Boxes = {}
@@ -56,11 +59,13 @@ def measure_clip(study: Study, profile_name: str, clip: str) -> Coverage:
     def record(index: int, _: Frame, tracks: list[TrackState]) -> None:
         reported[index] = {track.number: track.face.box for track in tracks}
 
-    events = [event for _, event in play(Pipeline(profile, household), VideoFile(video), [record])]
+    profile = replace(profile, shortcuts=shortcuts or profile.shortcuts)
+    costs = measure_costs(profile, household, VideoFile(video).frames(), record)
+    events = costs.events
     labels = read_boxes(video)
     unknowns = Counter(_followed(event.track, reported, labels) for event in events if event.type is EventType.UNKNOWN)
     ratio = sum(map(len, reported.values())) / sum(map(len, labels.values()))
-    return Coverage(share_covered(video, reported), ratio, events, unknowns)
+    return Coverage(share_covered(video, reported), ratio, events, unknowns, costs)
 
 
 def _followed(track: int, reported: Boxes, labels: Boxes) -> int | None:

@@ -1,7 +1,7 @@
 """The visit protocol: enrol every other person of a set, replay everyone, then swap the halves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
@@ -9,6 +9,8 @@ from doorface.cameras.video_file import VideoFile
 from doorface.events import Event, EventType
 from doorface.pipeline import Pipeline
 from doorface.replay import play
+from doorface.shortcuts import Shortcuts
+from measure.dim import DimVideo
 from measure.study import Study
 from measure.tables import table
 
@@ -47,15 +49,19 @@ class Tally:
     wrong: int
 
 
-def run_protocol(study: Study, profile_name: str, visit_set: str) -> list[Visit]:
+def run_protocol(
+    study: Study, profile_name: str, visit_set: str, dim: bool = False, shortcuts: Shortcuts | None = None
+) -> list[Visit]:
+    """With `dim`, enrolment stays as it is, and the visits are dim, noisy and grey."""
     folder, profile = study.data / "visits" / visit_set, study.profile(profile_name)
+    profile = replace(profile, shortcuts=shortcuts or profile.shortcuts)
     everyone = study.residents(profile_name, visit_set)
     visits = []
     for household in (everyone[0::2], everyone[1::2]):
         names = {resident.person.name for resident in household}
         left_out = [file for file in folder.glob("enrol/*/*.mp4") if file.parent.name not in names]
         for file in sorted([*folder.glob("probe/*/*.mp4"), *left_out]):
-            events = list(play(Pipeline(profile, household), VideoFile(file)))
+            events = list(play(Pipeline(profile, household), DimVideo(file) if dim else VideoFile(file)))
             visits.append(Visit(file, file.parent.name in names, events))
     return visits
 
@@ -74,8 +80,8 @@ def tally(visits: Sequence[Visit]) -> Tally:
     )
 
 
-def report(study: Study, profile_name: str) -> str:
-    groups = {name: run_protocol(study, profile_name, name) for name in SETS}
+def report(study: Study, profile_name: str, dim: bool = False) -> str:
+    groups = {name: run_protocol(study, profile_name, name, dim) for name in SETS}
     groups["nrc and nuaa"] = groups["nrc"] + groups["nuaa"]
     groups["all"] = groups["nrc and nuaa"] + groups["vidtimit"]
     header = [

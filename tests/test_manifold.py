@@ -3,7 +3,7 @@ import pytest
 
 from doorface.npz import to_npz
 from doorface.recognize.gallery import Gallery
-from doorface.recognize.manifold import pose_distances, unit
+from doorface.recognize.manifold import Subspaces, unit
 from doorface_trainer.enrol.manifold import fit_manifold
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
 from support import appearance, directions, near
@@ -25,10 +25,10 @@ def first_scores(gallery, features):
 def test_distance_to_a_subspace_by_hand():
     mean, basis = np.array([[1.0, 0, 0]]), np.array([[[0, 1.0, 0]]])
     inside, across = unit(np.array([[1, 0.01, 0], [0, 0, 1.0]]))
-    assert pose_distances(inside, mean, basis, np.array([[1.0]])) == pytest.approx([0], abs=1e-5)
-    assert pose_distances(across, mean, basis, np.array([[1.0]])) == pytest.approx([2**0.5])
+    assert Subspaces(mean, basis, np.array([[1.0]])).distances(inside) == pytest.approx([0], abs=1e-5)
+    assert Subspaces(mean, basis, np.array([[1.0]])).distances(across) == pytest.approx([2**0.5])
     # The subspace ends at (1, 1, 0), which is 45 degrees short of this point.
-    assert pose_distances(np.array([0, 1.0, 0]), mean, basis, np.array([[1.0]])) == pytest.approx(
+    assert Subspaces(mean, basis, np.array([[1.0]])).distances(np.array([0, 1.0, 0])) == pytest.approx(
         [2 * np.sin(np.pi / 8)]
     )
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 # Idle time is saved up to this many seconds' allowance, for when someone arrives.
-BURST_S = 0.8
+BURST_S = 0.6
 MIN_EFFORT = 0.25
 
 

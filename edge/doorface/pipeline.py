@@ -76,6 +76,11 @@ class Pipeline:
         `small` is the same picture at a lower resolution, where the camera makes one for nothing.
         """
         wanted = [track for track, visit in self._visits.items() if visit.wants_view(time_s, effort)]
+        if effort < 1:
+            # The others are still due at the next frame.
+            wanted = sorted(wanted, key=lambda track: (self._visits[track].verdict.is_decided, -track.face.box.size))[
+                :1
+            ]
         # Whoever reappears where a face was lost may be someone else.
         returning = [track for track in self._visits if track.misses]
         events = []
@@ -86,7 +91,7 @@ class Pipeline:
             visit = self._open_visit(track, time_s) if is_new else self._visits[track]
             visit.scores = None
             if track in wanted or (track.sighting and (is_new or track in returning)):
-                must_read = is_new or track in returning or visit.verdict.wants_view(time_s, effort)
+                must_read = is_new or track in returning or visit.wants_reading(time_s, effort)
                 visit.look(image, track.sighting, time_s, must_read)
             if visit.verdict.is_contradicted:
                 events += self._visits.pop(track).close()

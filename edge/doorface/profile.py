@@ -1,6 +1,6 @@
 """What a profile hands to the pipeline: a part for each stage, and thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from doorface.aam.mahalanobis import Population
@@ -8,6 +8,7 @@ from doorface.arrays import Floats, Image
 from doorface.detect.overlap import suppress_overlaps
 from doorface.geometry import Box, Face, bounds
 from doorface.recognize.view import View, ViewLimits
+from doorface.shortcuts import Shortcuts
 from doorface.track.randomised import RandomisedSearch
 
 
@@ -52,6 +53,8 @@ class Thresholds:
     rival_margin: float
     """The lead over the next resident without which a view counts against both."""
     stranger_score: float
+    plain_stranger_score: float
+    """Below it, a view is so far from everybody that fewer of them, further apart, make a stranger."""
     same_person_likeness: float
     """The cosine between two groups of views above which enrolment takes them for one person."""
     other_person_likeness: float
@@ -68,7 +71,8 @@ class Profile:
     thresholds: Thresholds
     search: RandomisedSearch | None = None
     """Finds where a track has gone, before the detector's close look. Without it, the prediction serves."""
-    mean_shift: bool = True
+    shortcuts: Shortcuts = field(default_factory=Shortcuts)
+    search_interval_s: float = 0.2
     authenticates: bool = False
     """Whether its names are sure enough to earn `authenticated`, given a turn of the head."""
     strangers: Floats | None = None

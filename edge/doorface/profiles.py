@@ -18,6 +18,7 @@ from doorface.recognize.sface import SFace
 from doorface.recognize.texture import TextureFeatures
 from doorface.recognize.view import ViewLimits
 from doorface.recognize.weber import WeberFeatures
+from doorface.shortcuts import Shortcuts
 from doorface.track.pose_score import PoseScore
 from doorface.track.randomised import RandomisedSearch
 
@@ -33,6 +34,7 @@ LEARNED_THRESHOLDS = Thresholds(
     decisive_lead=0.15,
     rival_margin=0.1,
     stranger_score=0.45,
+    plain_stranger_score=0.33,
     same_person_likeness=0.45,
     other_person_likeness=0.3,
 )
@@ -45,10 +47,13 @@ CLASSIC_THRESHOLDS = Thresholds(
     decisive_lead=0.1,
     rival_margin=0.15,
     stranger_score=0.28,
+    plain_stranger_score=0.1,
     same_person_likeness=0.2,
     other_person_likeness=0.15,
     mahalanobis_share=0.1,
 )
+# Its scan costs several times YuNet's.
+CLASSIC_SEARCH_INTERVAL_S = 0.4
 _ANY_VIEW = ViewLimits(min_size_px=20, min_brightness=12, max_turn_deg=90, min_sharpness=0, min_confidence=0)
 # Neither paper's features can turn a stranger away or show one up, so only a near copy of an enrolled view is named.
 GUPTA_THRESHOLDS = replace(
@@ -58,6 +63,7 @@ GUPTA_THRESHOLDS = replace(
     match_score=0.85,
     rival_margin=0.1,
     stranger_score=0.1,
+    plain_stranger_score=-1,
     same_person_likeness=-1,
     other_person_likeness=0,
 )
@@ -84,6 +90,7 @@ def _classic(models: Models) -> Profile:
         TextureFeatures(models["metric.npz"]),
         CLASSIC_THRESHOLDS,
         search=RandomisedSearch(cascade, PoseScore(models["pose.onnx"])),
+        search_interval_s=CLASSIC_SEARCH_INTERVAL_S,
         population=_population(models),
     )
 
@@ -91,7 +98,9 @@ def _classic(models: Models) -> Profile:
 def _gupta(models: Models) -> Profile:
     cascade = ViolaJones(models["cascade.xml"])
     search = RandomisedSearch(cascade, PoseScore(models["pose.onnx"]))
-    return Profile(cascade, BoxAligner(), WeberFeatures(), GUPTA_THRESHOLDS, search=search, mean_shift=False)
+    return Profile(
+        cascade, BoxAligner(), WeberFeatures(), GUPTA_THRESHOLDS, search=search, shortcuts=Shortcuts(mean_shift=False)
+    )
 
 
 def _kumar(models: Models) -> Profile:

@@ -31,7 +31,10 @@ class Visit:
     def wants_view(self, time_s: float, effort: float) -> bool:
         if self.verdict.person and self._head_turn and self._head_turn.wants_view(time_s, effort):
             return True
-        return self.verdict.wants_view(time_s, effort)
+        return self.wants_reading(time_s, effort)
+
+    def wants_reading(self, time_s: float, effort: float) -> bool:
+        return not self._profile.shortcuts.paced_reading or self.verdict.wants_view(time_s, effort)
 
     def look(self, image: Image, face: Face | None, time_s: float, must_read: bool) -> None:
         """Features are the costly part, and following a turn of the head does without them."""

@@ -9,6 +9,7 @@ from doorface.arrays import Floats
 # The newest pair that the oldest supported runtime accepts.
 IR_VERSION = 8
 OPSET = 13
+MIN_FOLDED_COMPLEMENT = 0.01
 
 
 def portable_yunet(published: bytes) -> bytes:
@@ -22,7 +23,7 @@ def portable_yunet(published: bytes) -> bytes:
     return serialise(graph, list(graph.node), constants)
 
 
-def portable_sface(published: bytes) -> bytes:
+def portable_sface(published: bytes, keep_prelu: bool = False) -> bytes:
     """Folds the block-quantised weights to floats, and replaces the slow PRelu operator."""
     graph = onnx.load_from_string(published).graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
@@ -32,7 +33,7 @@ def portable_sface(published: bytes) -> bytes:
             constants[node.output[0]] = _dequantise(node, constants)
         elif node.op_type == "Reshape" and node.input[0] in constants:
             constants[node.output[0]] = constants[node.input[0]].reshape(constants[node.input[1]])
-        elif node.op_type == "PRelu":
+        elif node.op_type == "PRelu" and not keep_prelu:
             nodes += _prelu_from_relu(node, constants)
         else:
             nodes.append(node)
@@ -50,13 +51,17 @@ def _dequantise(node: onnx.NodeProto, constants: dict[str, Floats]) -> Floats:
 def _prelu_from_relu(node: onnx.NodeProto, constants: dict[str, Floats]) -> list[onnx.NodeProto]:
     """PRelu(x) = Relu(x)·(1 - a) + a·x, which more than halves the network's time."""
     (source, slope), (result,) = node.input, node.output
-    constants[f"{slope}_complement"] = 1 - constants[slope]
-    return [
-        helper.make_node("Relu", [source], [f"{result}_rectified"]),
-        helper.make_node("Mul", [f"{result}_rectified", f"{slope}_complement"], [f"{result}_kept"]),
-        helper.make_node("Mul", [source, slope], [f"{result}_leaked"]),
-        helper.make_node("Add", [f"{result}_kept", f"{result}_leaked"], [result]),
-    ]
+    complement, kept, leaked = (f"{result}_{part}" for part in ("complement", "kept", "leaked"))
+    constants[complement] = 1 - constants[slope]
+    if constants[complement].min() > MIN_FOLDED_COMPLEMENT:
+        # A positive factor can go before the Relu, where the runtime folds it into the convolution.
+        constants[slope] = constants[slope] / constants[complement]
+        parts = [("Mul", [source, complement], f"{result}_scaled"), ("Relu", [f"{result}_scaled"], kept)]
+        source = f"{result}_scaled"
+    else:
+        parts = [("Relu", [source], f"{result}_rectified"), ("Mul", [f"{result}_rectified", complement], kept)]
+    parts += [("Mul", [source, slope], leaked), ("Add", [kept, leaked], result)]
+    return [helper.make_node(kind, inputs, [output]) for kind, inputs, output in parts]
 
 
 def serialise(original: onnx.GraphProto, nodes: list[onnx.NodeProto], constants: dict[str, Floats]) -> bytes:

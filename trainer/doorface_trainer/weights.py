@@ -44,10 +44,11 @@ NETWORKS = {
 
 def pretrained_models(folder: Path | None) -> dict[str, bytes]:
     """Portable graphs, by their names in a bundle."""
-    return {
-        name: network.make_portable(_verified(network, folder / network.filename if folder else _download(network)))
-        for name, network in NETWORKS.items()
-    }
+    return {name: network.make_portable(published(network, folder)) for name, network in NETWORKS.items()}
+
+
+def published(network: Published, folder: Path | None) -> bytes:
+    return _verified(network, folder / network.filename if folder else _download(network))
 
 
 def _download(network: Published) -> Path:

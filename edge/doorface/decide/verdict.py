@@ -16,12 +16,15 @@ from doorface.recognize.manifold import unit
 from doorface.timing import is_due
 
 URGENT_INTERVAL_S = 0.1
+UNPROMISING_INTERVAL_S = 0.4
 RECHECK_INTERVAL_S = 1.0
+STRANGER_RECHECK_INTERVAL_S = 1.5
 UNREADABLE_AFTER_S = 10.0
 # A resident has the odd bad moment, so a stranger must fail for a while; one who has gone can show no more.
 STRANGER_VIEWS = 4
 STRANGER_SPAN_S = 0.8
 DEPARTED_STRANGER_VIEWS = 3
+PLAIN_STRANGER_VIEWS = 2
 RECENT_VIEWS = 12
 CONTRADICTING_VIEWS = 3
 # A view that is merely a poor match counts for less: residents frown, blink and rub their eyes.
@@ -54,6 +57,7 @@ class Verdict:
         self._flaws: Counter[Reason | None] = Counter()
         self._appearance: Floats | None = None
         self._contradictions = 0.0
+        self._is_unpromising = False
 
     @property
     def person(self) -> Person | None:
@@ -77,9 +81,16 @@ class Verdict:
         self._contradictions = CONTRADICTING_VIEWS
 
     def wants_view(self, time_s: float, effort: float = 1.0) -> bool:
-        nearly_named = self._named is None and self._evidence.favours_someone
-        urgent = not self.is_decided or self._contradictions or nearly_named
-        return is_due(time_s, self._looked_s, (URGENT_INTERVAL_S if urgent else RECHECK_INTERVAL_S) / effort)
+        return is_due(time_s, self._looked_s, self._interval_s() / effort)
+
+    def _interval_s(self) -> float:
+        if self._named is not None:
+            return URGENT_INTERVAL_S if self._contradictions else RECHECK_INTERVAL_S
+        if self._contradictions or self._evidence.favours_someone:
+            return URGENT_INTERVAL_S
+        if self._said_unknown:
+            return STRANGER_RECHECK_INTERVAL_S if self._is_unpromising else RECHECK_INTERVAL_S
+        return UNPROMISING_INTERVAL_S if self._is_unpromising else URGENT_INTERVAL_S
 
     def note_unreadable(self, flaw: Reason, time_s: float) -> None:
         self._looked_s = time_s
@@ -97,6 +108,7 @@ class Verdict:
             self._contradictions = 0
             self._remember(reading)
         self._evidence.add(reading.scores, reading.stranger_score)
+        self._is_unpromising = reading.scores.max(initial=-1) < self._thresholds.plain_stranger_score
         self._score = float(reading.scores.max(initial=0) if self._named is None else reading.scores[self._named])
         if reading.flaw is None:
             is_marked = reading.stranger_score > self._score
@@ -109,7 +121,7 @@ class Verdict:
             return [self._event(EventType.RECOGNIZED)]
         if self.is_decided:
             return []
-        if self._is_stranger(STRANGER_VIEWS, STRANGER_SPAN_S):
+        if self._is_stranger(STRANGER_VIEWS, STRANGER_SPAN_S) or self._is_plain_stranger():
             return [self._say_unknown(None)]
         if time_s - self._started_s >= UNREADABLE_AFTER_S:
             return [self._say_unknown(self._obstacle())]
@@ -155,6 +167,10 @@ class Verdict:
             return False
         times, scores = zip(*self._clear_views, strict=True)
         return is_due(times[-1], times[0], span_s) and fmean(scores) < self._thresholds.stranger_score
+
+    def _is_plain_stranger(self) -> bool:
+        is_far = all(score < self._thresholds.plain_stranger_score for _, score in self._clear_views)
+        return is_far and self._is_stranger(PLAIN_STRANGER_VIEWS, UNPROMISING_INTERVAL_S)
 
     def _obstacle(self) -> Reason:
         commonest = max(self._flaws, key=self._flaws.__getitem__, default=None)

@@ -12,6 +12,9 @@ from doorface.network import Network
 
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{head}_{stride}" for stride in STRIDES for head in ("cls", "obj", "bbox", "kps")]
+# The columns of a decoded row that count from the cell's corner.
+_ACROSS = np.array([1, 5, 7, 9, 11, 13])
+_DOWN = _ACROSS + 1
 MIN_CONFIDENCE = 0.5
 # The sizes of face that the network finds.
 SMALLEST_FACE_PX = 12
@@ -83,11 +86,17 @@ class YuNet:
 def _decode(heads: list[Floats], stride: int, width: int) -> Floats:
     """(n, 15): confidence, centre, extent and landmarks of each cell that sees a face."""
     is_face, is_object, boxes, points = (head[0] for head in heads)
-    confidence = np.sqrt(np.clip(is_face[:, 0] * is_object[:, 0], 0, 1))
-    hits = np.flatnonzero(confidence >= MIN_CONFIDENCE)
-    cells = np.column_stack([hits % (width // stride), hits // (width // stride)])
-    in_cells = np.column_stack([cells + boxes[hits, :2], np.exp(boxes[hits, 2:]), np.tile(cells, 5) + points[hits]])
-    return np.column_stack([confidence[hits], in_cells * stride])
+    squared = is_face[:, 0] * is_object[:, 0]
+    (hits,) = (squared >= MIN_CONFIDENCE**2).nonzero()
+    if not len(hits):
+        return np.empty((0, 15))
+    rows = np.concatenate([np.sqrt(squared[hits, np.newaxis]), boxes[hits], points[hits]], axis=1, dtype=np.float64)
+    rows[:, 3:5] = np.exp(rows[:, 3:5])
+    row, column = np.divmod(hits[:, np.newaxis], width // stride)
+    rows[:, _ACROSS] += column
+    rows[:, _DOWN] += row
+    rows[:, 1:] *= stride
+    return rows
 
 
 def _to_face(row: Floats, to_frame: Floats) -> Face:

@@ -10,6 +10,7 @@ from doorface.gate.frame_skip import FrameSkip
 from doorface.gate.skin import skin_tiles
 from doorface.geometry import Box, bounds
 from doorface.scene import WHOLE_FRAME
+from doorface.shortcuts import Shortcuts
 from doorface.timing import is_due
 
 CHANGE_SWEEP_S = 0.4
@@ -22,7 +23,8 @@ DARK_BELOW, LIGHT_ABOVE = 30, 40
 class SearchPlanner:
     """Changed skin is searched at once, any other change soon, and the whole zone now and then."""
 
-    def __init__(self, zone: Box = WHOLE_FRAME) -> None:
+    def __init__(self, zone: Box = WHOLE_FRAME, shortcuts: Shortcuts | None = None) -> None:
+        self._shortcuts = shortcuts or Shortcuts()
         self._frame_skip = FrameSkip()
         self._zone = tiles.touching(zone)
         self._unsearched = self._zone.copy()
@@ -34,13 +36,13 @@ class SearchPlanner:
         thumbnail = tiles.thumbnail(image if small is None else small)
         changed = self._frame_skip.changed_tiles(thumbnail) & self._zone
         self._note_scene(thumbnail, changed, time_s)
-        self._unsearched |= changed
+        self._unsearched |= changed if self._shortcuts.frame_skip else self._zone
         if is_due(time_s, self._fully_swept_s, FULL_SWEEP_S):
             self._fully_swept_s = self._change_swept_s = time_s
             chosen = self._zone
         elif not self._unsearched.any():
             return []
-        elif is_due(time_s, self._change_swept_s, CHANGE_SWEEP_S):
+        elif is_due(time_s, self._change_swept_s, CHANGE_SWEEP_S) or not self._shortcuts.skin_filter:
             self._change_swept_s = time_s
             chosen = self._unsearched.copy()
         else:

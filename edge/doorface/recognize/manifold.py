@@ -27,14 +27,28 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
 
 
-def pose_distances(features: Floats, means: Floats, bases: Floats, reaches: Floats) -> Floats:
-    """The distance d(I, C) of (4.6) from a unit vector to each cluster. The clusters may have any leading axes.
+class Subspaces:
+    """Pose clusters, with any leading axes, made ready so that one matrix product serves them all."""
 
-    Departure: a subspace ends where its views did, since an endless one also passes near strangers.
-    """
-    coordinates = np.clip((bases @ (features - means)[..., np.newaxis])[..., 0], -reaches, reaches)
-    nearest = means + (coordinates[..., np.newaxis, :] @ bases)[..., 0, :]
-    return np.asarray(np.linalg.norm(features - unit(nearest), axis=-1))
+    def __init__(self, means: Floats, bases: Floats, reaches: Floats) -> None:
+        self._rows = np.concatenate([means[..., np.newaxis, :], bases], axis=-2)
+        self._of_means = (self._rows @ means[..., np.newaxis].astype(np.float64))[..., 0]
+        self._reaches = reaches
+
+    def distances(self, features: Floats) -> Floats:
+        """d(I, C) of (4.6), from one or more unit vectors to each cluster.
+
+        Departure: a subspace ends where its views did, since an endless one also passes near strangers.
+        """
+        *clusters, width = self._rows.shape
+        products = features.astype(self._rows.dtype) @ self._rows.reshape(-1, width).T
+        products = products.reshape(*features.shape[:-1], *clusters)
+        offsets = self._of_means[..., 1:]
+        coordinates = np.clip(products[..., 1:] - offsets, -self._reaches, self._reaches)
+        # The nearest point is the mean plus these coordinates, and only its direction matters.
+        along = products[..., 0] + (coordinates * products[..., 1:]).sum(axis=-1)
+        squared_length = self._of_means[..., 0] + (coordinates * (2 * offsets + coordinates)).sum(axis=-1)
+        return np.asarray(np.sqrt(np.maximum(0, 2 - 2 * along / np.sqrt(np.maximum(squared_length, 1e-24)))))
 
 
 def likeness(distances: Floats) -> Floats:

@@ -10,7 +10,7 @@ from doorface.recognize.view import View
 
 class SFace:
     def __init__(self, graph: bytes) -> None:
-        self._network = Network(graph)
+        self._network = Network(graph, accelerated=True)
 
     def extract(self, view: View) -> Floats:
         rgb_planes = view.pixels[:, :, ::-1].transpose(2, 0, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from doorface.arrays import Floats, Image
 from doorface.detect.viola_jones import ViolaJones
 from doorface.geometry import Box, Face
-from doorface.recognize.manifold import Manifold, likeness, pose_distances
+from doorface.recognize.manifold import Manifold, Subspaces, likeness
 from doorface.recognize.weber import crop_features
 from doorface.track.pose_score import PoseScore
 from doorface.track.template import Template
@@ -63,5 +63,5 @@ def _random_boxes(track: Track) -> list[Face]:
 
 
 def _crop_likeness(image: Image, faces: Sequence[Face], crops: Manifold) -> Floats:
-    features = np.array([crop_features(image, face) for face in faces])[:, np.newaxis]
-    return likeness(pose_distances(features, crops.means, crops.bases, crops.reaches).min(axis=1))
+    features = np.array([crop_features(image, face) for face in faces])
+    return likeness(Subspaces(crops.means, crops.bases, crops.reaches).distances(features).min(axis=1))

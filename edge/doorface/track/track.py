@@ -3,11 +3,14 @@
 from doorface.arrays import Image
 from doorface.geometry import Box, Face, bounds
 from doorface.recognize.manifold import Manifold
+from doorface.timing import is_due
 from doorface.track.kalman import KalmanFilter
 from doorface.track.mean_shift import MeanShift
 
 MIN_LIKENESS = 0.6
 MEAN_SHIFT_SIGMA_SIZES = 0.1
+# The Kalman filter alone bridges a shorter gap.
+BRIDGE_INTERVAL_S = 0.1
 LOST_AFTER_S = 1.2
 WALKED_OUT_AFTER_S = 0.5
 # A template can settle on the wall, so a track needs the detector's word now and then.
@@ -32,6 +35,9 @@ class Track:
         """Once the track has a name, that resident's crops, by which Algorithm 3 follows it."""
         self._time_s = time_s
         self._kalman = KalmanFilter(face)
+        self._bridged_s = time_s
+        self._colour_model: tuple[Image, Box]
+        self._mean_shift: MeanShift | None
         self._note_sighting(image, face)
 
     @property
@@ -61,6 +67,10 @@ class Track:
 
     def bridge(self, image: Image) -> None:
         """Follows the face's colours through a frame that has no detection of it."""
+        if not is_due(self._time_s, self._bridged_s, BRIDGE_INTERVAL_S):
+            return
+        self._bridged_s = self._time_s
+        self._mean_shift = self._mean_shift or MeanShift(*self._colour_model)
         box, likeness = self._mean_shift.locate(image, self.face.box)
         if likeness >= MIN_LIKENESS:
             self._kalman.correct_position(box.centre, MEAN_SHIFT_SIGMA_SIZES)
@@ -77,9 +87,9 @@ class Track:
     def _note_sighting(self, image: Image, face: Face) -> None:
         self.sighting = face
         self.last_look = (image, face)
-        self.seen_s = self._located_s = self._time_s
+        self.seen_s = self._located_s = self._bridged_s = self._time_s
         self.misses = 0
-        self._mean_shift = MeanShift(image, face.box)
+        self._colour_model, self._mean_shift = (image, face.box), None
 
 
 def _share_inside(box: Box, frame: Box) -> float:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection
+from dataclasses import replace
 
 from doorface.arrays import Image
 from doorface.detect.overlap import same_face, suppress_overlaps
@@ -14,10 +15,13 @@ from doorface.timing import is_due
 from doorface.track.association import associate
 from doorface.track.track import Track
 
-SEARCH_INTERVAL_S = 0.2
 # A track in an unchanged part of the picture is still checked this often.
 STILL_CHECK_S = 1.0
 FACE_WITH_MARGIN = 1.4
+# Beyond this, a scan misjudges the roll.
+MAX_SCANNED_ROLL_DEG = 20
+# A close look may find a face somewhat larger than the scan did.
+MIN_CANDIDATE_SHARE = 0.8
 
 
 class Tracker:
@@ -31,7 +35,7 @@ class Tracker:
     def reset(self) -> None:
         """Forgets the scene. Track numbers are not used again."""
         self.tracks: list[Track] = []
-        self.planner = SearchPlanner(self._watch.zone)
+        self.planner = SearchPlanner(self._watch.zone, self.profile.shortcuts)
         self._searched_s = -math.inf
 
     def update(
@@ -50,7 +54,8 @@ class Tracker:
             track.advance(time_s)
         sought = [track for track in self.tracks if track in wanted]
         found: list[Face] = []
-        if is_due(time_s, self._searched_s, SEARCH_INTERVAL_S / effort):
+        interval_s = self.profile.search_interval_s if self.profile.shortcuts.spaced_searches else 0
+        if is_due(time_s, self._searched_s, interval_s / effort):
             self._searched_s = time_s
             regions = self.planner.regions(image, time_s, small)
             found = [face for region in regions for face in self._scan(image, region)]
@@ -62,7 +67,7 @@ class Tracker:
                 or is_due(time_s, track.seen_s, STILL_CHECK_S)
                 or any(track.face.box.overlap(region) for region in regions)
             ]
-        self._observe(image, time_s, sought, found)
+        self._observe(image, time_s, sought, found, wanted)
         ended = [track for track in self.tracks if track.is_lost(image) or self._has_left_zone(track, image)]
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
@@ -86,14 +91,25 @@ class Tracker:
                 wider = wider.hull(face.box.scaled(2 * FACE_WITH_MARGIN))
         return found if wider is region else self.profile.detector.scan(image, wider, self._min_face_px)
 
-    def _observe(self, image: Image, time_s: float, sought: list[Track], found: list[Face]) -> None:
+    def _observe(
+        self, image: Image, time_s: float, sought: list[Track], found: list[Face], wanted: Collection[Track]
+    ) -> None:
         confirm, search = self.profile.detector.confirm, self.profile.search
+        scanned = associate(self.tracks, found, time_s)
+        matches = {
+            track: replace(face, roll_deg=track.face.roll_deg)
+            for track, face in scanned.items()
+            if track not in wanted and self._scan_suffices(track, face)
+        }
         # Looking at each track's own place and roll comes first, since a scan misses tilted faces.
-        proposals = {track: search.propose(image, track) if search else None for track in sought}
+        proposals = {
+            track: search.propose(image, track) if search else None for track in sought if track not in matches
+        }
         faces = list(filter(None, (confirm(image, proposal or track.face) for track, proposal in proposals.items())))
-        new = [face for face in found if not any(same_face(face.box, known.box) for known in faces)]
+        new = [face for face in _besides(found, [*faces, *matches.values()]) if self._deserves_look(face, image)]
         faces = suppress_overlaps([*faces, *filter(None, (confirm(image, face) for face in new))])
-        matches = associate(self.tracks, faces, time_s)
+        faces = _besides(faces, matches.values())
+        matches |= associate([track for track in self.tracks if track not in matches], faces, time_s)
         for track in self.tracks:
             if track in matches:
                 track.see(image, matches[track])
@@ -102,11 +118,22 @@ class Tracker:
                 track.miss()
             if proposal := proposals.get(track):
                 track.carry(image, proposal)
-            elif self.profile.mean_shift:
+            elif self.profile.shortcuts.mean_shift:
                 track.bridge(image)
         for face in faces:
             if face not in matches.values() and self._deserves_track(face, image):
                 self.tracks.append(Track(next(self._numbers), image, face, time_s))
+
+    def _scan_suffices(self, track: Track, face: Face) -> bool:
+        is_plain = not track.misses and abs(track.face.roll_deg) <= MAX_SCANNED_ROLL_DEG
+        is_sure = face.confidence >= self.profile.thresholds.new_track_confidence and same_face(
+            face.box, track.face.box
+        )
+        return self.profile.shortcuts.scan_follows and is_plain and is_sure
+
+    def _deserves_look(self, face: Face, image: Image) -> bool:
+        large_enough = max(face.box.w, face.box.h) >= MIN_CANDIDATE_SHARE * self._min_face_px
+        return large_enough and face.box.overlap(self._watch.zone_in(bounds(image))) > 0
 
     def _has_left_zone(self, track: Track, image: Image) -> bool:
         """Wholly, so that someone on its border keeps one track."""
@@ -117,3 +144,7 @@ class Tracker:
             return False
         large_enough = max(face.box.w, face.box.h) >= self._min_face_px
         return large_enough and face.confidence >= self.profile.thresholds.new_track_confidence
+
+
+def _besides(faces: list[Face], known: Collection[Face]) -> list[Face]:
+    return [face for face in faces if not any(same_face(face.box, other.box) for other in known)]

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from doorface.aam.mahalanobis import AppearanceClass
 from doorface.arrays import Floats
 from doorface.events import Person
-from doorface.recognize.manifold import TRANSITION_STEP_S, Manifold, likeness, pose_distances, unit
+from doorface.recognize.manifold import TRANSITION_STEP_S, Manifold, Subspaces, likeness, unit
 from doorface.resident import Resident
 from doorface_trainer.enrol.extraction import Appearance, Sample
 
@@ -72,7 +72,7 @@ def _transitions(appearances: Sequence[Appearance], labels: Floats, poses: int) 
 
 def _chance_likeness(means: Floats, bases: Floats, reaches: Floats) -> Floats:
     """Random directions stand in for strangers, so that a person's file depends on nobody else's face."""
-    probes = unit(np.random.default_rng(0).standard_normal((CALIBRATION_PROBES, 1, means.shape[1]), np.float32))
+    probes = unit(np.random.default_rng(0).standard_normal((CALIBRATION_PROBES, means.shape[1]), np.float32))
     # Opposite pairs cancel the sampling error.
-    nearest = pose_distances(np.concatenate([probes, -probes]), means, bases, reaches).min(axis=1)
+    nearest = Subspaces(means, bases, reaches).distances(np.concatenate([probes, -probes])).min(axis=1)
     return np.array(likeness(nearest).mean(), np.float32)

@@ -1,0 +1,150 @@
+"""CPU time beside stock OpenCV's, and what each shortcut is worth."""
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from doorface.benchmark import DECODING, OTHER, measure_costs
+from doorface.cameras.video_file import Frame, VideoFile
+from doorface.network import Network
+from doorface.profile import find_faces
+from doorface.recognize.household import Household, Recogniser
+from doorface.recognize.view import View
+from doorface.shortcuts import Shortcuts
+from doorface_trainer.portable import portable_sface
+from doorface_trainer.weights import NETWORKS, published
+from measure.baseline import Baseline
+from measure.dim import dimmed
+from measure.processes import DOORFACE, nrc_bundle, run
+from measure.study import Study
+from measure.tables import table
+from measure.tracking import measure_clip
+from measure.visits import run_protocol, tally
+
+EMPTY_SECONDS = 20
+STAGES = (DECODING, "scans", "close looks", "alignment", "features", OTHER)
+
+
+@contextmanager
+def _stock_networks(study: Study) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "yunet.onnx").write_bytes(published(NETWORKS["yunet.onnx"], study.weights))
+        sface = published(NETWORKS["sface.onnx"], study.weights)
+        (folder / "sface.onnx").write_bytes(portable_sface(sface, keep_prelu=True))
+        yield folder
+
+
+def doorway_report(study: Study) -> str:
+    video = study.clip("doorway")
+    with _stock_networks(study) as folder:
+        ours = run(DOORFACE, "replay", "--bundle", nrc_bundle(study, folder), video)
+        result = measure_clip(study, "learned", "doorway")
+        every, five = (run(sys.executable, "-m", "measure.baseline", folder, video, rate) for rate in ("inf", 5))
+    runs = [ours, every, five]
+    stages = [result.costs.cpu_s, json.loads(every.output), json.loads(five.output)]
+    loops_s = [sum(each.values()) - each[DECODING] for each in stages]
+    rows: list[list[object]] = [
+        ["Whole process", *(f"{each.cpu_s:.1f} s ({each.cpu_s / ours.cpu_s:.1f}x)" for each in runs)],
+        ["Without decoding and start-up", *(f"{each:.1f} s ({each / loops_s[0]:.1f}x)" for each in loops_s)],
+        *([f"- {stage}", *(f"{each[stage]:.2f} s" if stage in each else "" for each in stages)] for stage in STAGES),
+        ["Peak memory", *(f"{each.peak_mb:.0f} MB" for each in runs)],
+        ["People reported, of 24", len(result.unknowns_by_person.keys() - {None}), "", ""],
+    ]
+    return table(["`doorway.mp4`", "doorface", "Stock, every frame", "Stock, 5 a second"], rows)
+
+
+def _empty_frames(study: Study, dim: bool) -> Iterator[Frame]:
+    """Played forwards and backwards, so that the first sweep does not weigh more than it would at a door."""
+    clip, rng = VideoFile(study.clip("doorway-empty")), np.random.default_rng(0)
+    images = [frame.image for frame in clip.frames()]
+    images += images[-2:0:-1]
+    for index in range(round(EMPTY_SECONDS * clip.fps)):
+        image = images[index % len(images)]
+        yield Frame(dimmed(image, rng, grey=False) if dim else image, index / clip.fps)
+
+
+def _empty_ms(study: Study, dim: bool, shortcuts: Shortcuts) -> float:
+    profile = replace(study.profile("learned"), shortcuts=shortcuts)
+    costs = measure_costs(profile, study.residents("learned", "nrc"), _empty_frames(study, dim))
+    assert not costs.events, "an empty doorway gave events"
+    return 1000 * costs.loop_s / costs.calls[OTHER]
+
+
+def _mean_ms(work: Callable[[], object], count: int) -> float:
+    work()
+    started_s = time.process_time()
+    for _ in range(count):
+        work()
+    return 1000 * (time.process_time() - started_s) / count
+
+
+def _match_ms(study: Study, residents: int, view: View) -> float:
+    profile, everyone = study.profile("learned"), study.residents("learned", "nrc")
+    recogniser = Recogniser(Household(profile, [everyone[index % len(everyone)] for index in range(residents)]))
+    features, seconds = profile.extractor.extract(view), iter(range(10**6))
+    return _mean_ms(lambda: recogniser.scores(view, features, next(seconds)), 500)
+
+
+def parts_report(study: Study) -> str:
+    rows = []
+    profile = study.profile("learned")
+    image = next(VideoFile(min(study.data.glob("visits/nuaa/probe/*/*.mp4"))).frames()).image
+    view = profile.aligner.align(image, find_faces(profile.detector, image, 24)[0])
+    with _stock_networks(study) as folder:
+        baseline, stock = Baseline(folder), Network((folder / "sface.onnx").read_bytes())
+    for title, dim in (("Empty doorway, a frame", False), ("The same, dim and noisy", True)):
+        empty = next(_empty_frames(study, dim)).image
+        rows.append((title, _empty_ms(study, dim, Shortcuts()), _mean_ms(partial(baseline.analyse, empty), 50)))
+    batch = view.pixels.transpose(2, 0, 1)[np.newaxis].astype(np.float32, order="C")
+    rows.append(
+        (
+            "One embedding",
+            _mean_ms(lambda: profile.extractor.extract(view), 100),
+            _mean_ms(lambda: stock.run(batch), 100),
+        )
+    )
+    compared = table(
+        ["", "doorface", "Stock", "Ratio"],
+        [[title, f"{ours:.2f} ms", f"{theirs:.1f} ms", f"{theirs / ours:.1f}x"] for title, ours, theirs in rows],
+    )
+    classic = [
+        measure_costs(study.profile("classic"), study.residents("classic", "nrc"), VideoFile(video).frames())
+        for video in sorted(study.data.glob("visits/nrc/whole/*/*.mp4"))
+    ]
+    shares = [sum(costs.cpu_s.values()) / costs.video_s for costs in classic]
+    return (
+        f"{compared}\n\nOne match: {_match_ms(study, 20, view):.2f} ms against 20 residents,"
+        f" {_match_ms(study, 200, view):.2f} ms against 200.\n\n"
+        f"`classic` on `nrc/whole`, with decoding: {np.mean(shares):.0%} of one core,"
+        f" {max(shares):.0%} on the worst clip."
+    )
+
+
+def ablation_report(study: Study) -> str:
+    rows = []
+    for name in ("nothing", *(field.name for field in fields(Shortcuts))):
+        shortcuts = Shortcuts() if name == "nothing" else Shortcuts(**{name: False})
+        crowd, david = (measure_clip(study, "learned", clip, shortcuts) for clip in ("doorway", "david"))
+        visits = tally(run_protocol(study, "learned", "nrc", shortcuts=shortcuts))
+        rows.append(
+            [
+                name.replace("_", " "),
+                f"{crowd.costs.loop_s:.2f} s",
+                f"{david.costs.loop_s:.2f} s",
+                f"{_empty_ms(study, False, shortcuts):.2f} ms",
+                f"{crowd.covered:.1%} / {david.covered:.1%}",
+                f"{len(crowd.unknowns_by_person.keys() - {None})} in {crowd.unknowns_by_person.total()}",
+                f"{visits.named} / {visits.wrong}",
+            ]
+        )
+    header = ["Switched off", "`doorway`", "`david`", "Empty, a frame", "Covered: `doorway` / `david`"]
+    return table([*header, "People in `unknown` events", "`nrc`: named / wrong"], rows)

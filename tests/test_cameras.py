@@ -2,7 +2,9 @@
 
 import queue
 from contextlib import closing
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -142,6 +144,17 @@ def test_frames_beyond_the_rate_are_never_converted(monkeypatch):
     monkeypatch.setattr("doorface.cameras.opencv.time.monotonic", clock)
     driver = OpenCvDriver(ThirtyFps(), "", CameraSettings(max_fps=12))
     assert [driver.capture(None).time_s for _ in range(121)][-1] == pytest.approx(10, abs=0.1)
+
+
+def test_a_row_of_bytes_from_a_v4l2_camera_is_made_a_picture_or_refused():
+    picture = np.arange(2 * 4 * 3, dtype=np.uint8).reshape(2, 4, 3)
+    rows = [picture.reshape(1, -1), picture[..., 0].reshape(1, -1)]
+    sides = {cv2.CAP_PROP_FRAME_WIDTH: 4.0, cv2.CAP_PROP_FRAME_HEIGHT: 2.0}
+    capture = SimpleNamespace(grab=lambda: True, retrieve=lambda: (True, rows.pop(0)), get=sides.get)
+    driver = OpenCvDriver(capture, "/dev/video0", CameraSettings())
+    assert np.array_equal(driver.capture(None).image, picture)
+    with pytest.raises(DoorfaceError, match="cannot convert"):
+        driver.capture(None)
 
 
 def test_a_v4l2_camera_that_is_not_plugged_in_is_waited_for():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 
+from doorface.arrays import Image
 from doorface.cameras.camera import CameraSettings, Capture
 from doorface.cameras.live import Driver
 from doorface.errors import DoorfaceError
@@ -33,11 +34,20 @@ class OpenCvDriver(Driver):
             self._due_s = max(self._due_s + interval_s, now_s)
             retrieved, image = self._capture.retrieve()
             if retrieved:
-                return Capture(image, now_s).rotated(self._settings.rotation_deg)
+                return Capture(self._as_picture(image), now_s).rotated(self._settings.rotation_deg)
         raise DoorfaceError(f"the camera {self._name} stopped sending; check its cable or network, and power")
 
     def close(self) -> None:
         self._capture.release()
+
+    def _as_picture(self, image: Image) -> Image:
+        """From a V4L2 camera that sends BGR itself, OpenCV returns one long row of bytes."""
+        if image.ndim == 3 and image.shape[2] == 3:
+            return image
+        width, height = (int(self._capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+        if image.size != height * width * 3:
+            raise DoorfaceError(f"OpenCV cannot convert the pictures of {self._name}; try another resolution or device")
+        return image.reshape(height, width, 3)
 
 
 def open_v4l2(device: str, settings: CameraSettings) -> Driver:

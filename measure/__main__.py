@@ -7,15 +7,32 @@ from pathlib import Path
 import click
 import cv2
 
-from measure import budgets, components, detector, hybrids, liveness, papers, shortcuts, speed, tracking, visits
+from measure import (
+    budgets,
+    components,
+    detector,
+    hybrids,
+    liveness,
+    papers,
+    shortcuts,
+    speed,
+    strangers,
+    tracking,
+    visits,
+)
 from measure.study import Study
 
 SECTIONS: dict[str, Callable[[Study], str]] = {
     "visits": partial(visits.report, profile_name="learned"),
     "tracking": partial(tracking.report, profile_name="learned"),
     "dim-visits": partial(visits.report, profile_name="learned", dim=True),
+    "strangers": strangers.report,
+    "peers": strangers.peers_report,
+    "lingering": strangers.lingering_report,
+    "twins": strangers.twins_report,
     "liveness": liveness.report,
     "classic-visits": partial(visits.report, profile_name="classic"),
+    "classic-strangers": strangers.classic_report,
     "classic-tracking": partial(tracking.report, profile_name="classic"),
     "table-5.1": papers.tracking_report,
     "table-5.2": papers.recognition_report,

@@ -4,7 +4,7 @@ import json
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import partial
@@ -52,7 +52,7 @@ def doorway_report(study: Study) -> str:
     runs = [ours, every, five]
     stages = [result.costs.cpu_s, json.loads(every.output), json.loads(five.output)]
     loops_s = [sum(each.values()) - each[DECODING] for each in stages]
-    rows: list[list[object]] = [
+    rows: list[Sequence[object]] = [
         ["Whole process", *(f"{each.cpu_s:.1f} s ({each.cpu_s / ours.cpu_s:.1f}x)" for each in runs)],
         ["Without decoding and start-up", *(f"{each:.1f} s ({each / loops_s[0]:.1f}x)" for each in loops_s)],
         *([f"- {stage}", *(f"{each[stage]:.2f} s" if stage in each else "" for each in stages)] for stage in STAGES),

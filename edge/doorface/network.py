@@ -21,6 +21,8 @@ class Network:
         self._session = onnxruntime.InferenceSession(
             graph, options, providers=[*accelerators, "CPUExecutionProvider"], enable_fallback=0
         )
+        # The session keeps a copy of the graph only for its fallback, and SFace's is 38 MB.
+        self._session._model_bytes = None
         self._input_name = self._session.get_inputs()[0].name
 
     def run(self, batch: Floats, outputs: list[str] | None = None) -> list[Floats]:

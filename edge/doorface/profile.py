@@ -1,6 +1,7 @@
 """What a profile hands to the pipeline: a part for each stage, and thresholds."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from doorface.aam.mahalanobis import Population
@@ -10,6 +11,10 @@ from doorface.geometry import Box, Face, bounds
 from doorface.recognize.view import View, ViewLimits
 from doorface.shortcuts import Shortcuts
 from doorface.track.randomised import RandomisedSearch
+
+# Between strangers, each such step about halves the chance of a false match.
+RISE_PER_DOUBLING = 0.02
+SMALL_HOUSEHOLD = 4
 
 
 class Detector(Protocol):
@@ -44,6 +49,8 @@ class Thresholds:
     """What a view must meet to count towards a name."""
     clear: ViewLimits
     """What it must meet to show that someone is not a resident."""
+    telling: ViewLimits
+    """The same, where the view is far from every resident: a turned head costs a resident only so much."""
     enrolled: ViewLimits
     """What it must meet to enter a manifold. Poor views of different people resemble each other."""
     match_score: float
@@ -61,6 +68,14 @@ class Thresholds:
     """The cosine with a track's earlier views below which a view shows someone else."""
     mahalanobis_share: float = 0.0
     """The part of a score that comes from the AAM's parameters. The rest comes from the manifold."""
+
+    def raised(self, doublings: float) -> "Thresholds":
+        """For a stranger who has had this many doublings of the usual number of chances."""
+        return replace(self, match_score=self.match_score + RISE_PER_DOUBLING * doublings)
+
+    def for_household(self, residents: int) -> "Thresholds":
+        """Every resident is another chance to resemble somebody."""
+        return self.raised(math.log2(max(1, residents / SMALL_HOUSEHOLD)))
 
 
 @dataclass(frozen=True)

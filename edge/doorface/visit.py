@@ -49,6 +49,9 @@ class Visit:
                 self._has_new_glimpse = True
         elif flaw and must_read:
             self.verdict.note_unreadable(flaw, time_s)
+            if view and self.verdict.may_be_plain_stranger and not self._profile.thresholds.telling.flaw(view):
+                features = self._profile.extractor.extract(view)
+                self.verdict.note_distance(self._reading(self._recogniser, view, features, time_s), time_s)
 
     def announce(self, time_s: float) -> list[Event]:
         events = self.verdict.announce(time_s)
@@ -82,5 +85,6 @@ class Visit:
         return self.verdict.is_matched_by(self._reading(alone, glimpse.view, glimpse.features, glimpse.time_s))
 
     def _reading(self, recogniser: Recogniser, view: View, features: Floats, time_s: float) -> Reading:
-        scores, flaw = recogniser.scores(view, features, time_s), self._profile.thresholds.clear.flaw(view)
-        return Reading(features, scores, flaw, self._household.stranger_score(features))
+        scores, limits = recogniser.scores(view, features, time_s), self._profile.thresholds
+        marked = self._household.stranger_score(features)
+        return Reading(features, scores, limits.clear.flaw(view), marked, is_telling=not limits.telling.flaw(view))

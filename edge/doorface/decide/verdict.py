@@ -24,6 +24,7 @@ UNREADABLE_AFTER_S = 10.0
 STRANGER_VIEWS = 4
 STRANGER_SPAN_S = 0.8
 DEPARTED_STRANGER_VIEWS = 3
+# A view that is telling but not clear counts half.
 PLAIN_STRANGER_VIEWS = 2
 RECENT_VIEWS = 12
 CONTRADICTING_VIEWS = 3
@@ -40,16 +41,18 @@ class Reading:
     scores: Floats
     flaw: Reason | None = None
     stranger_score: float = -math.inf
+    """The likeness to the nearest face that was marked as nobody's."""
+    is_telling: bool = False
 
 
 class Verdict:
     def __init__(self, track: int, people: Sequence[Person], thresholds: Thresholds, time_s: float) -> None:
         self._track = track
         self._people = people
-        self._thresholds = thresholds
+        self._thresholds = thresholds.for_household(len(people))
         self._started_s = time_s
         self._looked_s = -math.inf
-        self._evidence = NameEvidence(len(people), thresholds)
+        self._evidence = NameEvidence(len(people), self._thresholds)
         self._named: int | None = None
         self._said_unknown = False
         self._score: float | None = None
@@ -57,7 +60,8 @@ class Verdict:
         self._flaws: Counter[Reason | None] = Counter()
         self._appearance: Floats | None = None
         self._contradictions = 0.0
-        self._is_unpromising = False
+        self._is_unpromising = self._came_near = False
+        self._plain_views: deque[tuple[float, float]] = deque(maxlen=RECENT_VIEWS)  # time, weight
 
     @property
     def person(self) -> Person | None:
@@ -70,6 +74,10 @@ class Verdict:
     @property
     def may_be_resident(self) -> bool:
         return self._named is not None or self._evidence.favours_someone
+
+    @property
+    def may_be_plain_stranger(self) -> bool:
+        return not self.is_decided and not self._came_near
 
     @property
     def is_contradicted(self) -> bool:
@@ -96,6 +104,13 @@ class Verdict:
         self._looked_s = time_s
         self._flaws[flaw] += 1
 
+    def note_distance(self, reading: Reading, time_s: float) -> None:
+        """Takes from a view only whether it is far from everybody, which even one unfit for a name can show."""
+        self._is_unpromising = reading.scores.max(initial=-1) < self._thresholds.plain_stranger_score
+        self._came_near |= not self._is_unpromising
+        if reading.flaw is None or reading.is_telling:
+            self._plain_views.append((time_s, 0.5 if reading.flaw else 1))
+
     def weigh(self, reading: Reading, time_s: float) -> None:
         self._looked_s = time_s
         self._flaws[reading.flaw] += 1
@@ -108,7 +123,7 @@ class Verdict:
             self._contradictions = 0
             self._remember(reading)
         self._evidence.add(reading.scores, reading.stranger_score)
-        self._is_unpromising = reading.scores.max(initial=-1) < self._thresholds.plain_stranger_score
+        self.note_distance(reading, time_s)
         self._score = float(reading.scores.max(initial=0) if self._named is None else reading.scores[self._named])
         if reading.flaw is None:
             is_marked = reading.stranger_score > self._score
@@ -169,8 +184,9 @@ class Verdict:
         return is_due(times[-1], times[0], span_s) and fmean(scores) < self._thresholds.stranger_score
 
     def _is_plain_stranger(self) -> bool:
-        is_far = all(score < self._thresholds.plain_stranger_score for _, score in self._clear_views)
-        return is_far and self._is_stranger(PLAIN_STRANGER_VIEWS, UNPROMISING_INTERVAL_S)
+        if self._came_near or sum(weight for _, weight in self._plain_views) < PLAIN_STRANGER_VIEWS:
+            return False
+        return is_due(self._plain_views[-1][0], self._plain_views[0][0], UNPROMISING_INTERVAL_S)
 
     def _obstacle(self) -> Reason:
         commonest = max(self._flaws, key=self._flaws.__getitem__, default=None)

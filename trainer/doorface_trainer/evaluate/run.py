@@ -40,7 +40,8 @@ def run_evaluation(
     for failure in unreadable.values():
         log.warning("Left out: %s", failure)
     summary = Summary(residents, results, profile.authenticates)
-    write_text(report, as_page(summary, bundle, bundle_file.name, profile.thresholds.match_score, unreadable))
+    match_score = profile.thresholds.for_household(len(bundle.residents)).match_score
+    write_text(report, as_page(summary, bundle, bundle_file.name, match_score, unreadable))
     if json_file:
         write_text(json_file, as_json(summary, bundle, unreadable))
     log.info("Wrote the report %s", report)

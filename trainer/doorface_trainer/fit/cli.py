@@ -1,4 +1,4 @@
-"""The `doorface-train fit` commands."""
+"""The `doorface-train fit` commands. Each imports its own model, since scikit-learn is slow to load."""
 
 import logging
 from collections.abc import Callable
@@ -11,11 +11,7 @@ from doorface.atomic import replacing
 from doorface.command import PATH
 from doorface.errors import DoorfaceError
 from doorface_trainer.built_in import classic_models
-from doorface_trainer.fit.aam import fit_aam
 from doorface_trainer.fit.common import Fitted
-from doorface_trainer.fit.detector import fit_detector
-from doorface_trainer.fit.metric import fit_metric
-from doorface_trainer.fit.pose import fit_pose
 
 Credits = tuple[str, ...]
 
@@ -44,6 +40,8 @@ def _fit_command(function: Callable[..., None]) -> Any:
 @_fit_command
 def aam(data: tuple[Path, ...], output: Path, seed: int, credit: Credits) -> None:
     """The Active Appearance Model, from photos with 68 labelled points."""
+    from doorface_trainer.fit.aam import fit_aam
+
     _save("Active Appearance Model", lambda: fit_aam(data, seed), data, output, credit)
 
 
@@ -51,6 +49,8 @@ def aam(data: tuple[Path, ...], output: Path, seed: int, credit: Credits) -> Non
 @models_option
 def pose(data: tuple[Path, ...], output: Path, seed: int, credit: Credits, models: Path | None) -> None:
     """The AdaBoost pose score, from photos labelled with pan, tilt and a box."""
+    from doorface_trainer.fit.pose import fit_pose
+
     _save("AdaBoost pose score", lambda: fit_pose(data, classic_models(models), seed), data, output, credit)
 
 
@@ -61,6 +61,8 @@ def detector(
     data: tuple[Path, ...], output: Path, seed: int, credit: Credits, backgrounds: Path, models: Path | None
 ) -> None:
     """The ICA + SVM detector, from portraits and backgrounds."""
+    from doorface_trainer.fit.detector import fit_detector
+
     sources = (*data, backgrounds)
     _save(
         "ICA + SVM detector",
@@ -75,6 +77,8 @@ def detector(
 @models_option
 def metric(data: tuple[Path, ...], output: Path, seed: int, credit: Credits, models: Path | None) -> None:
     """The metric over Weber-faces and texture, from several portraits of each of many people."""
+    from doorface_trainer.fit.metric import fit_metric
+
     _save("Texture metric", lambda: fit_metric(data, classic_models(models), seed), data, output, credit)
 
 

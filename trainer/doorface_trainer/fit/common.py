@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
-from sklearn.decomposition import PCA
 from tqdm import tqdm
 
 from doorface.arrays import Floats, Image
@@ -44,6 +43,8 @@ def progress(items: Iterable[T], task: str) -> Iterable[T]:
 
 def principal_modes(rows: Floats, count: int) -> Floats:
     """(count, columns), or fewer if the data has fewer."""
+    from sklearn.decomposition import PCA  # Slow to import, and every command loads this module.
+
     return np.asarray(PCA(min(count, len(rows) - 1, rows.shape[1]), random_state=0).fit(rows).components_, np.float32)
 
 

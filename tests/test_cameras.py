@@ -181,7 +181,7 @@ def test_a_file_plays_at_its_own_pace_and_a_slow_reader_misses_frames(carl_visit
     ("text", "kind", "name"),
     [
         ("picamera:1", Kind.PICAMERA, "picamera:1"),
-        ("jetson", Kind.JETSON, "jetson"),
+        ("Jetson", Kind.JETSON, "jetson"),
         ("/dev/porch-camera", Kind.V4L2, "/dev/porch-camera"),
         ("RTSP://u:p@cam/live?x=1", Kind.RTSP, "rtsp://cam:554"),
         ("rtsps://[::1]:7441/secret-token", Kind.RTSP, "rtsps://[::1]:7441"),

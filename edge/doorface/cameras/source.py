@@ -13,6 +13,7 @@ from doorface.cameras.live import LiveCamera
 from doorface.cameras.opencv import open_rtsp, open_v4l2
 from doorface.cameras.paced_file import PacedFile
 from doorface.cameras.picamera import PiDriver, require_picamera2
+from doorface.errors import DoorfaceError
 
 
 class Kind(Enum):
@@ -32,8 +33,8 @@ class Source:
 
     @classmethod
     def parse(cls, text: str) -> "Source":
-        if board := re.fullmatch(r"(picamera|jetson)(?::([0-9]))?", text):
-            return cls(Kind[board[1].upper()], text, board[2] or "0")
+        if board := re.fullmatch(r"(picamera|jetson)(?::([0-9]))?", text.lower()):
+            return cls(Kind[board[1].upper()], board[0], board[2] or "0")
         # Loosely, so that a mistyped address is not taken for a file and repeated with its password.
         if re.search(r"://|^\s*rtsps?\b[:/]|:.*@", text, re.IGNORECASE) and not Path(text).is_file():
             address = Address.parse(text, {"rtsp": 554, "rtsps": 322}, "the camera's address", has_path=True)
@@ -44,6 +45,10 @@ class Source:
 
     def open(self, settings: CameraSettings) -> Camera:
         """A camera that is not there yet is waited for. A file is not."""
+        if self.kind is Kind.FILE and not Path(self.location).exists():
+            raise DoorfaceError(
+                f"there is no video {self.name}; other sources are picamera, jetson, /dev/video0 and rtsp://HOST/PATH"
+            )
         if self.kind is Kind.FILE:
             return PacedFile(Path(self.location), settings.rotation_deg)
         if self.kind is Kind.PICAMERA:

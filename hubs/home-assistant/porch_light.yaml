@@ -49,6 +49,9 @@ triggers:
     to: "on"
 
 actions:
+  # One status can change both sensors, and they are updated in no fixed order.
+  - delay:
+      milliseconds: 100
   - repeat:
       # A light that someone else switched on is theirs to switch off.
       while: "{{ is_state(motion, 'on') and is_state(too_dark, 'on') and not is_state(light, 'on') }}"

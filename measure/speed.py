@@ -10,8 +10,10 @@ from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
+from doorface.arrays import Image
 from doorface.benchmark import DECODING, OTHER, measure_costs
 from doorface.cameras.video_file import Frame, VideoFile
 from doorface.network import Network
@@ -29,7 +31,10 @@ from measure.tables import table
 from measure.tracking import measure_clip
 from measure.visits import run_protocol, tally
 
-EMPTY_SECONDS = 20
+Change = Callable[[Image, np.random.Generator], Image]
+
+EMPTY_SECONDS = 12
+LEAF_GREEN = (60, 170, 70)
 STAGES = (DECODING, "scans", "close looks", "alignment", "features", OTHER)
 
 
@@ -62,19 +67,33 @@ def doorway_report(study: Study) -> str:
     return table(["`doorway.mp4`", "doorface", "Stock, every frame", "Stock, 5 a second"], rows)
 
 
-def _empty_frames(study: Study, dim: bool) -> Iterator[Frame]:
+def _as_it_is(image: Image, _: np.random.Generator) -> Image:
+    return image
+
+
+def _at_night(image: Image, rng: np.random.Generator) -> Image:
+    return dimmed(image, rng, grey=False)
+
+
+def _with_leaves(image: Image, rng: np.random.Generator) -> Image:
+    """Half of the view is a bush in the wind."""
+    height, half = image.shape[0], image.shape[1] // 2
+    shade = cv2.resize(rng.uniform(0.3, 1, (height // 16, half // 16)), (half, height))
+    return np.hstack([(shade[..., np.newaxis] * LEAF_GREEN).astype(np.uint8), image[:, half:]])
+
+
+def _empty_frames(study: Study, change: Change) -> Iterator[Frame]:
     """Played forwards and backwards, so that the first sweep does not weigh more than it would at a door."""
     clip, rng = VideoFile(study.clip("doorway-empty")), np.random.default_rng(0)
     images = [frame.image for frame in clip.frames()]
     images += images[-2:0:-1]
     for index in range(round(EMPTY_SECONDS * clip.fps)):
-        image = images[index % len(images)]
-        yield Frame(dimmed(image, rng, grey=False) if dim else image, index / clip.fps)
+        yield Frame(change(images[index % len(images)], rng), index / clip.fps)
 
 
-def _empty_ms(study: Study, dim: bool, shortcuts: Shortcuts) -> float:
+def _empty_ms(study: Study, change: Change, shortcuts: Shortcuts) -> float:
     profile = replace(study.profile("learned"), shortcuts=shortcuts)
-    costs = measure_costs(profile, study.residents("learned", "nrc"), _empty_frames(study, dim))
+    costs = measure_costs(profile, study.residents("learned", "nrc"), _empty_frames(study, change))
     assert not costs.events, "an empty doorway gave events"
     return 1000 * costs.loop_s / costs.calls[OTHER]
 
@@ -101,9 +120,9 @@ def parts_report(study: Study) -> str:
     view = profile.aligner.align(image, find_faces(profile.detector, image, 24)[0])
     with _stock_networks(study) as folder:
         baseline, stock = Baseline(folder), Network((folder / "sface.onnx").read_bytes())
-    for title, dim in (("Empty doorway, a frame", False), ("The same, dim and noisy", True)):
-        empty = next(_empty_frames(study, dim)).image
-        rows.append((title, _empty_ms(study, dim, Shortcuts()), _mean_ms(partial(baseline.analyse, empty), 50)))
+    for title, change in (("Empty doorway, a frame", _as_it_is), ("The same, dim and noisy", _at_night)):
+        empty = next(_empty_frames(study, change)).image
+        rows.append((title, _empty_ms(study, change, Shortcuts()), _mean_ms(partial(baseline.analyse, empty), 50)))
     batch = view.pixels.transpose(2, 0, 1)[np.newaxis].astype(np.float32, order="C")
     rows.append(
         (
@@ -139,12 +158,11 @@ def ablation_report(study: Study) -> str:
             [
                 name.replace("_", " "),
                 f"{crowd.costs.loop_s:.2f} s",
-                f"{david.costs.loop_s:.2f} s",
-                f"{_empty_ms(study, False, shortcuts):.2f} ms",
+                *(f"{_empty_ms(study, change, shortcuts):.2f} ms" for change in (_as_it_is, _with_leaves)),
                 f"{crowd.covered:.1%} / {david.covered:.1%}",
                 f"{len(crowd.unknowns_by_person.keys() - {None})} in {crowd.unknowns_by_person.total()}",
                 f"{visits.named} / {visits.wrong}",
             ]
         )
-    header = ["Switched off", "`doorway`", "`david`", "Empty, a frame", "Covered: `doorway` / `david`"]
+    header = ["Switched off", "`doorway`", "Empty, a frame", "Leaves, a frame", "Covered: `doorway` / `david`"]
     return table([*header, "People in `unknown` events", "`nrc`: named / wrong"], rows)

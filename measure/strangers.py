@@ -99,8 +99,10 @@ def fairface_visitors(study: Study, profile_name: str = "learned", every: int = 
 def peer_visitors(study: Study) -> Iterator[Visitor]:
     """The hard case: residents of the visitor's own age, each enrolled from one FairFace portrait."""
     profile = study.profile("learned")
-    for _, rows in itertools.groupby(sorted(_portraits(study), key=_age), _age):
-        enrolled = []
+    portraits = _portraits(study)
+    for age in sorted({_age(row) for row in portraits}):
+        rows = iter([row for row in portraits if _age(row) == age])
+        enrolled: list[Resident] = []
         while len(enrolled) < HOUSEHOLD * PEER_HOUSEHOLDS:
             with suppress(DoorfaceError):  # Too turned or obscured to enrol.
                 enrolled.append(_from_photos(str(len(enrolled)), [next(rows).photo], profile))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from doorface.arrays import Floats, Image
 from doorface.events import Event, Person
+from doorface.gate.denoise import denoised, noise_share
 from doorface.geometry import Face
 from doorface.profile import Profile
 from doorface.recognize.household import Household
@@ -36,6 +37,7 @@ class Pipeline:
         self._watch = watch
         self._tracker = Tracker(profile, watch.min_face_px, watch.zone)
         self._visits: dict[Track, Visit] = {}
+        self._noise_share = 0.0
         self.change_household(profile, residents)
 
     @property
@@ -75,6 +77,11 @@ class Pipeline:
 
         `small` is the same picture at a lower resolution, where the camera makes one for nothing.
         """
+        if self._tracker.is_search_due(time_s, effort):
+            self._noise_share = noise_share(image)
+        elif not self._visits:
+            return []
+        image = denoised(image, self._noise_share)
         wanted = [track for track, visit in self._visits.items() if visit.wants_view(time_s, effort)]
         if effort < 1:
             # The others are still due at the next frame.

@@ -13,7 +13,7 @@ from doorface.scene import WHOLE_FRAME
 from doorface.shortcuts import Shortcuts
 from doorface.timing import is_due
 
-CHANGE_SWEEP_S = 0.4
+CHANGE_SWEEP_S = 0.55
 FULL_SWEEP_S = 2.0
 MOTION_HOLD_S = 3.0
 # Of the zone's brighter parts, in grey levels. Two levels, so that the report does not flicker at dusk.

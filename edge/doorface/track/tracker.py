@@ -38,6 +38,10 @@ class Tracker:
         self.planner = SearchPlanner(self._watch.zone, self.profile.shortcuts)
         self._searched_s = -math.inf
 
+    def is_search_due(self, time_s: float, effort: float) -> bool:
+        interval_s = self.profile.search_interval_s if self.profile.shortcuts.spaced_searches else 0
+        return is_due(time_s, self._searched_s, interval_s / effort)
+
     def update(
         self,
         image: Image,
@@ -54,8 +58,7 @@ class Tracker:
             track.advance(time_s)
         sought = [track for track in self.tracks if track in wanted]
         found: list[Face] = []
-        interval_s = self.profile.search_interval_s if self.profile.shortcuts.spaced_searches else 0
-        if is_due(time_s, self._searched_s, interval_s / effort):
+        if self.is_search_due(time_s, effort):
             self._searched_s = time_s
             regions = self.planner.regions(image, time_s, small)
             found = [face for region in regions for face in self._scan(image, region)]

@@ -1,0 +1,27 @@
+"""Smooths a noisy picture. Both networks take grain for detail, and do far better on a slightly blurred face."""
+
+import cv2
+import numpy as np
+
+from doorface.arrays import Image
+from doorface.geometry import grey_of
+
+STRIPS, STRIP_PX = 4, 8
+# Noise as a share of the mean brightness. Daylight video lies below 0.02.
+MIN_NOISE_SHARE = 0.03
+BLUR_PX_PER_SHARE = 20
+MAX_BLUR_PX = 0.9
+
+
+def noise_share(image: Image) -> float:
+    """From a few strips. The median passes over edges, which cover little of a picture."""
+    tops = np.linspace(0, max(0, len(image) - STRIP_PX), STRIPS + 2, dtype=int)[1:-1]
+    grey = grey_of(np.hstack([image[top : top + STRIP_PX] for top in tops])).astype(np.float32)
+    grain = np.abs(grey - cv2.blur(grey, (3, 3)))[::2, ::2]
+    return float(1.5 * np.median(grain) / (grey.mean() + 1))
+
+
+def denoised(image: Image, share: float) -> Image:
+    if share < MIN_NOISE_SHARE:
+        return image
+    return cv2.GaussianBlur(image, (5, 5), min(MAX_BLUR_PX, BLUR_PX_PER_SHARE * share))

@@ -58,10 +58,10 @@ def main(bundle, video, minutes, real_time):
     for number, (megabytes, files, threads) in enumerate(tenths, 1):
         click.echo(f"{number:5} {megabytes:7.1f} {files:6.0f} {threads:8.0f}")
     # The first tenth is for warming up.
-    megabytes, files, threads = (last - early for last, early in zip(tenths[-1], tenths[1], strict=True))
+    megabytes, files, threads = (column[-1] - min(column[1:]) for column in zip(*tenths, strict=True))
     if megabytes > MAX_GROWTH_MB or files > 0 or threads > 0:
         raise click.ClickException("the door grew")
-    click.echo(f"flat: {megabytes:+.1f} MB since the second tenth")
+    click.echo(f"flat: {megabytes:+.1f} MB above its lowest")
 
 
 main()

@@ -56,13 +56,13 @@ def roll_report(study: Study) -> str:
     return table(["Roll over ±45°", "Pictures", "Median error", "90th percentile"], rows)
 
 
-def aam_errors(study: Study) -> dict[str, list[float]]:
+def aam_errors(study: Study, every: int = 1) -> dict[str, list[float]]:
     models = study.models("classic")
     aam, cascade = AamSearch.load(models["aam.npz"]), ViolaJones(models["cascade.xml"])
     training = [each.face.box for each in read_marked([study.data / "muct"]) if not is_held_out(each.person)]
     usual = Face(Box(*np.mean([list(vars(box).values()) for box in training], axis=0).tolist()))
     errors: dict[str, list[float]] = {"From the detector's face estimate (3.6)": [], "From the mean pose": []}
-    for marked in unseen_people(study):
+    for marked in unseen_people(study)[::every]:
         grey = read_grey(marked.photo)
         estimate = next(iter(cascade.scan(grey, bounds(grey), MIN_FACE_PX)), usual)
         for found, start in zip(errors.values(), (estimate, usual), strict=True):

@@ -1,5 +1,6 @@
 """Gupta's Tables 5.1 and 5.2 again, on the clips that we have."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -22,9 +23,9 @@ from measure.tracking import Boxes, measure_clip, share_covered
 CLIPS = ("david", "man", "girl")
 
 
-def follow_every_frame(video: Path, profile: Profile) -> Iterator[tuple[Frame, list[Track]]]:
+def follow_every_frame(video: Path, profile: Profile, every: int = 1) -> Iterator[tuple[Frame, list[Track]]]:
     tracker = Tracker(profile)
-    for frame in VideoFile(video).frames():
+    for frame in itertools.islice(VideoFile(video).frames(), 0, None, every):
         tracker.update(frame.image, frame.time_s, wanted=tracker.tracks)
         yield frame, tracker.tracks
 
@@ -68,13 +69,13 @@ def tracking_report(study: Study) -> str:
     return table(header, [[name, *(f"{share:.1%}" for share in shares), *paper] for name, shares, *paper in rows])
 
 
-def closed_set(study: Study, profile: Profile, residents: list[Resident]) -> tuple[int, int, int]:
+def closed_set(study: Study, profile: Profile, residents: list[Resident], every: int = 1) -> tuple[int, int, int]:
     """Over `nrc/whole`: frames, frames with a good detection, and those whose best score is the right person's."""
     household = Household(profile, residents)
     frames = read = right = 0
     for video in sorted((study.data / "visits/nrc/whole").glob("*/*.mp4")):
         recogniser = Recogniser(household)
-        for frame, tracks in follow_every_frame(video, profile):
+        for frame, tracks in follow_every_frame(video, profile, every):
             frames += 1
             face = max(
                 filter(None, (track.sighting for track in tracks)), key=lambda face: face.confidence, default=None

@@ -49,7 +49,8 @@ def events_of(result):
 
 
 def story(events):
-    return [(event["event_type"], event["person"]) for event in events]
+    """Who came and went. The sample man barely turns his head, so `authenticated` has tests of its own."""
+    return [(event["event_type"], event["person"]) for event in events if event["event_type"] != "authenticated"]
 
 
 def assert_refused(result, *causes):

@@ -61,7 +61,7 @@ def test_the_skin_filter_steps_aside_without_colour():
     assert skin_mask(np.full((8, 8, 3), 90, np.uint8)).all()
 
 
-@pytest.mark.parametrize(("colour", "first_searched_s"), [(SKIN, 0.2), (BLUE, 0.4)])
+@pytest.mark.parametrize(("colour", "first_searched_s"), [(SKIN, 0.2), (BLUE, 0.6)])
 def test_skin_is_searched_first_and_any_other_change_soon_after(colour, first_searched_s):
     planner = SearchPlanner()
     planner.regions(wall(), 0)

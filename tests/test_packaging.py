@@ -64,4 +64,6 @@ def test_an_installed_copy_works_outside_the_checkout(origin, people, weights, b
     succeeded(installed("pip", "install", "--no-compile", f"doorface[trainer] @ {origin}"))
     succeeded(installed("doorface-train", "build", people, "-o", "home.doorface", "--weights", weights))
     assert story(events_of(installed("doorface", "replay", "--bundle", "home.doorface", carl_visit))) == NAMED
+    succeeded(installed("doorface-train", "build", people, "-o", "classic.doorface", "--profile", "classic"))
+    assert story(events_of(installed("doorface", "replay", "--bundle", "classic.doorface", carl_visit))) == NAMED
     assert_refused(installed("doorface-train", "demo"), 'pip install ".[demo]"')

@@ -4,10 +4,13 @@ import cv2
 import numpy as np
 import pytest
 
-from doorface.events import Reason
+from doorface.benchmark import measure_costs
+from doorface.cameras.video_file import Frame
+from doorface.events import EventType, Reason
 from doorface.geometry import bounds, rescale
 from doorface.pipeline import Pipeline
 from doorface_trainer import samples
+from measure.dim import dimmed
 
 NAMED = [("recognized", "carl"), ("left", "carl")]
 
@@ -23,7 +26,8 @@ def watch(learned, bundle):
 
 
 def told(events):
-    return [(event.type.value, event.person and event.person.name) for event in events]
+    kept = (event for event in events if event.type is not EventType.AUTHENTICATED)
+    return [(event.type.value, event.person and event.person.name) for event in kept]
 
 
 @pytest.mark.parametrize("fps", [2, 5, 10, 30])
@@ -95,3 +99,28 @@ def test_a_change_in_half_a_face_does_not_shrink_its_box(learned, bundle, carpho
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 2), (33, 47)])
 def test_odd_frame_sizes_give_no_event(watch, shape):
     assert watch(np.random.default_rng(0).integers(0, 255, (8, *shape, 3), np.uint8), 5) == []
+
+
+def test_a_resident_is_named_through_dimness_and_noise(watch, carphone):
+    rng = np.random.default_rng(0)
+    assert told(watch([dimmed(rescale(image, 0.5), rng) for image in carphone[60:]])) == NAMED
+
+
+def test_under_pressure_the_nearest_undecided_face_is_read_first(learned, bundle, carphone):
+    far = np.zeros_like(carphone[70])
+    far[:144, :176] = rescale(carphone[70], 0.5)
+    image, pipeline = np.hstack([far, carphone[70]]), Pipeline(learned, bundle.residents)
+    pipeline.step(image, 0, 0.5)
+    read = []
+    for time_s in (0.2, 0.21):
+        pipeline.step(image, time_s, 0.5)
+        read.append([track.face.box.x > 352 for track in pipeline.tracks if track.scores is not None])
+    assert read == [[True], [False]]
+
+
+def test_a_decided_face_is_seldom_read_and_an_empty_scene_seldom_scanned(learned, bundle, carphone):
+    def calls(image):
+        return measure_costs(learned, bundle.residents, (Frame(image, index / 30) for index in range(300))).calls
+
+    assert 10 <= calls(carphone[70])["features"] <= 14
+    assert 5 <= calls(np.full_like(carphone[70], 90))["scans"] <= 6

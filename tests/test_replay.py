@@ -20,7 +20,7 @@ def replay(bundle_file):
 
 
 def test_events_carry_the_documented_fields(replay, bundle, carl_visit):
-    event, _ = events_of(replay("./carl.mp4", cwd=carl_visit.parent))
+    event, *_ = events_of(replay("./carl.mp4", cwd=carl_visit.parent))
     assert datetime.fromisoformat(event.pop("time")).utcoffset() == timedelta(0)
     assert 0.65 < event.pop("score") <= 1
     assert event == {
@@ -39,7 +39,8 @@ def test_events_carry_the_documented_fields(replay, bundle, carl_visit):
 def test_each_file_is_a_fresh_scene_and_every_run_the_same(replay, carl_visit, stranger_visit):
     events = events_of(replay(carl_visit, stranger_visit, carl_visit))
     assert story(events) == [*NAMED, ("unknown", None), ("left", None), *NAMED]
-    assert events[:2] == events[4:] == events_of(replay(carl_visit))
+    alone = events_of(replay(carl_visit))
+    assert events[: len(alone)] == events[-len(alone) :] == alone
 
 
 def test_tracks_and_annotation_cover_every_frame(replay, learned, carl_visit, tmp_path):
@@ -108,3 +109,9 @@ def test_the_demo_tells_the_whole_story(weights, tmp_path):
     events = events_of(command("doorface-train", "demo", "--weights", weights, cwd=tmp_path))
     assert story(events) == [("recognized", "resident"), ("left", "resident"), *[("unknown", None), ("left", None)] * 2]
     assert len(images_of(tmp_path / "demo-output" / "annotated.mp4")) == 180
+
+
+def test_the_benchmark_accounts_for_every_stage(bundle_file, carl_visit):
+    output = succeeded(command("doorface", "benchmark", "--bundle", bundle_file, carl_visit)).stdout
+    for expected in ("decoding", "scans", "close looks", "alignment", "features", "Peak memory", "1 recognized carl"):
+        assert expected in output

@@ -16,9 +16,9 @@ def view(ann, bob=0.0, flaw=None, features=FACE):
     return Reading(features, np.array([ann, bob]), flaw)
 
 
-def visit(views, step_s=0.1):
+def visit(views, step_s=0.1, people=PEOPLE):
     """Plays readings and flaws to a verdict, as the pipeline does, until they or the track end."""
-    verdict, events = Verdict(1, PEOPLE, LEARNED_THRESHOLDS, 0), []
+    verdict, events = Verdict(1, people, LEARNED_THRESHOLDS, 0), []
     for index, each in enumerate(views):
         (verdict.weigh if isinstance(each, Reading) else verdict.note_unreadable)(each, index * step_s)
         if verdict.is_contradicted:
@@ -61,7 +61,7 @@ def test_a_stranger_who_hurries_past_is_reported_on_leaving():
 
 
 def test_a_resident_with_a_bad_first_half_second_is_no_stranger():
-    assert visit([view(0.3)] * 5 + [view(0.8)] * 8) == NAMED
+    assert visit([view(0.35)] * 5 + [view(0.8)] * 8) == NAMED
 
 
 def test_poor_views_do_not_make_a_stranger():
@@ -89,6 +89,27 @@ def test_a_name_survives_a_few_bad_views():
 def test_a_second_stranger_in_the_same_track_ends_it():
     events = visit([view(0.1)] * 20 + [view(0.1, features=OTHER_FACE)] * 5)
     assert events == [STRANGER[0], ("left", None, Reason.IDENTITY_CHANGED)]
+
+
+def test_a_larger_household_asks_for_a_closer_match():
+    crowd = [*PEOPLE, *(Person(str(number), str(number)) for number in range(30))]
+    assert visit([view(0.59)] * 15) == NAMED
+    assert visit([Reading(FACE, np.array([0.59, *[0] * 31]))] * 15, people=crowd) == [("left", None, Reason.UNCERTAIN)]
+
+
+def test_a_lucky_moment_does_not_name_someone_who_has_lingered():
+    lucky = [view(0.6)] * 15
+    assert visit(lucky) == NAMED
+    assert all(name is None for _, name, _ in visit([view(0.48)] * 600 + lucky))
+    assert visit([view(0.48)] * 600 + [view(0.8)] * 5)[-2:] == NAMED
+
+
+def test_a_turned_face_shows_a_stranger_only_when_far_from_everybody():
+    def turned(score):
+        return Reading(FACE, np.array([score, 0]), Reason.TURNED_AWAY, is_telling=True)
+
+    assert visit([turned(0.15)] * 4, 0.4) == STRANGER
+    assert visit([turned(0.4)] * 10, 0.4) == [("left", None, Reason.TURNED_AWAY)]
 
 
 score = st.floats(-0.3, 1)

@@ -6,13 +6,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx.reference import ReferenceEvaluator
 
 from doorface.geometry import Box, bounds
-from doorface.network import Network
+from doorface.network import ACCELERATORS, Network
+from doorface.profiles import load_profile
 from doorface_trainer.weights import NETWORKS
-from support import assert_refused, command, succeeded
+from support import assert_refused, command, events_of, story, succeeded
 
 
 @pytest.fixture
@@ -64,7 +66,7 @@ def test_other_bytes_from_the_hub_are_refused(hub, people, tmp_path):
 
 def test_a_failed_download_names_the_remedy(hub, people, tmp_path):
     result = command("doorface-train", "build", people, "-o", tmp_path / "out", env=hub[1])
-    assert_refused(result, "cannot download", "--weights DIR")
+    assert_refused(result, "cannot download", "--weights DIR", "--profile classic")
 
 
 def test_missing_or_wrong_weights_in_a_folder_are_named(people, tmp_path):
@@ -95,3 +97,34 @@ def test_our_yunet_decoding_agrees_with_opencvs(learned, weights, carphone):
     (face,) = learned.detector.scan(image, bounds(image), 12)
     assert face.box.iou(Box(*expected[:4])) > 0.99
     assert face.landmarks.ravel() == pytest.approx(expected[4:14], abs=0.1)
+
+
+def test_without_a_download_the_demo_runs_the_classic_profile_and_says_so(hub, tmp_path):
+    result = command("doorface-train", "demo", cwd=tmp_path, env=hub[1])
+    assert "Using the classic profile" in result.stderr
+    assert story(events_of(result)) == [
+        ("recognized", "resident"),
+        ("left", "resident"),
+        *[("unknown", None), ("left", None)] * 2,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("installed", "chosen"),
+    [
+        ([], []),
+        (["TensorrtExecutionProvider"], ["TensorrtExecutionProvider"]),
+        (list(reversed(ACCELERATORS)), ["CUDAExecutionProvider"]),
+    ],
+)
+def test_a_gpu_serves_the_embedding_alone_where_one_is_installed(bundle, monkeypatch, installed, chosen):
+    asked, real = [], onnxruntime.InferenceSession
+
+    def session(graph, options, providers, **more):
+        asked.append(providers)
+        return real(graph, options, providers=["CPUExecutionProvider"], **more)
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [*installed, "CPUExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+    load_profile("learned", bundle.models)
+    assert asked == [["CPUExecutionProvider"], [*chosen, "CPUExecutionProvider"]]

@@ -6,14 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
+from doorface.bundle import read_bundle
 from doorface.cameras.video_file import Frame, VideoFile
 from doorface.events import Event
 from doorface.pipeline import Pipeline
 from doorface.profile import Profile
 from doorface.replay import Observer
 from doorface.resident import Resident
+from doorface.self_test import tested_profile
 
 T = TypeVar("T")
 DECODING, OTHER = "decoding", "frame skip, skin filter, tracking and verdicts"
@@ -66,9 +69,10 @@ def measure_costs(
     return costs
 
 
-def benchmark(profile: Profile, residents: Sequence[Resident], video: VideoFile) -> Iterator[str]:
+def benchmark(bundle_file: Path, video_file: Path) -> Iterator[str]:
     """Lines for a person to read."""
-    costs = measure_costs(profile, residents, video.frames())
+    video, bundle = VideoFile(video_file), read_bundle(bundle_file)
+    costs = measure_costs(tested_profile(bundle), bundle.residents, video.frames())
     length_s = costs.video_s + 1 / video.fps
     for stage, cpu_s in sorted(costs.cpu_s.items(), key=lambda item: -item[1]):
         yield f"{cpu_s:7.2f} s {1000 * cpu_s / costs.calls[stage]:7.2f} ms x {costs.calls[stage]:<6} {stage}"

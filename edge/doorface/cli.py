@@ -91,6 +91,16 @@ def record(config: Path | None, name: str | None, output: Path | None, step_s: i
     record_clip(load_settings(_or_service_config(config), given), name, output, step_s)
 
 
+@main.command(name="benchmark")
+@click.option("--bundle", type=PATH, metavar="BUNDLE", required=True)
+@click.argument("file", type=PATH)
+def benchmark_file(bundle: Path, file: Path) -> None:
+    """Run the door's loop over a video, and print what each stage costs on this machine."""
+    from doorface.benchmark import benchmark
+
+    print(*benchmark(bundle, file), sep="\n")
+
+
 @with_settings("bundle", "zone", "min_face_px")
 @main.command(name="replay")
 @click.option("--tracks", type=PATH, metavar="CSV", help="Write each live track's box in each frame (one FILE only).")

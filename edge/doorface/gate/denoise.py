@@ -7,7 +7,8 @@ from doorface.arrays import Image
 from doorface.geometry import grey_of
 
 STRIPS, STRIP_PX = 4, 8
-# Noise as a share of the mean brightness. Daylight video lies below 0.02.
+# Noise as a share of the mean brightness. Above DIM_LEVEL it counts for less, since texture then passes for it.
+DIM_LEVEL = 64
 MIN_NOISE_SHARE = 0.03
 BLUR_PX_PER_SHARE = 20
 MAX_BLUR_PX = 0.9
@@ -18,7 +19,8 @@ def noise_share(image: Image) -> float:
     tops = np.linspace(0, max(0, len(image) - STRIP_PX), STRIPS + 2, dtype=int)[1:-1]
     grey = grey_of(np.hstack([image[top : top + STRIP_PX] for top in tops])).astype(np.float32)
     grain = np.abs(grey - cv2.blur(grey, (3, 3)))[::2, ::2]
-    return float(1.5 * np.median(grain) / (grey.mean() + 1))
+    level = float(grey.mean()) + 1
+    return 1.5 * float(np.median(grain)) / level * min(1, DIM_LEVEL / level)
 
 
 def denoised(image: Image, share: float) -> Image:

@@ -15,13 +15,14 @@ from doorface.liveness.screen import Surroundings
 from doorface.recognize.view import View
 from doorface.timing import is_due
 
-LOOK_INTERVAL_S = 0.1
+LOOK_INTERVAL_S = 0.05
 MEMORY_S = 3.0
 REPEAT_AFTER_S = 5.0
 SCREEN_DISTRUST_S = 10.0
 
 # Nose movements are in eye distances. The landmarks only nominate a pair of views.
-MIN_LANDMARK_SHIFT, BEST_LANDMARK_SHIFT = 0.12, 0.18
+# A small turn is the easier to fit, and a large one stands clearer of a small face's noise.
+MIN_LANDMARK_SHIFT, AIMED_LANDMARK_SHIFTS = 0.12, (0.18, 0.28)
 MIN_SHIFT = 0.1
 MAX_MISMATCH = 0.15
 MAX_STRETCH = 1.25
@@ -73,14 +74,12 @@ class HeadTurn:
 
     def proves(self, matches: Callable[[Glimpse], bool]) -> bool:
         """Whether the newest glimpse completes a turn. `matches` is costly, so it is asked last."""
-        last = self._glimpses[-1]
-        turn = self._nominate() if last.time_s >= self._earliest_proof_s else []
+        if self._glimpses[-1].time_s < self._earliest_proof_s:
+            return False
+        turn = next(filter(_shows_depth, self._nominate()), None)
         if not turn:
             return False
-        first = turn[0]
-        middle = min(turn[1:-1], key=lambda each: each.is_foreign + _apart(each.nose, (first.nose + last.nose) / 2))
-        if not _shows_depth(turn, middle):
-            return False
+        first, middle, last = turn[0], _middle(turn), turn[-1]
         for glimpse in (last, first, middle):
             glimpse.is_foreign = glimpse.is_foreign or not matches(glimpse)
             if glimpse.is_foreign:
@@ -99,24 +98,33 @@ class HeadTurn:
     def _earliest_proof_s(self) -> float:
         return max(self._proven_s + REPEAT_AFTER_S, self._screen_seen_s + SCREEN_DISTRUST_S)
 
-    def _nominate(self) -> list[Glimpse]:
-        """The glimpses from a promising start to the newest, three or more; or none."""
+    def _nominate(self) -> list[list[Glimpse]]:
+        """Runs of three or more glimpses, from a promising start to the newest."""
         glimpses = list(self._glimpses)
         shifts = {
             index: shift
             for index, each in enumerate(glimpses[:-2])
             if not each.is_foreign and (shift := _apart(each.nose, glimpses[-1].nose)) >= MIN_LANDMARK_SHIFT
         }
-        start = min(shifts, key=lambda index: abs(shifts[index] - BEST_LANDMARK_SHIFT), default=len(glimpses))
-        return glimpses[start:]
+        starts = {
+            min((abs(shift - aim), index) for index, shift in shifts.items())[1]
+            for aim in AIMED_LANDMARK_SHIFTS
+            if shifts
+        }
+        return [glimpses[start:] for start in sorted(starts, reverse=True)]
 
 
 def _apart(first: Floats, second: Floats) -> float:
     return float(np.linalg.norm(first - second))
 
 
-def _shows_depth(turn: Sequence[Glimpse], middle: Glimpse) -> bool:
-    first, last = turn[0], turn[-1]
+def _middle(turn: Sequence[Glimpse]) -> Glimpse:
+    halfway = (turn[0].nose + turn[-1].nose) / 2
+    return min(turn[1:-1], key=lambda each: (each.is_foreign, _apart(each.nose, halfway)))
+
+
+def _shows_depth(turn: Sequence[Glimpse]) -> bool:
+    first, middle, last = turn[0], _middle(turn), turn[-1]
     direction = (last.nose - first.nose) / _apart(last.nose, first.nose)
 
     def is_deep(parallax: Parallax, sign: int) -> bool:

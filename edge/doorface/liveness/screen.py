@@ -20,9 +20,9 @@ PICTURE_MARGIN_PX = 3
 MIN_EDGE_REACH = 0.55
 
 # Beside the head, clear of hair and above the shoulders.
-BESIDE_FACES, ABOVE_FACES, BELOW_FACES = (1.0, 1.8), 1.0, 0.3
+BESIDE_FACES, ABOVE_FACES, BELOW_FACES = (0.9, 1.8), 1.0, 0.3
 MIN_POINTS = 4
-MIN_MOVE_PX = 0.7
+MIN_MOVE_PX = 0.4
 MAX_RETURN_ERROR_PX = 0.5
 MIN_MOVING_SHARE = 0.6
 
@@ -54,7 +54,7 @@ class Surroundings:
         return False
 
     def moved_since(self, earlier: "Surroundings") -> bool:
-        """Whether the background on both sides of the head has moved, which at a fixed camera it does not."""
+        """Whether the background beside the head has moved, which at a fixed camera it does not."""
         size = self._grey.shape[::-1]
         matrix = (self._from_frame @ np.linalg.inv(earlier._from_frame))[:2]
         before = cv2.warpAffine(earlier._grey, matrix, size, borderMode=cv2.BORDER_REPLICATE)
@@ -63,10 +63,11 @@ class Surroundings:
         (left, top), (right, _) = centres.min(axis=0), centres.max(axis=0)
         y, x = np.mgrid[: size[1], : size[0]]
         band = (y > top - ABOVE_FACES * face_px) & (y < top + BELOW_FACES * face_px)
-        return all(
+        sides = [
             _has_moved(self._grey, before, band & (beyond > BESIDE_FACES[0]) & (beyond < BESIDE_FACES[1]))
             for beyond in ((left - x) / face_px, (x - right) / face_px)
-        )
+        ]
+        return True in sides and False not in sides
 
 
 def _is_enclosed(grey: Floats, seen: Image) -> bool:
@@ -88,16 +89,18 @@ def _edges(normal: Floats, along: Floats, seen: Image, slack: tuple[int, int]) -
     return cv2.dilate(mask.astype(np.uint8), np.ones(slack, np.uint8))
 
 
-def _has_moved(now: Image, before: Image, where: Image) -> bool:
+def _has_moved(now: Image, before: Image, where: Image) -> bool | None:
+    """None if there is too little texture to tell."""
     points = cv2.goodFeaturesToTrack(now, 20, 0.05, 3, mask=where.astype(np.uint8))
     if points is None:
-        return False
+        return None
     there = cv2.calcOpticalFlowPyrLK(now, before, points, points.copy(), winSize=(9, 9), maxLevel=2)[0]
     back = cv2.calcOpticalFlowPyrLK(before, now, there, there.copy(), winSize=(9, 9), maxLevel=2)[0]
     moves = (there - points)[np.linalg.norm(back - points, axis=-1) < MAX_RETURN_ERROR_PX]
     if len(moves) < MIN_POINTS:
-        return False
+        return None
     # Leaves and noise move every which way, and a picture as one.
     usual = np.median(moves, axis=0)
     length = float(np.linalg.norm(usual))
-    return length >= MIN_MOVE_PX and (np.linalg.norm(moves - usual, axis=1) < length / 2).mean() >= MIN_MOVING_SHARE
+    agreeing = (np.linalg.norm(moves - usual, axis=1) < length / 2).mean()
+    return bool(length >= MIN_MOVE_PX and agreeing >= MIN_MOVING_SHARE)

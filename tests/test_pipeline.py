@@ -124,3 +124,11 @@ def test_a_decided_face_is_seldom_read_and_an_empty_scene_seldom_scanned(learned
 
     assert 10 <= calls(carphone[70])["features"] <= 14
     assert 5 <= calls(np.full_like(carphone[70], 90))["scans"] <= 6
+
+
+@pytest.mark.parametrize("person", [1, 5])
+def test_an_upright_face_keeps_an_upright_box_between_close_looks(learned, bundle, person):
+    pipeline = Pipeline(learned, bundle.residents)
+    for index, image in enumerate(samples.walk_past(samples.orl_photos(person)[0])):
+        pipeline.step(image, index / 30)
+        assert abs(pipeline.tracks[0].face.roll_deg) < 8

@@ -100,7 +100,7 @@ class Tracker:
         confirm, search = self.profile.detector.confirm, self.profile.search
         scanned = associate(self.tracks, found, time_s)
         matches = {
-            track: replace(face, roll_deg=track.face.roll_deg)
+            track: _with_roll(face, track)
             for track, face in scanned.items()
             if track not in wanted and self._scan_suffices(track, face)
         }
@@ -147,6 +147,11 @@ class Tracker:
             return False
         large_enough = max(face.box.w, face.box.h) >= self._min_face_px
         return large_enough and face.confidence >= self.profile.thresholds.new_track_confidence
+
+
+def _with_roll(face: Face, track: Track) -> Face:
+    """A scan without landmarks knows no roll. The last one measured stands in, since the predicted one would drift."""
+    return face if face.landmarks is not None else replace(face, roll_deg=track.last_look[1].roll_deg)
 
 
 def _besides(faces: list[Face], known: Collection[Face]) -> list[Face]:

@@ -1,4 +1,4 @@
-"""Prints the tables of `docs/measurements.md`."""
+"""Prints the tables of `docs/measurements.md` and `docs/performance.md`."""
 
 from collections.abc import Callable
 from functools import partial

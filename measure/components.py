@@ -29,7 +29,7 @@ def unseen_people(study: Study) -> list[Marked]:
     return [each for each in read_marked([study.data / "muct"]) if is_held_out(each.person)]
 
 
-def roll_errors(study: Study, people: int | None = None) -> dict[str, list[float]]:
+def roll_errors(study: Study, people: int = 20) -> dict[str, list[float]]:
     """Each person's frontal photo is rolled from upright to 45 degrees, one way or the other. A miss counts as 90."""
     frontal = list({each.person: each for each in unseen_people(study) if each.photo.stem[5] == "a"}.values())[:people]
     errors: dict[str, list[float]] = {"Algorithm 2, following the face": [], "`classic`, on a single picture": []}

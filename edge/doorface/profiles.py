@@ -55,7 +55,7 @@ CLASSIC_THRESHOLDS = Thresholds(
     mahalanobis_share=0.1,
 )
 # Its scan costs several times YuNet's.
-CLASSIC_SEARCH_INTERVAL_S = 0.4
+CLASSIC_SEARCH_INTERVAL_S = 0.3
 _ANY_VIEW = ViewLimits(min_size_px=20, min_brightness=12, max_turn_deg=90, min_sharpness=0, min_confidence=0)
 # Neither paper's features can turn a stranger away or show one up, so only a near copy of an enrolled view is named.
 GUPTA_THRESHOLDS = replace(
@@ -92,6 +92,8 @@ def _classic(models: Models) -> Profile:
         TextureFeatures(models["metric.npz"]),
         CLASSIC_THRESHOLDS,
         search=RandomisedSearch(cascade, PoseScore(models["pose.onnx"])),
+        # Its scan's boxes are too rough to follow a face by.
+        shortcuts=Shortcuts(scan_follows=False),
         search_interval_s=CLASSIC_SEARCH_INTERVAL_S,
         population=_population(models),
     )
@@ -101,7 +103,12 @@ def _gupta(models: Models) -> Profile:
     cascade = ViolaJones(models["cascade.xml"])
     search = RandomisedSearch(cascade, PoseScore(models["pose.onnx"]))
     return Profile(
-        cascade, BoxAligner(), WeberFeatures(), GUPTA_THRESHOLDS, search=search, shortcuts=Shortcuts(mean_shift=False)
+        cascade,
+        BoxAligner(),
+        WeberFeatures(),
+        GUPTA_THRESHOLDS,
+        search=search,
+        shortcuts=Shortcuts(mean_shift=False, scan_follows=False),
     )
 
 

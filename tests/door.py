@@ -15,7 +15,7 @@ import jsonschema
 import pytest
 
 from broker import PATIENCE_S
-from support import CHECKOUT, story
+from support import CHECKOUT
 
 EVENT, AVAILABILITY, STATUS = (f"doorface/porch/{name}" for name in ("event", "availability", "status"))
 DISCOVERY = "homeassistant/device/porch/config"
@@ -107,11 +107,6 @@ def validated(name, payload):
 
 def events_in(messages):
     return [validated("event", json.loads(message.payload)) for message in messages if message.topic == EVENT]
-
-
-def verdicts(events):
-    """Without `authenticated`, which depends on how the head in the video moves."""
-    return [step for step in story(events) if step[0] != "authenticated"]
 
 
 def status_when(hub, **expected):

@@ -48,9 +48,13 @@ def events_of(result):
     return [json.loads(line) for line in succeeded(result).stdout.splitlines()]
 
 
+def whole_story(events):
+    return [(event["event_type"], event["person"]) for event in events]
+
+
 def story(events):
     """Who came and went. The sample man barely turns his head, so `authenticated` has tests of its own."""
-    return [(event["event_type"], event["person"]) for event in events if event["event_type"] != "authenticated"]
+    return [each for each in whole_story(events) if each[0] != "authenticated"]
 
 
 def assert_refused(result, *causes):

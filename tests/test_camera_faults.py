@@ -13,9 +13,8 @@ from door import (
     rtsp_address,
     rtsp_camera,
     status_when,
-    verdicts,
 )
-from support import ffmpeg, story
+from support import ffmpeg, story, whole_story
 
 LIMIT_S = 10
 
@@ -25,7 +24,7 @@ def timed_status(hub, **expected):
     status, messages = status_when(hub, **expected)
     print(f"{expected} after {time.monotonic() - started:.1f} s")
     assert time.monotonic() - started < LIMIT_S
-    return status, verdicts(events_in(messages))
+    return status, story(events_in(messages))
 
 
 def test_the_door_outlasts_a_camera_that_is_absent_unplugged_resized_and_hung(bundle_file, long_visit, port, tmp_path):
@@ -39,7 +38,7 @@ def test_the_door_outlasts_a_camera_that_is_absent_unplugged_resized_and_hung(bu
 
         with rtsp_camera(camera_port, long_visit):
             _, messages = status_when(hub, camera="ok", frame_size=[352, 288], last_person="carl")
-            assert story(events_in(messages))[:2] == [("recognized", "carl"), ("authenticated", "carl")]
+            assert whole_story(events_in(messages))[:2] == [("recognized", "carl"), ("authenticated", "carl")]
         assert timed_status(hub, camera=lambda state: state != "ok", motion=False)[1] == NAMED[1:]
 
         with rtsp_camera(camera_port, larger) as camera:

@@ -7,14 +7,14 @@ import cv2
 import pytest
 
 from broker import certificate, free_port, login_of, logins, mosquitto
-from door import door, options, rtsp_address, rtsp_camera, verdicts
+from door import door, options, rtsp_address, rtsp_camera
 from doorface.cameras.video_file import VideoFile
 from doorface.check.broker import check_broker
 from doorface.check.clock import check_clock
 from doorface.config import load_settings
 from doorface.errors import DoorfaceError
 from doorface.record import MOVEMENTS
-from support import assert_refused, command, events_of, succeeded
+from support import assert_refused, command, events_of, story, succeeded
 
 
 def findings(result):
@@ -99,7 +99,7 @@ def test_check_and_record_borrow_the_camera_from_the_service(bundle_file, long_v
         assert (tmp_path / "camera.sock").stat().st_mode & 0o777 == 0o600
         found = findings(succeeded(command("doorface", "check", "--config", config, "--picture", tmp_path / "aim.png")))
         prompts = succeeded(command("doorface", "record", "Zoë", "--config", config, "--step-s", 1)).stdout
-        assert verdicts(porch.events) == [("recognized", "carl")]
+        assert story(porch.events) == [("recognized", "carl")]
         assert porch.log.count("connected to the broker") == 1
     assert "through the service: 352x288" in found["camera"] and "px: carl" in found["camera"]
     picture = cv2.imread(str(tmp_path / "aim.png"))
@@ -108,7 +108,7 @@ def test_check_and_record_borrow_the_camera_from_the_service(bundle_file, long_v
     (clip,) = state.glob("clips/Zoë/*.mp4")
     assert clip.stat().st_mode & 0o777 == 0o600
     assert VideoFile(clip).duration_s == pytest.approx(len(MOVEMENTS), rel=0.3)
-    assert verdicts(events_of(command("doorface", "replay", "--bundle", bundle_file, clip)))[0] == (
+    assert story(events_of(command("doorface", "replay", "--bundle", bundle_file, clip)))[0] == (
         "recognized",
         "carl",
     )

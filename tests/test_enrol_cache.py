@@ -42,7 +42,11 @@ def test_a_damaged_entry_is_read_again(rebuild, tmp_path):
     ann = album(tmp_path / "people" / "ann", ANN)
     rebuild()
     expected = people_files(tmp_path / "home")
-    spoilers = [lambda _: b"", lambda content: content[:-40], lambda content: content[:900] + b"??" + content[902:]]
+    spoilers = [
+        lambda _: b"",
+        lambda content: content[:-40],
+        lambda content: content[:900] + bytes(300) + content[1200:],
+    ]
     for entry, spoil in zip((tmp_path / "cache").iterdir(), spoilers, strict=True):
         entry.write_bytes(spoil(entry.read_bytes()))
     assert rebuild() == ann

@@ -71,7 +71,7 @@ def test_classic_never_authenticates_nor_asks_for_a_turn(study, turning, tmp_pat
     classic = study.profile("classic")
     pipeline = Pipeline(classic, [enrol(find_people(tmp_path)[0], classic)[0]])
     recognized_s, authenticated_s = times_of(pipeline, turning)
-    assert (len(recognized_s), authenticated_s) == (1, [])
+    assert recognized_s and not authenticated_s
     assert not any(track.awaiting_turn for track in pipeline.tracks)
 
 

@@ -21,9 +21,8 @@ from door import (
     events_in,
     options,
     status_when,
-    verdicts,
 )
-from support import assert_refused, command, events_of, ffmpeg, story
+from support import assert_refused, command, events_of, ffmpeg, story, whole_story
 
 
 def test_a_subscriber_gets_the_events_and_a_later_one_gets_none(bundle_file, bundle, carl_visit, port):
@@ -31,7 +30,7 @@ def test_a_subscriber_gets_the_events_and_a_later_one_gets_none(bundle_file, bun
     with Subscriber(port) as early:
         printed = events_of(command("doorface", "run", *options(bundle=bundle_file, source=carl_visit, port=port)))
         messages = early.until(AVAILABILITY, b"offline")
-    assert verdicts(printed) == NAMED
+    assert story(printed) == NAMED
     assert events_in(messages) == [event for event in printed if event["event_type"] != "authenticated"]
     assert (messages[0].topic, messages[0].payload) == (AVAILABILITY, b"online")
     assert {message.topic for message in messages} == {AVAILABILITY, STATUS, EVENT}
@@ -51,7 +50,7 @@ def test_the_door_goes_offline_however_it_is_stopped(bundle_file, long_visit, po
     with Subscriber(port) as hub, door(bundle=bundle_file, source=long_visit, port=port) as porch:
         hub.until(EVENT)
         porch.process.send_signal(number)
-        assert verdicts(events_in(hub.until(AVAILABILITY, b"offline"))) == farewell
+        assert story(events_in(hub.until(AVAILABILITY, b"offline"))) == farewell
         assert porch.process.wait(60) == status
 
 
@@ -61,7 +60,7 @@ def test_a_recording_publishes_authenticated_only_in_a_test(bundle_file, long_vi
         with door(AUTHENTICATE_ALL, bundle=bundle_file, source=long_visit, port=port, **allowed) as porch:
             porch.wait_for_event("authenticated")
             porch.stop()
-        published = story(events_in(hub.until(AVAILABILITY, b"offline")))
+        published = whole_story(events_in(hub.until(AVAILABILITY, b"offline")))
     assert (("authenticated", "carl") in published) == bool(allowed)
     assert published[0] == NAMED[0]
 
@@ -127,7 +126,7 @@ def test_replay_watches_the_zone_in_the_config(bundle_file, carl_visit, tmp_path
     (tmp_path / "door.toml").write_text(f"bundle = '{bundle_file}'\nzone = [0.8, 0, 1, 0.3]\n")
     replay = ["replay", "--config", tmp_path / "door.toml", carl_visit]
     assert events_of(command("doorface", *replay)) == []
-    assert verdicts(events_of(command("doorface", *replay, "--zone", "0.2,0.1,0.8,0.9"))) == NAMED
+    assert story(events_of(command("doorface", *replay, "--zone", "0.2,0.1,0.8,0.9"))) == NAMED
 
 
 def test_a_config_saved_on_windows_works_and_the_command_line_wins(bundle_file, carl_visit, tmp_path):
@@ -136,7 +135,7 @@ def test_a_config_saved_on_windows_works_and_the_command_line_wins(bundle_file, 
     text = f"bundle = '{bundle_file}'\nsource = 'sideways.mp4'\nrotation_deg = 90\ndevice_id = 'front'\n"
     config.write_text(text, encoding="utf-8-sig", newline="\r\n")
     events = events_of(command("doorface", "run", "--device-id", "back", "--config", config))
-    assert verdicts(events) == NAMED
+    assert story(events) == NAMED
     assert events[0]["device"] == "back"
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from broker import PATIENCE_S, Subscriber
-from door import DISCOVERY, EVENT, NAMED, door, events_in, eventually, status_when, verdicts
-from support import CHECKOUT, command, program, succeeded
+from door import DISCOVERY, EVENT, NAMED, door, events_in, eventually, status_when
+from support import CHECKOUT, command, program, story, succeeded
 
 FAIL_ONE_FRAME = """
 import itertools
@@ -92,7 +92,7 @@ def test_one_failing_frame_ends_the_track_and_nothing_else(bundle_file, long_vis
     with Subscriber(port) as hub, door(FAIL_ONE_FRAME, bundle=bundle_file, source=long_visit, port=port) as porch:
         status_when(hub, frame_errors=1)
         porch.wait_for_event("recognized", 2)
-        assert verdicts(porch.events) == [*NAMED, NAMED[0]]
+        assert story(porch.events) == [*NAMED, NAMED[0]]
         assert porch.log.count("ZeroDivisionError") == 1
 
 
@@ -110,7 +110,7 @@ def test_a_full_disk_costs_the_journal_and_the_sightings_but_no_event(bundle_fil
     succeeded(command("doorface", "install", bundle_file, "--state-dir", tmp_path / "state"))
     settings = {"state_dir": tmp_path / "state", "source": visits, "port": port, "sightings": True}
     with Subscriber(port) as hub, door(FULL_DISK, stdout=Path("/dev/full"), **settings) as porch:
-        assert verdicts(events_in([message for _ in range(3) for message in hub.until(EVENT)])) == [*NAMED, NAMED[0]]
+        assert story(events_in([message for _ in range(3) for message in hub.until(EVENT)])) == [*NAMED, NAMED[0]]
         porch.stop()
     assert not list(tmp_path.glob("state/sightings/*"))
 
@@ -134,7 +134,7 @@ def test_a_jump_of_the_wall_clock_changes_only_the_dates(bundle_file, visits, po
             shift = datetime.fromisoformat(events[-1]["time"]) - datetime.now(timezone.utc)
             assert abs(shift - timedelta(days)) < timedelta(minutes=1)
             assert 2 < events[-1]["since_last_s"] < 60
-        assert verdicts(events) == [*NAMED, *NAMED, NAMED[0]]
+        assert story(events) == [*NAMED, *NAMED, NAMED[0]]
         assert porch.log.count("connected to the broker") == 1
 
 

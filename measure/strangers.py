@@ -137,7 +137,7 @@ def peers_report(study: Study) -> str:
 
 
 def classic_report(study: Study) -> str:
-    return _rates(fairface_visitors(study, "classic"), by_group=False)
+    return _rates(fairface_visitors(study, "classic", every=3), by_group=False)
 
 
 def lingering_report(study: Study) -> str:

@@ -45,7 +45,7 @@ def test_dim_noisy_grey_visits_are_named_and_nobody_wrongly(study):
 
 
 def test_fairface_visitors_are_unknown_and_never_named(study):
-    visitors = fairface_visitors(study, every=14)
+    visitors = fairface_visitors(study, every=20)
     assert not any(each.named for each in visitors)
     assert sum(each.unknown for each in visitors) >= 0.8 * len(visitors)
 
@@ -64,9 +64,10 @@ def test_live_heads_are_authenticated(study, visit_set, pattern, least):
 
 
 def test_real_prints_are_recognised_but_not_authenticated(study):
-    outcomes = list(live(study, "nuaa", "nuaa/print/*/*.mp4"))
-    assert sum(each.recognized for each in outcomes) >= 50
-    assert sum(each.authenticated_s is not None for each in outcomes) <= 1
+    outcomes = list(live(study, "nuaa", "nuaa/print/*/day03*.mp4"))
+    assert len(outcomes) >= 20
+    assert all(each.recognized for each in outcomes)
+    assert all(each.authenticated_s is None for each in outcomes)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ class Fleet(Site):
         running, since = self.daemons[name], len(self.daemons[name].events)
         (self.folder / f"at-{name}.npy").symlink_to(self.couple)
 
-        def story():
+        def verdicts():
             found = [each["person"] for each in running.events[since:] if each["event_type"] in VERDICTS]
             return set(found) if len(found) >= 2 else None
 
@@ -217,12 +217,12 @@ def test_a_door_that_was_switched_off_during_a_removal_never_publishes_that_name
     (fleet.folder / "at-off.npy").symlink_to(couple)
     fleet.start("off", bundle_file)
 
-    def story():
+    def verdicts():
         events = map(json.loads, fleet.payloads("off", "event"))
         return [each["person"] for each in events if each["event_type"] in VERDICTS]
 
-    eventually(lambda: {CARL, None} <= set(story()), "two verdicts")
-    assert OLGA not in story()
+    eventually(lambda: {CARL, None} <= set(verdicts()), "two verdicts")
+    assert OLGA not in verdicts()
 
 
 def test_a_canary_that_turns_unhealthy_is_rolled_back_and_stops_the_rollout(tmp_path, fleet_of):

@@ -1,5 +1,7 @@
 """Kernel mean-shift tracking on a colour histogram (Kumar 4, after Comaniciu, Ramesh and Meer)."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -13,29 +15,29 @@ WINDOW_PX = 48
 MAX_STEPS = 8
 SETTLED_PX = 0.2
 
-_GRID = np.mgrid[:WINDOW_PX, :WINDOW_PX][::-1].reshape(2, -1) - (WINDOW_PX - 1) / 2
+_AXIS = np.arange(WINDOW_PX) - (WINDOW_PX - 1) / 2
+_GRID = np.array(np.meshgrid(_AXIS, _AXIS)).reshape(2, -1)
 
 
 class MeanShift:
     def __init__(self, image: Image, box: Box) -> None:
-        self._target = _histogram(_colour_bins(image, box), _kernel(np.zeros(2)))
+        self._target = _histogram(_colour_bins(image, box), *_kernel(np.zeros(2)))
 
     def locate(self, image: Image, start: Box) -> tuple[Box, float]:
         """The best place near `start`, and its Bhattacharyya coefficient (18), from 0 to 1."""
         bins = _colour_bins(image, start)
         offset = np.zeros(2)
         for _ in range(MAX_STEPS):
-            kernel = _kernel(offset)
-            inside = kernel > 0
+            inside, kernel = _kernel(offset)
             seen = bins[inside]
             # The Epanechnikov profile has a constant slope, so the step is a plain weighted mean.
-            weights = np.sqrt(self._target[seen] / _histogram(bins, kernel)[seen])
+            weights = np.sqrt(self._target[seen] / _histogram(bins, inside, kernel)[seen])
             if not weights.any():
                 break
             previous, offset = offset, _GRID[:, inside] @ weights / weights.sum()
-            if np.linalg.norm(offset - previous) < SETTLED_PX:
+            if math.dist(offset, previous) < SETTLED_PX:
                 break
-        likeness = float(np.sqrt(self._target * _histogram(bins, _kernel(offset))).sum())
+        likeness = float(np.sqrt(self._target * _histogram(bins, *_kernel(offset))).sum())
         shift_x, shift_y = (offset / (2 * RADIUS_PX) * [start.w, start.h]).tolist()
         return Box(start.x + shift_x, start.y + shift_y, start.w, start.h), likeness
 
@@ -47,9 +49,13 @@ def _colour_bins(image: Image, box: Box) -> Image:
     return np.asarray((window.reshape(-1, 3) // (256 // LEVELS)) @ np.array([LEVELS**2, LEVELS, 1]))
 
 
-def _kernel(offset: Floats) -> Floats:
-    return np.asarray(np.maximum(0, 1 - ((_GRID - offset[:, np.newaxis]) ** 2).sum(axis=0) / RADIUS_PX**2))
+def _kernel(offset: Floats) -> tuple[Image, Floats]:
+    """The pixels that it covers, and their weights, which sum to 1."""
+    room = (RADIUS_PX**2 - (_AXIS - offset[0]) ** 2 - ((_AXIS - offset[1]) ** 2)[:, np.newaxis]).ravel()
+    (inside,) = (room > 0).nonzero()
+    weights = room[inside]
+    return inside, weights / weights.sum()
 
 
-def _histogram(bins: Image, kernel: Floats) -> Floats:
-    return np.asarray(np.bincount(bins, kernel, LEVELS**3) / kernel.sum())
+def _histogram(bins: Image, inside: Image, kernel: Floats) -> Floats:
+    return np.bincount(bins[inside], kernel, LEVELS**3)

@@ -36,11 +36,12 @@ def _or_service_config(config: Path | None) -> Path | None:
 
 class DoorCommands(Commands):
     def main(self, *args: Any, **options: Any) -> Any:
+        earlier_threads = set(threading.enumerate())
         try:
             return super().main(*args, **options)
         except SystemExit as ending:
             # Python's own exit would wait for a camera that hangs, or crash in it.
-            if any(thread.name == CAMERA_THREAD for thread in threading.enumerate()):
+            if any(thread.name == CAMERA_THREAD for thread in set(threading.enumerate()) - earlier_threads):
                 os._exit(1 if ending.code else 0)
             raise
 

@@ -18,7 +18,7 @@ from doorface.resident import Resident
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo
 from measure import spoofs
-from measure.study import Study
+from measure.study import Study, images_of
 from measure.tables import table
 
 LOOPED_S = 20
@@ -40,10 +40,6 @@ def watch(study: Study, household: Sequence[Resident], images: Iterable[Image], 
         if EventType.AUTHENTICATED in kinds:
             return Outcome(True, index / fps)
     return Outcome(recognized, None)
-
-
-def images_of(video: Path) -> list[Image]:
-    return [frame.image for frame in VideoFile(video).frames()]
 
 
 def live(study: Study, visit_set: str, pattern: str) -> Iterator[Outcome]:

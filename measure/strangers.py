@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 
 from doorface.arrays import Image
-from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
 from doorface.events import Event, EventType, Person
 from doorface.geometry import rescale
@@ -24,7 +23,7 @@ from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.labels import Row, read_labels
 from doorface_trainer.photo import read_photo
 from doorface_trainer.rates import Rate
-from measure.study import Study
+from measure.study import Study, images_of
 from measure.tables import table
 from measure.visits import SETS
 
@@ -146,7 +145,7 @@ def lingering_report(study: Study) -> str:
     named = []
     for folder in sorted((study.data / "visits/nrc/whole").iterdir()):
         videos = [*folder.glob("*.mp4"), *(study.data / "visits/nrc/enrol" / folder.name).glob("*.mp4")]
-        images = [frame.image for video in videos for frame in VideoFile(video).frames()][::2]
+        images = [image for video in videos for image in images_of(video)][::2]
         looped = itertools.islice(itertools.cycle([*images, *images[::-1]]), LINGER_S * FPS)
         others = [each for each in everyone if each.person.name != folder.name]
         named.append(any(event.person for event in events_of(study.profile("learned"), others, looped)))

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from doorface.arrays import Image
+from doorface.cameras.video_file import VideoFile
 from doorface.profile import Profile
 from doorface.profiles import load_profile
 from doorface.resident import Resident
@@ -36,3 +38,7 @@ class Study:
 
     def clip(self, name: str) -> Path:
         return self.data / "tracking" / f"{name}.mp4"
+
+
+def images_of(video: Path) -> list[Image]:
+    return [frame.image for frame in VideoFile(video).frames()]

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from doorface.cameras.video_file import VideoFile
 from doorface.events import Person
 from doorface.recognize.manifold import unit
 from doorface.resident import Resident
@@ -67,10 +66,6 @@ def assert_refused(result, *causes):
 
 def ffmpeg(*arguments):
     subprocess.run([program("ffmpeg"), "-v", "error", "-y", *map(str, arguments)], check=True)
-
-
-def images_of(path):
-    return [frame.image for frame in VideoFile(path).frames()]
 
 
 def directions(count, seed=0):

@@ -14,7 +14,8 @@ from doorface_trainer import samples
 from doorface_trainer.build import enrol
 from doorface_trainer.enrol.people import find_people
 from measure import spoofs
-from support import images_of, shared
+from measure.study import images_of
+from support import shared
 
 FPS = 10
 

@@ -9,7 +9,8 @@ import pytest
 
 from doorface.cameras.video_file import VideoFile
 from doorface.geometry import Box, bounds
-from support import assert_refused, command, events_of, ffmpeg, images_of, story, succeeded
+from measure.study import images_of
+from support import assert_refused, command, events_of, ffmpeg, story, succeeded
 
 NAMED = [("recognized", "carl"), ("left", "carl")]
 

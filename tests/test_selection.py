@@ -17,7 +17,8 @@ from doorface_trainer.enrol.people import PersonFolder
 from doorface_trainer.enrol.selection import select
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
 from enrolling import ANN, BOB, CAL, EVE, album, enrolled, portrait, remarks, save, score, together
-from support import appearance, directions, images_of, near, shared
+from measure.study import images_of
+from support import appearance, directions, near, shared
 
 NOT_THEM = 0.4
 

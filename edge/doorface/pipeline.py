@@ -66,11 +66,10 @@ class Pipeline:
         for visit in self._visits.values():
             if visit.verdict.person and visit.verdict.person not in people:
                 visit.verdict.withdraw()
-        events = self.end_scene()
         self._profile = self._tracker.profile = profile
         self._crops = {resident.person: resident.crops for resident in residents}
         self._household = Household(profile, residents)
-        return events
+        return self.end_scene()
 
     def step(self, image: Image, time_s: float, effort: float = 1.0, small: Image | None = None) -> list[Event]:
         """`time_s` never goes back. An `effort` below 1 spaces the work out; a verdict needs the same evidence.
@@ -83,11 +82,9 @@ class Pipeline:
             return []
         image = denoised(image, self._noise_share)
         wanted = [track for track, visit in self._visits.items() if visit.wants_view(time_s, effort)]
-        if effort < 1:
+        if effort < 1 and wanted:
             # The others are still due at the next frame.
-            wanted = sorted(wanted, key=lambda track: (self._visits[track].verdict.is_decided, -track.face.box.size))[
-                :1
-            ]
+            wanted = [min(wanted, key=lambda track: (self._visits[track].verdict.is_decided, -track.face.box.size))]
         # Whoever reappears where a face was lost may be someone else.
         returning = [track for track in self._visits if track.misses]
         events = []

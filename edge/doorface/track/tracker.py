@@ -27,7 +27,6 @@ MIN_CANDIDATE_SHARE = 0.8
 class Tracker:
     def __init__(self, profile: Profile, min_face_px: float = DEFAULT_MIN_FACE_PX, zone: Box = WHOLE_FRAME) -> None:
         self.profile = profile
-        self._min_face_px = min_face_px
         self._watch = Watch(zone, min_face_px)
         self._numbers = itertools.count(1)
         self.reset()
@@ -86,13 +85,13 @@ class Tracker:
         for track in self.tracks:
             if track.face.box.overlap(region):
                 region = region.hull(track.face.box.scaled(FACE_WITH_MARGIN))
-        found = self.profile.detector.scan(image, region, self._min_face_px)
+        found = self.profile.detector.scan(image, region, self._watch.min_face_px)
         wider = region
         for face in found:
             surroundings = face.box.scaled(FACE_WITH_MARGIN).intersection(bounds(image))
             if surroundings.intersection(region).area < surroundings.area - 1:
                 wider = wider.hull(face.box.scaled(2 * FACE_WITH_MARGIN))
-        return found if wider is region else self.profile.detector.scan(image, wider, self._min_face_px)
+        return found if wider is region else self.profile.detector.scan(image, wider, self._watch.min_face_px)
 
     def _observe(
         self, image: Image, time_s: float, sought: list[Track], found: list[Face], wanted: Collection[Track]
@@ -135,7 +134,7 @@ class Tracker:
         return self.profile.shortcuts.scan_follows and is_plain and is_sure
 
     def _deserves_look(self, face: Face, image: Image) -> bool:
-        large_enough = max(face.box.w, face.box.h) >= MIN_CANDIDATE_SHARE * self._min_face_px
+        large_enough = max(face.box.w, face.box.h) >= MIN_CANDIDATE_SHARE * self._watch.min_face_px
         return large_enough and face.box.overlap(self._watch.zone_in(bounds(image))) > 0
 
     def _has_left_zone(self, track: Track, image: Image) -> bool:
@@ -145,7 +144,7 @@ class Tracker:
     def _deserves_track(self, face: Face, image: Image) -> bool:
         if not self._watch.zone_in(bounds(image)).contains(face.box.centre):
             return False
-        large_enough = max(face.box.w, face.box.h) >= self._min_face_px
+        large_enough = max(face.box.w, face.box.h) >= self._watch.min_face_px
         return large_enough and face.confidence >= self.profile.thresholds.new_track_confidence
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cv2
 
-from doorface.arrays import Image
+from doorface.vision.model.arrays import Image
 
 
 class Baseline:

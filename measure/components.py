@@ -5,14 +5,16 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from doorface.aam.search import AamSearch
-from doorface.arrays import Floats, Image
-from doorface.detect.viola_jones import ViolaJones
-from doorface.geometry import Box, Face, bounds
-from doorface.profile import find_faces
-from doorface.recognize.manifold import unit
-from doorface.recognize.weber import weber_features
-from doorface.track.tracker import Tracker
+from doorface.vision.classic.aam.search import AamSearch
+from doorface.vision.classic.viola_jones import ViolaJones
+from doorface.vision.classic.weber import weber_features
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import Face, bounds
+from doorface.vision.model.manifold import unit
+from doorface.vision.model.profile import find_faces
+from doorface.vision.track.tracker import Tracker
 from doorface_trainer.fit.aam import Marked, point_error, read_marked
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.photo import read_grey, read_photo
@@ -40,7 +42,7 @@ def roll_errors(study: Study, people: int = 20) -> dict[str, list[float]]:
             roll_deg = size if index % 2 else -size
             matrix = cv2.getRotationMatrix2D(marked.face.box.centre, marked.face.roll_deg - roll_deg, 1)
             image = cv2.warpAffine(photo, matrix, photo.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
-            tracker.update(image, frame / 15, wanted=tracker.tracks)
+            tracker.update(Frame(image, frame / 15), wanted=tracker.tracks)
             stills = find_faces(study.profile("classic").detector, image, MIN_FACE_PX)
             for found, faces in ((following, [track.face for track in tracker.tracks]), (single, stills)):
                 on_face = [face for face in faces if face.box.iou(marked.face.box) > 0.3]

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from doorface.arrays import Floats, Image
-from doorface.detect.ica_svm import IcaSvm
-from doorface.detect.viola_jones import ViolaJones
-from doorface.geometry import Face, bounds, rescale
-from doorface.profile import find_faces
-from doorface.recognize.five_point import face_from_landmarks
+from doorface.vision.classic.ica_svm import IcaSvm
+from doorface.vision.classic.viola_jones import ViolaJones
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.geometry import Face, bounds, rescale
+from doorface.vision.model.profile import find_faces
+from doorface.vision.recognize.five_point import face_from_landmarks
 from doorface_trainer.fit.labels import read_labels
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo

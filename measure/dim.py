@@ -5,9 +5,10 @@ from collections.abc import Generator
 import cv2
 import numpy as np
 
-from doorface.arrays import Image
-from doorface.cameras.video_file import Frame, VideoFile
-from doorface.geometry import grey_of
+from doorface.cameras.video_file import VideoFile
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import grey_of
 from measure.spoofs import noisy
 
 GAIN = 0.3

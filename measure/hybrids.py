@@ -9,14 +9,14 @@ from typing import TypeVar
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from doorface.aam.aligner import AamAligner
-from doorface.aam.search import AamSearch
-from doorface.detect.ica_svm import IcaSvm
-from doorface.profile import find_faces
-from doorface.recognize.five_point import face_from_landmarks
-from doorface.recognize.gallery import Gallery
-from doorface.scene import DEFAULT_MIN_FACE_PX
-from doorface.track.pose_score import PoseScore
+from doorface.vision.classic.aam.aligner import AamAligner
+from doorface.vision.classic.aam.search import AamSearch
+from doorface.vision.classic.ica_svm import IcaSvm
+from doorface.vision.classic.pose_score import PoseScore
+from doorface.vision.model.profile import find_faces
+from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
+from doorface.vision.recognize.five_point import face_from_landmarks
+from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo
@@ -44,7 +44,7 @@ def report(study: Study) -> str:
 
     for video in sorted((study.data / "visits/nrc/whole").glob("*/*.mp4")):
         for index, (frame, tracks) in enumerate(follow_every_frame(video, learned)):
-            face = tracks[0].sighting if tracks and index % FRAME_STEP == 0 else None
+            face = tracks[0].detection if tracks and index % FRAME_STEP == 0 else None
             if (
                 not face
                 or face.landmarks is None

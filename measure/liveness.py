@@ -8,13 +8,14 @@ from statistics import median
 
 import numpy as np
 
-from doorface.arrays import Image
 from doorface.cameras.video_file import VideoFile
-from doorface.events import EventType
-from doorface.geometry import resize
-from doorface.pipeline import Pipeline
-from doorface.profile import find_faces
-from doorface.resident import Resident
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.events import EventType
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import resize
+from doorface.vision.model.profile import find_faces
+from doorface.vision.model.resident import Resident
+from doorface.vision.pipeline import Pipeline
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo
 from measure import spoofs
@@ -35,7 +36,7 @@ class Outcome:
 def watch(study: Study, household: Sequence[Resident], images: Iterable[Image], fps: float) -> Outcome:
     pipeline, recognized = Pipeline(study.profile("learned"), household), False
     for index, image in enumerate(images):
-        kinds = {event.type for event in pipeline.step(image, index / fps)}
+        kinds = {event.type for event in pipeline.step(Frame(image, index / fps))}
         recognized |= EventType.RECOGNIZED in kinds
         if EventType.AUTHENTICATED in kinds:
             return Outcome(True, index / fps)
@@ -66,7 +67,7 @@ def _stills(study: Study, video: Path) -> list[Image]:
     images = images_of(video)
     for image in images[:: max(1, len(images) // 20)]:
         for face in find_faces(profile.detector, image, 24)[:1]:
-            turns.append((abs(profile.aligner.align(image, face).turn_deg), image, face))
+            turns.append((abs(profile.aligner.align(image, face).yaw_deg), image, face))
     return [spoofs.still_of(*min(turns, key=lambda turn: abs(turn[0] - goal))[1:]) for goal in (0, TURNED_DEG)]
 
 

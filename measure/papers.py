@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from doorface.cameras.video_file import Frame, VideoFile
-from doorface.detect.viola_jones import ViolaJones
-from doorface.geometry import bounds
-from doorface.profile import Profile
-from doorface.recognize.household import Household, Recogniser
-from doorface.resident import Resident
-from doorface.scene import DEFAULT_MIN_FACE_PX
-from doorface.track.track import Track
-from doorface.track.tracker import Tracker
-from doorface_trainer.build import enrol
+from doorface.cameras.video_file import VideoFile
+from doorface.vision.classic.randomised import RandomisedSearch
+from doorface.vision.classic.viola_jones import ViolaJones
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import bounds
+from doorface.vision.model.profile import Profile
+from doorface.vision.model.resident import Resident
+from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
+from doorface.vision.track.track import Track
+from doorface.vision.track.tracker import Tracker
+from doorface_trainer.enrol.build import enrol
 from doorface_trainer.enrol.people import find_people
 from measure.study import Study
 from measure.tables import table
@@ -26,13 +27,13 @@ CLIPS = ("david", "man", "girl")
 def follow_every_frame(video: Path, profile: Profile, every: int = 1) -> Iterator[tuple[Frame, list[Track]]]:
     tracker = Tracker(profile)
     for frame in itertools.islice(VideoFile(video).frames(), 0, None, every):
-        tracker.update(frame.image, frame.time_s, wanted=tracker.tracks)
+        tracker.update(frame, wanted=tracker.tracks)
         yield frame, tracker.tracks
 
 
 def without_template_matching(profile: Profile) -> Profile:
-    assert profile.search
-    return replace(profile, search=replace(profile.search, template_matching=False))
+    assert isinstance(profile.locator, RandomisedSearch)
+    return replace(profile, locator=replace(profile.locator, template_matching=False))
 
 
 def tracking_report(study: Study) -> str:
@@ -49,7 +50,7 @@ def tracking_report(study: Study) -> str:
 
     def extracted(clip: str, profile: Profile) -> float:
         boxes: Boxes = {
-            index: {track.number: track.face.box for track in tracks if track.sighting or track.carried}
+            index: {track.number: track.face.box for track in tracks if track.detection or track.carried}
             for index, (_, tracks) in enumerate(follow_every_frame(study.clip(clip), profile))
         }
         return share_covered(study.clip(clip), boxes)
@@ -71,14 +72,14 @@ def tracking_report(study: Study) -> str:
 
 def closed_set(study: Study, profile: Profile, residents: list[Resident], every: int = 1) -> tuple[int, int, int]:
     """Over `nrc/whole`: frames, frames with a good detection, and those whose best score is the right person's."""
-    household = Household(profile, residents)
+    matcher = profile.matcher(residents)
     frames = read = right = 0
     for video in sorted((study.data / "visits/nrc/whole").glob("*/*.mp4")):
-        recogniser = Recogniser(household)
+        recogniser = matcher.scorer()
         for frame, tracks in follow_every_frame(video, profile, every):
             frames += 1
             face = max(
-                filter(None, (track.sighting for track in tracks)), key=lambda face: face.confidence, default=None
+                filter(None, (track.detection for track in tracks)), key=lambda face: face.confidence, default=None
             )
             if face:
                 view = profile.aligner.align(frame.image, face)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from doorface.bundle import write_bundle
+from doorface.bundle.archive import write_bundle
 from measure.study import Study
 
 DOORFACE = Path(sys.executable).parent / "doorface"

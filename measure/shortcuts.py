@@ -8,14 +8,16 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from doorface.arrays import Image
 from doorface.cameras.video_file import VideoFile
-from doorface.gate import tiles
-from doorface.gate.frame_skip import FrameSkip
-from doorface.gate.planner import SearchPlanner
-from doorface.gate.skin import skin_mask, skin_tiles
-from doorface.geometry import Box, bounds, resize
-from doorface.profile import Profile
+from doorface.vision.gate import tiles
+from doorface.vision.gate.frame_skip import FrameSkip
+from doorface.vision.gate.planner import SearchPlanner
+from doorface.vision.gate.skin import skin_mask, skin_tiles
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import bounds, resize
+from doorface.vision.model.profile import Profile
 from doorface_trainer.fit.labels import read_labels
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo
@@ -35,11 +37,11 @@ Plan = Callable[[Image, float], list[Box]]
 
 def plans() -> dict[str, Plan]:
     """Fresh ones, for one scene."""
-    skip = FrameSkip()
+    skip, planner = FrameSkip(), SearchPlanner()
     return {
         "Skin filter alone": lambda image, _: tiles.regions(skin_tiles(tiles.thumbnail(image)), bounds(image)),
         "Frame skip alone": lambda image, _: tiles.regions(skip.changed_tiles(tiles.thumbnail(image)), bounds(image)),
-        "Both, with the sweeps": SearchPlanner().regions,
+        "Both, with the sweeps": lambda image, time_s: planner.regions(Frame(image, time_s)),
     }
 
 

@@ -13,14 +13,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from doorface.arrays import Image
-from doorface.benchmark import DECODING, OTHER, measure_costs
-from doorface.cameras.video_file import Frame, VideoFile
-from doorface.network import Network
-from doorface.profile import find_faces
-from doorface.recognize.household import Household, Recogniser
-from doorface.recognize.view import View
-from doorface.shortcuts import Shortcuts
+from doorface.cameras.video_file import VideoFile
+from doorface.playback.benchmark import DECODING, OTHER, measure_costs
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.profile import find_faces
+from doorface.vision.model.shortcuts import Shortcuts
+from doorface.vision.model.view import View
+from doorface.vision.network import Network
 from doorface_trainer.portable import portable_sface
 from doorface_trainer.weights import NETWORKS, published
 from measure.baseline import Baseline
@@ -108,7 +108,7 @@ def _mean_ms(work: Callable[[], object], count: int) -> float:
 
 def _match_ms(study: Study, residents: int, view: View) -> float:
     profile, everyone = study.profile("learned"), study.residents("learned", "nrc")
-    recogniser = Recogniser(Household(profile, [everyone[index % len(everyone)] for index in range(residents)]))
+    recogniser = profile.matcher([everyone[index % len(everyone)] for index in range(residents)]).scorer()
     features, seconds = profile.extractor.extract(view), iter(range(10**6))
     return _mean_ms(lambda: recogniser.scores(view, features, next(seconds)), 500)
 

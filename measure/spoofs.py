@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from doorface.arrays import Floats, Image
-from doorface.geometry import Face, resize, upright_transform, warp
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.geometry import Face, resize, upright_transform, warp
 
 WIDTH, HEIGHT = 400, 300
 FPS = 10

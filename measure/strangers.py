@@ -10,14 +10,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from doorface.arrays import Image
 from doorface.errors import DoorfaceError
-from doorface.events import Event, EventType, Person
-from doorface.geometry import rescale
-from doorface.pipeline import Pipeline
-from doorface.profile import Profile
-from doorface.resident import Resident
-from doorface_trainer.build import enrol
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.events import Event, EventType, Person
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import rescale
+from doorface.vision.model.profile import Profile
+from doorface.vision.model.resident import Resident
+from doorface.vision.pipeline import Pipeline
+from doorface_trainer.enrol.build import enrol
 from doorface_trainer.enrol.people import PersonFolder
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.labels import Row, read_labels
@@ -67,7 +68,7 @@ def events_of(
     profile: Profile, household: Sequence[Resident], images: Iterable[Image], fps: float = FPS
 ) -> list[Event]:
     pipeline = Pipeline(profile, household)
-    events = [event for index, image in enumerate(images) for event in pipeline.step(image, index / fps)]
+    events = [event for index, image in enumerate(images) for event in pipeline.step(Frame(image, index / fps))]
     return events + pipeline.end_scene()
 
 

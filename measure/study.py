@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from doorface.arrays import Image
 from doorface.cameras.video_file import VideoFile
-from doorface.profile import Profile
-from doorface.profiles import load_profile
-from doorface.resident import Resident
-from doorface_trainer.build import enrol
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.profile import Profile
+from doorface.vision.model.resident import Resident
+from doorface.vision.profiles import load_profile
+from doorface_trainer.enrol.build import enrol
 from doorface_trainer.enrol.people import find_people
 from doorface_trainer.profile_models import profile_models
 

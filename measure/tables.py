@@ -1,7 +1,7 @@
-"""Markdown tables."""
+"""The tables of the docs."""
 
-from collections.abc import Iterable, Sequence
+from functools import partial
 
+from doorface_trainer import tables
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows])
+table = partial(tables.table, style="github")

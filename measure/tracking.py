@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from doorface.benchmark import Costs, measure_costs
-from doorface.cameras.video_file import Frame, VideoFile
-from doorface.events import Event, EventType
-from doorface.geometry import Box
-from doorface.pipeline import Pipeline, TrackState
-from doorface.replay import play
-from doorface.shortcuts import Shortcuts
+from doorface.cameras.video_file import VideoFile
+from doorface.playback.benchmark import Costs, measure_costs
+from doorface.playback.replay import play
+from doorface.vision.model.box import Box
+from doorface.vision.model.events import Event, EventType
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.shortcuts import Shortcuts
+from doorface.vision.pipeline import Pipeline, TrackState
 from measure.study import Study
 from measure.tables import table
 

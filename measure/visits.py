@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import median
 
 from doorface.cameras.video_file import VideoFile
-from doorface.events import Event, EventType
-from doorface.pipeline import Pipeline
-from doorface.replay import play
-from doorface.shortcuts import Shortcuts
+from doorface.playback.replay import play
+from doorface.vision.model.events import Event, EventType
+from doorface.vision.model.shortcuts import Shortcuts
+from doorface.vision.pipeline import Pipeline
 from measure.dim import DimVideo
 from measure.study import Study
 from measure.tables import table

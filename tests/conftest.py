@@ -4,8 +4,8 @@ import cv2
 import pytest
 from hypothesis import settings
 
-from doorface.bundle import read_bundle
-from doorface.profiles import load_profile
+from doorface.bundle.archive import read_bundle
+from doorface.vision.profiles import load_profile
 from doorface_trainer import samples
 from measure.study import Study
 from support import command, shared, succeeded

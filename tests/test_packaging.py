@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from drawn import KEPT
 from support import CHECKOUT, assert_refused, command, events_of, program, story, succeeded
 
 NAMED = [("recognized", "carl"), ("left", "carl")]
@@ -38,6 +39,24 @@ def test_telemetry_is_off_before_onnxruntime_is_imported(package):
 
 def test_the_device_imports_nothing_of_the_trainer():
     assert not {"doorface_trainer", "sklearn", "onnx", "PIL"} & set(import_everything("doorface").split())
+
+
+def test_the_command_line_starts_without_opencv_onnxruntime_or_fcntl():
+    code = "import sys, doorface.cli; print(*sys.modules)"
+    assert not {"cv2", "onnxruntime", "numpy"} & set(succeeded(command("python", "-c", code)).stdout.split())
+    assert "replay" in without(("cv2", "onnxruntime", "fcntl"), "--help")
+
+
+def without(modules, *arguments):
+    """Runs `doorface` as on a system that lacks these modules."""
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules})); from doorface.cli import main; main()"
+    return succeeded(command("python", "-c", code, *arguments)).stdout
+
+
+def test_replay_and_info_need_nothing_that_windows_lacks(carl_visit):
+    posix = ("fcntl", "resource", "pwd", "grp", "termios")
+    assert "gupta" in without(posix, "info", KEPT)
+    assert '"left"' in without(posix, "replay", "--bundle", KEPT, carl_visit)
 
 
 @pytest.fixture(params=["wheel", "git"])

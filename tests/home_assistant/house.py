@@ -11,7 +11,7 @@ from pathlib import Path
 
 from broker import PATIENCE_S, Subscriber, free_port, login_of, logins, mosquitto
 from door import EVENT, eventually
-from doorface.events import Event, EventType, Person
+from doorface.vision.model.events import Event, EventType, Person
 from support import CHECKOUT
 
 PHONES = ("carl", "olga", "guest")

@@ -5,11 +5,11 @@ import signal
 import time
 
 import pytest
-from house import automation, house
 
 from door import AUTHENTICATE_ALL, AVAILABILITY, DISCOVERY, EVENT, STATUS, door, eventually, paused
 from doorface.publish.entities import discovery_document
 from doorface.publish.topics import Topics
+from house import automation, house
 
 MIN_AWAY_S = 1
 

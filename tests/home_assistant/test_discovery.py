@@ -3,12 +3,11 @@
 import json
 from datetime import datetime, timezone
 
-from house import house
-
 from door import AVAILABILITY, DISCOVERY, STATUS, door, eventually
-from doorface.events import Person
 from doorface.publish.entities import discovery_document
 from doorface.publish.topics import Topics
+from doorface.vision.model.events import Person
+from house import house
 from support import command, succeeded
 
 CARL, OLGA = "sensor.porch_carl_last_seen", "sensor.porch_olga_o_last_seen"

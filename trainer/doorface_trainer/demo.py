@@ -3,10 +3,10 @@
 import logging
 from pathlib import Path
 
-from doorface.bundle import read_bundle
-from doorface.replay import replay
+from doorface.bundle.archive import read_bundle
+from doorface.playback.replay import replay
 from doorface_trainer import samples
-from doorface_trainer.build import build
+from doorface_trainer.enrol.build import build
 from doorface_trainer.profile_models import profile_models
 from doorface_trainer.weights import WeightsUnavailableError
 

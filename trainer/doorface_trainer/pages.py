@@ -2,11 +2,11 @@
 
 import base64
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from doorface.atomic import replacing
 from doorface.errors import DoorfaceError
+from doorface.files.atomic import replacing
+from doorface.files.outputs import check_outputs
 from doorface_trainer.enrol.people import is_photo, is_video
 
 
@@ -30,21 +30,12 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", errors="replace")
 
 
-def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
-    """Before the work, so that a slip on the command line costs neither a long wait nor one of the user's files."""
-    taken = {path.resolve() for path in inputs}
+def check_results(outputs: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
+    """Refuses, besides what `check_outputs` does, a name that could be one of the user's videos or photos."""
     for output in outputs:
         if is_photo(output) or is_video(output):
             raise DoorfaceError(f"{output} is named like a video or photo; choose another name")
-        if output.resolve() in taken:
-            raise DoorfaceError(f"{output} is given twice, and one file would replace the other")
-        taken.add(output.resolve())
-        with suppress(_RehearsalOver), replacing(output):
-            raise _RehearsalOver
-
-
-class _RehearsalOver(Exception):
-    pass
+    check_outputs(outputs, inputs)
 
 
 def _data_uri(content: bytes, kind: str = "jpeg") -> str:

@@ -12,9 +12,9 @@ import PIL.Image
 import PIL.ImageOps
 from pillow_heif import register_heif_opener
 
-from doorface.arrays import Image
 from doorface.errors import DoorfaceError
-from doorface.geometry import grey_of, rescale
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.geometry import grey_of, rescale
 
 MAX_MEGAPIXELS = 250
 MAX_MEGABYTES = 1000

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from doorface.arrays import Floats
+from doorface.vision.model.arrays import Floats
 
 # The newest pair that the oldest supported runtime accepts.
 IR_VERSION = 8

@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from doorface.arrays import Image
 from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
-from doorface.geometry import rescale
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.geometry import rescale
 from doorface_trainer.photo import read_photo
 
 WIDTH, HEIGHT = 352, 288

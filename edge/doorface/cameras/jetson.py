@@ -10,9 +10,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from doorface.cameras.camera import CameraSettings, Capture
 from doorface.cameras.live import Driver
+from doorface.cameras.settings import CameraSettings
 from doorface.errors import DoorfaceError
+from doorface.vision.model.frame import Frame
 
 # The IMX219's binned mode, which sees the whole field.
 SENSOR_MODE = (1640, 1232)
@@ -63,9 +64,9 @@ class JetsonDriver(Driver):
             self._fill(FIRST_FRAME_TIMEOUT_S)
             self._parts = parts.pop_all()
 
-    def capture(self, face_brightness: float | None) -> Capture:
+    def capture(self, face_brightness: float | None) -> Frame:
         self._fill(FRAME_TIMEOUT_S)
-        return Capture(cv2.cvtColor(self._buffer, cv2.COLOR_BGRA2BGR), time.monotonic())
+        return Frame(cv2.cvtColor(self._buffer, cv2.COLOR_BGRA2BGR), time.monotonic())
 
     def child_cpu_s(self) -> float:
         user, system = Path(f"/proc/{self._child.pid}/stat").read_text().rpartition(")")[2].split()[11:13]

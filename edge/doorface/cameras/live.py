@@ -8,11 +8,12 @@ from typing import Protocol
 
 import numpy as np
 
-from doorface.arrays import Image
-from doorface.cameras.camera import HEALTHY, Camera, CameraState, Capture, Health
+from doorface.cameras.camera import HEALTHY, Camera, CameraState, Health
+from doorface.cameras.settings import CAMERA_THREAD
 from doorface.errors import DoorfaceError
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.frame import Frame
 
-CAMERA_THREAD = "camera"
 SILENT_AFTER_S = 3.0
 # Opening a stream includes probing it, and waiting for a key frame.
 SLOW_START_S = 8.0
@@ -33,7 +34,7 @@ BLACK_LEVEL = 24
 class Driver(Protocol):
     """An open camera. Making one, and `capture`, may block, and raise DoorfaceError with the cause."""
 
-    def capture(self, face_brightness: float | None) -> Capture: ...
+    def capture(self, face_brightness: float | None) -> Frame: ...
 
     def child_cpu_s(self) -> float:
         return 0.0
@@ -53,7 +54,7 @@ class LiveCamera(Camera):
         self._open_driver, self._needs_new_process, self._clock = open_driver, needs_new_process, clock
         self._arrived = threading.Condition()
         self._closing = threading.Event()
-        self._newest: Capture | None = None
+        self._newest: Frame | None = None
         self._previous: Image | None = None
         self._failure: Health | None = None
         self._face_brightness: float | None = None
@@ -63,7 +64,7 @@ class LiveCamera(Camera):
         self._hung: list[threading.Thread] = []
         self._start_thread()
 
-    def read(self, timeout_s: float) -> Capture | None:
+    def read(self, timeout_s: float) -> Frame | None:
         self._supervise()
         with self._arrived:
             self._arrived.wait_for(lambda: self._newest, timeout_s)

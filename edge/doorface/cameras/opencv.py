@@ -7,10 +7,11 @@ from pathlib import Path
 
 import cv2
 
-from doorface.arrays import Image
-from doorface.cameras.camera import CameraSettings, Capture
 from doorface.cameras.live import Driver
+from doorface.cameras.settings import CameraSettings
 from doorface.errors import DoorfaceError
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.frame import Frame
 
 V4L2_RESOLUTION = (640, 480)
 # USB 2 carries larger frames at full rate only if they are compressed.
@@ -24,7 +25,7 @@ class OpenCvDriver(Driver):
         self._capture, self._name, self._settings = capture, name, settings
         self._due_s = -math.inf
 
-    def capture(self, face_brightness: float | None) -> Capture:
+    def capture(self, face_brightness: float | None) -> Frame:
         """Frames beyond `max_fps` are taken off the queue, but never converted."""
         interval_s = 1 / self._settings.max_fps
         while self._capture.grab():
@@ -34,7 +35,7 @@ class OpenCvDriver(Driver):
             self._due_s = max(self._due_s + interval_s, now_s)
             retrieved, image = self._capture.retrieve()
             if retrieved:
-                return Capture(self._as_picture(image), now_s).rotated(self._settings.rotation_deg)
+                return Frame(self._as_picture(image), now_s).rotated(self._settings.rotation_deg)
         raise DoorfaceError(f"the camera {self._name} stopped sending; check its cable or network, and power")
 
     def close(self) -> None:

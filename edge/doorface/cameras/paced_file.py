@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from doorface.cameras.camera import Camera, Capture
-from doorface.cameras.video_file import Frame, VideoFile
+from doorface.cameras.camera import Camera
+from doorface.cameras.video_file import VideoFile
+from doorface.vision.model.frame import Frame
 
 
 class PacedFile(Camera):
@@ -21,7 +22,7 @@ class PacedFile(Camera):
         self._rotation_deg, self._clock, self._sleep = rotation_deg, clock, sleep
         self._started_s: float | None = None
 
-    def read(self, timeout_s: float) -> Capture | None:
+    def read(self, timeout_s: float) -> Frame | None:
         if self._upcoming is None:
             raise EOFError
         if self._started_s is None:
@@ -36,7 +37,7 @@ class PacedFile(Camera):
             # A file that decodes more slowly than it plays never catches up, and the caller has other duties.
             is_late = self._clock() - now_s > timeout_s
             if self._upcoming is None or self._started_s + self._upcoming.time_s > now_s or is_late:
-                return Capture(newest.image, self._started_s + newest.time_s).rotated(self._rotation_deg)
+                return Frame(newest.image, self._started_s + newest.time_s).rotated(self._rotation_deg)
 
     def close(self) -> None:
         self._frames.close()

@@ -8,10 +8,11 @@ from typing import Any
 
 import cv2
 
-from doorface.cameras.camera import CameraSettings, Capture
 from doorface.cameras.exposure import ExposureSteering
 from doorface.cameras.live import Driver
+from doorface.cameras.settings import CameraSettings
 from doorface.errors import DoorfaceError
+from doorface.vision.model.frame import Frame
 
 LARGEST_FRAME = (1280, 960)
 # Twice the frame skip's thumbnail, so that it gets there by halving.
@@ -44,7 +45,7 @@ class PiDriver(Driver):
             self._camera.close()
             raise
 
-    def capture(self, face_brightness: float | None) -> Capture:
+    def capture(self, face_brightness: float | None) -> Frame:
         if self._can_steer and self._exposure.update(face_brightness, time.monotonic()):
             self._camera.set_controls({"ExposureValue": self._exposure.stops})
         try:
@@ -57,7 +58,7 @@ class PiDriver(Driver):
             request.release()
         # The rows are padded, and the padding can only be cut off after the conversion.
         small = cv2.cvtColor(planes, cv2.COLOR_YUV2BGR_I420)[:, : self._small_width]
-        return Capture(image, time.monotonic(), small).rotated(self._rotation_deg)
+        return Frame(image, time.monotonic(), small).rotated(self._rotation_deg)
 
     def close(self) -> None:
         # A request that timed out is still queued, and stopping would wait behind it. Old releases lack the call.

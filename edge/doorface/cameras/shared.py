@@ -13,11 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from doorface.cameras.camera import Camera, CameraState, Capture, Health
+from doorface.cameras.camera import Camera, CameraState, Health
 from doorface.errors import DoorfaceError
-from doorface.events import Person
+from doorface.vision.model.events import Person
+from doorface.vision.model.frame import Frame
 
 SERVICE_RUNTIME_DIR = Path("/run/doorface")
 SOCKET = "camera.sock"
@@ -33,8 +35,8 @@ class LendingCamera(Camera):
     def __init__(self, camera: Camera, folder: Path, source_name: str) -> None:
         self._camera, self._path, self._source_name = camera, folder / SOCKET, source_name
         self._arrived = threading.Condition()
-        self._newest: Capture | None = None
-        self._status: Mapping[str, object] = {}
+        self._newest: Frame | None = None
+        self._status: object = {}
         self._listener = socket.socket(socket.AF_UNIX)
         try:
             self._path.unlink(missing_ok=True)
@@ -46,18 +48,24 @@ class LendingCamera(Camera):
         else:
             threading.Thread(target=self._accept, name="lender", daemon=True).start()
 
-    def read(self, timeout_s: float) -> Capture | None:
+    def read(self, timeout_s: float) -> Frame | None:
         if capture := self._camera.read(timeout_s):
             with self._arrived:
                 self._newest = capture
                 self._arrived.notify_all()
         return capture
 
-    def take_status(self, status: Mapping[str, object], _people: Sequence[Person] | None) -> None:
+    def take_status(self, status: object, _people: Sequence[Person] | None) -> None:
         self._status = status
 
     def health(self) -> Health:
         return self._camera.health()
+
+    def lag_s(self) -> float | None:
+        return self._camera.lag_s()
+
+    def set_busy(self, is_busy: bool) -> None:
+        self._camera.set_busy(is_busy)
 
     def steer(self, face_brightness: float | None) -> None:
         self._camera.steer(face_brightness)
@@ -85,7 +93,7 @@ class LendingCamera(Camera):
                 header = {
                     "source": self._source_name,
                     "health": [health.state.value, health.problem],
-                    "status": self._status,
+                    "status": msgspec.to_builtins(self._status),
                     "frame": capture and [capture.image.shape, capture.time_s],
                 }
                 connection.sendall(f"{json.dumps(header)}\n".encode())
@@ -93,7 +101,7 @@ class LendingCamera(Camera):
                     connection.sendall(np.ascontiguousarray(capture.image).data)
                     sent = capture
 
-    def _newer_than(self, sent: Capture | None) -> Capture | None:
+    def _newer_than(self, sent: Frame | None) -> Frame | None:
         with self._arrived:
             return self._newest if self._arrived.wait_for(lambda: self._newest is not sent, FRAME_WAIT_S) else None
 
@@ -126,7 +134,7 @@ class BorrowedCamera(Camera):
     def service_status(self) -> Mapping[str, Any]:
         return dict(self._header["status"])
 
-    def read(self, timeout_s: float) -> Capture | None:
+    def read(self, timeout_s: float) -> Frame | None:
         """Waits as long as the service does."""
         try:
             self._connection.sendall(b"?")
@@ -135,7 +143,7 @@ class BorrowedCamera(Camera):
                 return None
             shape, time_s = self._header["frame"]
             pixels = bytearray(self._answers.read(int(np.prod(shape))))
-            return Capture(np.frombuffer(pixels, np.uint8).reshape(shape), time_s)
+            return Frame(np.frombuffer(pixels, np.uint8).reshape(shape), time_s)
         except (OSError, ValueError) as error:
             raise DoorfaceError("the service stopped answering; see `journalctl -u doorface`") from error
 

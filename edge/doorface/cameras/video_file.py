@@ -2,24 +2,17 @@
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 
-from doorface.arrays import Image
+from doorface.cameras.settings import MAX_SIDE_PX
 from doorface.errors import DoorfaceError
+from doorface.vision.model.frame import Frame
 
-MAX_SIDE_PX = 8192
 ASSUMED_FPS = 25.0
 # Containers only estimate their length, so a file counts as cut short only when well short of it.
 MIN_SHARE_DECODED = 0.75
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    image: Image
-    time_s: float
 
 
 class VideoFile:

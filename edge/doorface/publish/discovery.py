@@ -5,10 +5,10 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from doorface.events import Person
 from doorface.publish.entities import LAST_SEEN, Component, discovery_document
 from doorface.publish.mqtt import MqttLink
 from doorface.publish.topics import Topics
+from doorface.vision.model.events import Person
 
 
 def discovery_topic(prefix: str, device: str) -> str:

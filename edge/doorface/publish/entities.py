@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from doorface.events import EventType, Person
 from doorface.publish.topics import Topics
-from doorface.status import software_version
+from doorface.version import software_version
+from doorface.vision.model.events import EventType, Person
 
 Component = dict[str, Any]
 LAST_SEEN = "last_seen_"

@@ -9,7 +9,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from doorface.address import Address
 from doorface.errors import DoorfaceError
-from doorface.text_files import read_text
+from doorface.files.text_files import read_text
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import cv2
 
-from doorface.atomic import DRAFT_PREFIX, replacing
+from doorface.bundle.manifest import PERSON_ID
 from doorface.errors import DoorfaceError
-from doorface.events import Event, Reason
-from doorface.manifest import PERSON_ID
+from doorface.files.atomic import DRAFT_PREFIX, replacing
+from doorface.store.defaults import DEFAULT_MAX_AGE_DAYS, DEFAULT_MAX_COUNT
+from doorface.vision.model.events import Event, Reason
 
-DEFAULT_MAX_COUNT = 200
-DEFAULT_MAX_AGE_DAYS = 7
 _TIME = "%Y%m%dT%H%M%SZ"
 _NAME = re.compile(rf"(\d{{8}}T\d{{6}}Z)-\d+(?:\.({PERSON_ID.pattern}))?\.jpg")
 

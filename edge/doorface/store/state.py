@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from doorface.bundle.manifest import Listed, Manifest, is_called, names
 from doorface.errors import DoorfaceError
-from doorface.events import Person
-from doorface.manifest import Listed, Manifest, is_called, names, printable
+from doorface.names import printable
+from doorface.vision.model.events import Person
 
 STATE_VERSION = 1
 # Whoever can write to the broker must not be able to use up the room that a revocation needs.
@@ -14,7 +15,7 @@ MAX_SUSPENSIONS = 2000
 
 
 @dataclass(frozen=True)
-class Mark:
+class Revocation:
     """All that stays of a revoked person."""
 
     name: str
@@ -27,7 +28,7 @@ class State:
     current: Manifest | None = None
     """It lists only the people whom this door holds, as does `previous`."""
     previous: Manifest | None = None
-    revoked: Mapping[str, Mark] = field(default_factory=dict)
+    revoked: Mapping[str, Revocation] = field(default_factory=dict)
     """By person id."""
     suspended: tuple[str, ...] = ()
     orders: Mapping[str, str] = field(default_factory=dict)
@@ -43,7 +44,7 @@ class State:
             Manifest(**each | {"people": tuple(Listed(**listed) for listed in each["people"])}) if each else None
             for each in (fields["current"], fields["previous"])
         )
-        revoked = {key: Mark(mark["name"], tuple(mark["hashes"])) for key, mark in fields["revoked"].items()}
+        revoked = {key: Revocation(mark["name"], tuple(mark["hashes"])) for key, mark in fields["revoked"].items()}
         return cls(current, previous, revoked, tuple(fields["suspended"]), fields["orders"], fields["installs"])
 
     def to_json(self) -> dict[str, Any]:
@@ -79,7 +80,7 @@ class State:
             return min(found, key=lambda person: person.name != word)
         raise DoorfaceError(f"this door knows nobody called {word!r}; its residents are: {names(self.residents)}")
 
-    def bars(self, listed: Listed) -> Mark | None:
+    def bars(self, listed: Listed) -> Revocation | None:
         same_pictures = (mark for mark in self.revoked.values() if listed.sha256 in mark.hashes)
         return self.revoked.get(listed.id) or next(same_pictures, None)
 
@@ -107,8 +108,8 @@ class State:
 
     def revoking(self, person: Person) -> "State":
         held = [listed for manifest in self.bundles for listed in manifest.people if listed.id == person.id]
-        earlier = self.revoked.get(person.id, Mark(held[0].name if held else person.name))
-        mark = Mark(earlier.name, tuple(sorted({*earlier.hashes, *(listed.sha256 for listed in held)})))
+        earlier = self.revoked.get(person.id, Revocation(held[0].name if held else person.name))
+        mark = Revocation(earlier.name, tuple(sorted({*earlier.hashes, *(listed.sha256 for listed in held)})))
         marked = replace(self, revoked={**self.revoked, person.id: mark})
         current, previous = (marked._less_revoked(each) if each else None for each in (self.current, self.previous))
         return replace(marked, current=current, previous=previous, suspended=self._suspended_but(person))

@@ -13,9 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from doorface.atomic import replacing
+from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
-from doorface.manifest import sha256
+from doorface.files.atomic import replacing
 from doorface.store.state import State
 
 HALF_BYTES = 2 * 2**20

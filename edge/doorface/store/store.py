@@ -8,15 +8,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from doorface.atomic import DRAFT_PREFIX, replacing
-from doorface.bundle import Archive, Bundle, assemble
+from doorface.bundle.archive import Archive, Bundle, assemble
+from doorface.bundle.manifest import Manifest, is_called, names, sha256
+from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
-from doorface.events import Person
-from doorface.manifest import Manifest, is_called, names, printable, sha256
-from doorface.self_test import tested_profile
+from doorface.files.atomic import DRAFT_PREFIX, replacing
+from doorface.names import printable
 from doorface.store.sightings import Sighting, sightings_in
 from doorface.store.state import State, changes
 from doorface.store.state_file import StateFile
+from doorface.vision.model.events import Person
 
 
 class Store:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorface.events import Person
-from doorface.profile import Thresholds
-from doorface.recognize.gallery import Gallery
-from doorface.resident import Resident
+from doorface.vision.model.events import Person
+from doorface.vision.model.resident import Resident
+from doorface.vision.model.thresholds import Thresholds
+from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer.enrol.subject import Group
 
 VIEWS_COMPARED = 15

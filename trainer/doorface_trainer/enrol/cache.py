@@ -20,9 +20,9 @@ import numpy as np
 
 import doorface
 import doorface_trainer
-from doorface.atomic import replacing
-from doorface.events import Reason
-from doorface.npz import from_npz, to_npz
+from doorface.files.atomic import replacing
+from doorface.files.npz import from_npz, to_npz
+from doorface.vision.model.events import Reason
 from doorface_trainer.enrol.extraction import Appearance, Findings, Sample
 from doorface_trainer.enrol.poses import HeadPose
 

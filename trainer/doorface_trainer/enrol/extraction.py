@@ -9,18 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from doorface.arrays import Floats, Image
 from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
-from doorface.events import Reason
-from doorface.geometry import Face, bounds, upright_transform, warp
-from doorface.profile import Profile, Thresholds, find_faces
-from doorface.recognize.manifold import TRANSITION_STEP_S, unit
-from doorface.recognize.view import ViewLimits
-from doorface.recognize.weber import crop_features
-from doorface.scene import DEFAULT_MIN_FACE_PX
-from doorface.timing import is_due
-from doorface.track.tracker import Tracker
+from doorface.vision.classic.aam.aligner import AamView
+from doorface.vision.classic.randomised import RandomisedSearch
+from doorface.vision.classic.weber import crop_features
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.events import Reason
+from doorface.vision.model.geometry import Face, bounds, upright_transform, warp
+from doorface.vision.model.manifold import TRANSITION_STEP_S, unit
+from doorface.vision.model.profile import Profile, find_faces
+from doorface.vision.model.thresholds import Thresholds
+from doorface.vision.model.timing import is_due
+from doorface.vision.model.view import ViewLimits
+from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
+from doorface.vision.track.tracker import Tracker
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.enrol.poses import HeadPose, head_pose
 from doorface_trainer.photo import read_photo, to_jpeg
@@ -103,8 +106,8 @@ def extract(path: Path, profile: Profile, limits: ViewLimits | None = None) -> F
                 profile.extractor.extract(view),
                 time_s,
                 _prominence(face, image),
-                crop_features(image, face) if profile.search else None,
-                view.parameters,
+                crop_features(image, face) if isinstance(profile.locator, RandomisedSearch) else None,
+                view.parameters if isinstance(view, AamView) else None,
                 head_pose(view),
                 to_jpeg(warp(image, upright_transform(face, PICTURE_FACE_PX, PICTURE_PX), PICTURE_PX), PICTURE_PX),
             )
@@ -168,8 +171,8 @@ def _video_faces(path: Path, profile: Profile) -> Iterator[tuple[Image, float, d
         _check_length(path, frame.time_s)
         sampled_s = frame.time_s
         tracker = tracker or Tracker(profile, _min_face_px(frame.image))
-        tracker.update(frame.image, frame.time_s, wanted=tracker.tracks)
-        faces = {track.number: face for track in tracker.tracks if (face := track.sighting or track.carried)}
+        tracker.update(frame, wanted=tracker.tracks)
+        faces = {track.number: face for track in tracker.tracks if (face := track.detection or track.carried)}
         yield frame.image, frame.time_s, faces
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from doorface.arrays import Floats
-from doorface.profile import Thresholds
-from doorface.recognize.manifold import unit
+from doorface.vision.model.arrays import Floats
+from doorface.vision.model.manifold import unit
+from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.extraction import Appearance
 
 # Above this, two appearances are one picture, perhaps saved again.

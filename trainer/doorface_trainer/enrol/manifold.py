@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from doorface.aam.mahalanobis import AppearanceClass
-from doorface.arrays import Floats
-from doorface.events import Person
-from doorface.recognize.manifold import TRANSITION_STEP_S, Manifold, Subspaces, likeness, unit
-from doorface.resident import Resident
+from doorface.vision.classic.aam.mahalanobis import AppearanceClass
+from doorface.vision.model.arrays import Floats
+from doorface.vision.model.events import Person
+from doorface.vision.model.manifold import TRANSITION_STEP_S, Manifold, Subspaces, likeness, unit
+from doorface.vision.model.resident import Resident
 from doorface_trainer.enrol.extraction import Appearance, Sample
 
 MAX_POSES = 5
@@ -25,14 +25,14 @@ CALIBRATION_PROBES = 2000
 
 def fit_resident(person: Person, appearances: Sequence[Appearance]) -> Resident:
     samples = [sample for each in appearances for sample in each.samples]
-    crops = None if samples[0].crop is None else fit_manifold(appearances, lambda sample: sample.crop)
-    appearance = None
+    extras = {}
+    if samples[0].crop is not None:
+        extras["crops"] = vars(fit_manifold(appearances, lambda sample: sample.crop))
     if samples[0].parameters is not None:
         parameters = np.array([sample.parameters for sample in samples])
-        appearance = AppearanceClass(
-            parameters.mean(axis=0).astype(np.float32), np.cov(parameters.T, bias=True).astype(np.float32)
-        )
-    return Resident(person, fit_manifold(appearances), crops, appearance)
+        centroid, covariance = parameters.mean(axis=0), np.cov(parameters.T, bias=True)
+        extras["appearance"] = vars(AppearanceClass(centroid.astype(np.float32), covariance.astype(np.float32)))
+    return Resident(person, fit_manifold(appearances), extras)
 
 
 def fit_manifold(

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from doorface.profile import Thresholds
-from doorface.resident import Resident
+from doorface.vision.model.resident import Resident
+from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.alike import AlikePair, too_alike
 from doorface_trainer.enrol.extraction import Findings
 from doorface_trainer.enrol.manifold import fit_resident

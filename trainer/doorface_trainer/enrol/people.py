@@ -11,7 +11,7 @@ from pathlib import Path
 from slugify import slugify
 
 from doorface.errors import DoorfaceError
-from doorface.events import Person
+from doorface.vision.model.events import Person
 
 PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif", ".webp"),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doorface.recognize.view import View
+from doorface.vision.model.view import View
 
 TURNED_DEG = 18
 # In box heights. On Pointing'04 the nose moves this far for 25 degrees of tilt.
@@ -19,7 +19,7 @@ FRONT, LEFT, RIGHT, UP, DOWN = DIRECTIONS = ("front", "left", "right", "up", "do
 
 
 class HeadPose(NamedTuple):
-    turn_deg: float
+    yaw_deg: float
     nose_drop: float
     """How far the nose lies below the box's centre, in box heights. It grows as the head bows."""
 
@@ -30,17 +30,17 @@ def head_pose(view: View) -> HeadPose | None:
         return None
     roll = math.radians(face.roll_deg)
     downwards = np.array([-math.sin(roll), math.cos(roll)])
-    return HeadPose(view.turn_deg, float((face.landmarks[2] - face.box.centre) @ downwards / face.box.h))
+    return HeadPose(view.yaw_deg, float((face.landmarks[2] - face.box.centre) @ downwards / face.box.h))
 
 
 def name_directions(poses: Sequence[HeadPose]) -> list[str]:
     """Left and right are the picture's. Noses differ, so up and down count from the person's own usual level."""
-    unturned = [pose.nose_drop for pose in poses if abs(pose.turn_deg) < TURNED_DEG]
+    unturned = [pose.nose_drop for pose in poses if abs(pose.yaw_deg) < TURNED_DEG]
     level = median(unturned) if unturned else 0.0
 
     def direction(pose: HeadPose) -> str:
-        if abs(pose.turn_deg) >= TURNED_DEG:
-            return RIGHT if pose.turn_deg > 0 else LEFT
+        if abs(pose.yaw_deg) >= TURNED_DEG:
+            return RIGHT if pose.yaw_deg > 0 else LEFT
         if abs(pose.nose_drop - level) >= NODDED:
             return DOWN if pose.nose_drop > level else UP
         return FRONT

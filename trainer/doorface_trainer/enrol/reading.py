@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
-from doorface.profiles import load_profile
+from doorface.vision.profiles import load_profile
 from doorface_trainer.enrol.cache import Cache, content_hash, recipe
 from doorface_trainer.enrol.extraction import Findings, extract, open_video
 from doorface_trainer.enrol.people import is_photo, is_video

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorface.recognize.manifold import TRANSITION_STEP_S, Manifold
+from doorface.vision.model.manifold import TRANSITION_STEP_S, Manifold
 from doorface_trainer.enrol.extraction import Sample
 from doorface_trainer.enrol.outcome import Enrolment, Outcome
 from doorface_trainer.enrol.poses import missing_directions, name_directions
@@ -21,7 +21,7 @@ class PoseCluster:
     views: int
     pictures: list[bytes]
     direction: str
-    turn_deg: float
+    yaw_deg: float
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def summarise_poses(enrolment: Enrolment) -> PoseSummary:
     samples = [sample for each in subject for sample in each.samples]
     poses = [sample.pose for sample in samples if sample.pose]
     directions = name_directions(poses) if len(poses) == len(samples) else []
-    clusters = sorted(_clusters(manifold, samples, directions), key=lambda cluster: cluster.turn_deg)
+    clusters = sorted(_clusters(manifold, samples, directions), key=lambda cluster: cluster.yaw_deg)
     order = [cluster.index for cluster in clusters]
     moves = len(samples) > len(subject) and len(clusters) > 1
     return PoseSummary(
@@ -59,7 +59,7 @@ def _clusters(manifold: Manifold, samples: Sequence[Sample], directions: Sequenc
         # From the most typical view to the least, since a face that does not belong would be among the last.
         members = members[np.argsort(distances[members, pose])]
         shown = members[np.unique(np.linspace(0, len(members) - 1, PICTURES_PER_POSE).round().astype(int))]
-        turns = [each.turn_deg for index in members.tolist() if (each := samples[index].pose)]
+        turns = [each.yaw_deg for index in members.tolist() if (each := samples[index].pose)]
         direction = Counter(directions[index] for index in members.tolist()).most_common(1)[0][0] if directions else ""
         pictures = [samples[index].picture for index in shown]
         clusters.append(PoseCluster(int(pose), len(members), pictures, direction, float(np.median(turns or [0]))))

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from doorface.events import Reason
-from doorface.profile import Thresholds
+from doorface.vision.model.events import Reason
+from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.extraction import Appearance, Findings
 from doorface_trainer.enrol.likeness import (
     COPY_LIKENESS,

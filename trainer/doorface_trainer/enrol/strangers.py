@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorface.arrays import Floats
-from doorface.profile import Thresholds
-from doorface.recognize.manifold import unit
-from doorface.resident import Resident
+from doorface.vision.model.arrays import Floats
+from doorface.vision.model.manifold import unit
+from doorface.vision.model.resident import Resident
+from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.extraction import Appearance
 from doorface_trainer.enrol.subject import Group
 

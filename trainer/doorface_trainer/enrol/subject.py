@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from doorface.recognize.manifold import unit
+from doorface.vision.model.manifold import unit
 from doorface_trainer.enrol.extraction import Appearance
 from doorface_trainer.enrol.people import is_photo
 

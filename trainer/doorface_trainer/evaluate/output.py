@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from doorface.bundle import Bundle
-from doorface.events import Person
-from doorface.manifest import printable
+from doorface.bundle.archive import Bundle
+from doorface.names import printable
+from doorface.vision.model.events import Person
 from doorface_trainer.evaluate import charts
 from doorface_trainer.evaluate.results import Fault, Result
 from doorface_trainer.evaluate.summary import Summary

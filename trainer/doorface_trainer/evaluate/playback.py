@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from doorface.arrays import Floats, Image
-from doorface.bundle import Bundle
-from doorface.cameras.video_file import Frame
+from doorface.bundle.archive import Bundle
 from doorface.errors import DoorfaceError
-from doorface.events import Event
-from doorface.pipeline import Pipeline, TrackState
-from doorface.profile import Profile
-from doorface.profiles import load_profile
-from doorface.replay import play
-from doorface.scene import Watch
+from doorface.playback.replay import play
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.events import Event
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.profile import Profile
+from doorface.vision.model.watch import Watch
+from doorface.vision.pipeline import Pipeline, TrackState
+from doorface.vision.profiles import load_profile
 from doorface_trainer.enrol.extraction import open_video
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.photo import read_photo, to_jpeg
@@ -84,7 +84,7 @@ class _Record:
 def _hold_still(pipeline: Pipeline, photo: Image, record: _Record) -> Iterator[tuple[float, Event]]:
     for index in range(STILL_SECONDS * STILL_FPS):
         frame = Frame(photo, index / STILL_FPS)
-        yield from ((frame.time_s, event) for event in pipeline.step(photo, frame.time_s))
+        yield from ((frame.time_s, event) for event in pipeline.step(frame))
         record(index, frame, pipeline.tracks)
     yield from ((STILL_SECONDS, event) for event in pipeline.end_scene())
 

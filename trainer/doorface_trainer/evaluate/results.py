@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from doorface.events import Event, EventType, Person
+from doorface.vision.model.events import Event, EventType, Person
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.evaluate.playback import Played
 from doorface_trainer.evaluate.visits import Kind, Visit

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from doorface.arrays import Floats
-from doorface.events import EventType, Person
+from doorface.vision.model.arrays import Floats
+from doorface.vision.model.events import EventType, Person
 from doorface_trainer.evaluate.results import Fault, Miss, Result
 from doorface_trainer.evaluate.visits import Kind
 from doorface_trainer.rates import Rate

@@ -8,8 +8,8 @@ from enum import Enum
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
-from doorface.events import Person
-from doorface.manifest import printable
+from doorface.names import printable
+from doorface.vision.model.events import Person
 from doorface_trainer.enrol.people import PersonFolder, find_people, sort_files
 
 NAMES_LISTED = 8

@@ -9,8 +9,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import Delaunay
 
-from doorface.aam.mahalanobis import Population
-from doorface.aam.model import (
+from doorface.errors import DoorfaceError
+from doorface.files.npz import to_npz
+from doorface.vision.classic.aam.mahalanobis import Population
+from doorface.vision.classic.aam.model import (
     FIVE_LANDMARKS,
     PATCH_PX,
     POINTS,
@@ -23,13 +25,11 @@ from doorface.aam.model import (
     normalise_texture,
     pose_of,
 )
-from doorface.aam.search import CLOSE_UP_PX, AamSearch, close_up
-from doorface.arrays import Floats, Image
-from doorface.errors import DoorfaceError
-from doorface.geometry import Face, transform_points
-from doorface.npz import to_npz
-from doorface.recognize.five_point import face_from_landmarks
-from doorface.recognize.manifold import unit
+from doorface.vision.classic.aam.search import CLOSE_UP_PX, AamSearch, close_up
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.geometry import Face, transform_points
+from doorface.vision.model.manifold import unit
+from doorface.vision.recognize.five_point import face_from_landmarks
 from doorface_trainer.fit.common import (
     Fitted,
     degrade,

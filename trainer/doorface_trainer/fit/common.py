@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from doorface.arrays import Floats, Image
 from doorface.errors import DoorfaceError
-from doorface.geometry import Box, Face, resize
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.geometry import Face, resize
 
 T = TypeVar("T")
 HELD_OUT_ONE_IN = 5

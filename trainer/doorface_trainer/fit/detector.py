@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
-from doorface.arrays import Floats, Image
-from doorface.detect.ica_svm import IcaSvm, pyramid
-from doorface.detect.screen import MIN_CONTRAST, Screen, cut_windows
-from doorface.detect.windows import WINDOW_PX, equalise, standardise, window_of
-from doorface.geometry import bounds, grey_of
-from doorface.npz import to_npz
+from doorface.files.npz import to_npz
+from doorface.vision.classic.ica_svm import IcaSvm, pyramid
+from doorface.vision.classic.prefilter import MIN_CONTRAST, Prefilter, cut_windows
+from doorface.vision.classic.windows import WINDOW_PX, equalise, standardise, window_of
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.geometry import bounds, grey_of
 from doorface_trainer.fit.common import Fitted, degrade, is_held_out, jitter, progress, require
 from doorface_trainer.fit.photos import FaceFinder, Portrait, photos_in
 from doorface_trainer.fit.svm_export import ArchitectureOne, export
@@ -100,7 +100,7 @@ def _some(rows: Image, count: int, rng: np.random.Generator) -> Image:
     return rows if len(rows) <= count else rows[rng.choice(len(rows), count, replace=False)]
 
 
-def _fit_screen(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator) -> Screen:
+def _fit_screen(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator) -> Prefilter:
     def anywhere(level: Image) -> Image:
         windows = cut_windows(
             level, rng.integers(0, np.array(level.shape[::-1]) - WINDOW_PX + 1, (1 + level.size // 2000, 2))
@@ -113,7 +113,7 @@ def _fit_screen(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.
     template = np.linalg.solve(scatter, positives.mean(axis=0) - negatives.mean(axis=0))
     template = (template - template.mean()).astype(np.float32)
     threshold = np.array(np.quantile(positives @ template, 1 - TEMPLATE_RECALL), np.float32)
-    screen = Screen(template, threshold, *[np.empty(0)] * 4)
+    screen = Prefilter(template, threshold, *[np.empty(0)] * 4)
 
     def past_template(level: Image) -> Image:
         return cut_windows(level, _some(screen.past_template(level), 1 + level.size // 1500, rng))
@@ -143,7 +143,7 @@ def _fit_screen(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.
 
 
 def _fit_svm(
-    faces: Image, screen: Screen, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator
+    faces: Image, screen: Prefilter, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator
 ) -> tuple[bytes, int]:
     ica = ArchitectureOne().fit(equalise(faces))
     positives = ica.transform(equalise(faces))

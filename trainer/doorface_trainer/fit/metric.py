@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import scipy.linalg
 
-from doorface.aam.aligner import AamAligner
-from doorface.arrays import Floats
-from doorface.geometry import Box, Face, upright_crop
-from doorface.npz import to_npz
-from doorface.recognize.texture import TextureFeatures, describe
+from doorface.files.npz import to_npz
+from doorface.vision.classic.aam.aligner import AamAligner
+from doorface.vision.classic.texture import TextureFeatures, describe
+from doorface.vision.model.arrays import Floats
+from doorface.vision.model.box import Box
+from doorface.vision.model.geometry import Face, upright_crop
 from doorface_trainer.fit.common import Fitted, degrade, is_held_out, jitter, progress, require, within_class
 from doorface_trainer.fit.photos import FaceFinder, Portrait
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from doorface.aam.search import AamSearch
-from doorface.arrays import Image
-from doorface.detect.viola_jones import ViolaJones
 from doorface.errors import DoorfaceError
-from doorface.geometry import Box, Face, bounds, grey_of
+from doorface.vision.classic.aam.search import AamSearch
+from doorface.vision.classic.viola_jones import ViolaJones
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.geometry import Face, bounds, grey_of
 from doorface_trainer.enrol.people import files_under, is_photo
 from doorface_trainer.fit.common import progress
 from doorface_trainer.fit.labels import LABELS, read_labels

@@ -10,11 +10,12 @@ from onnx import TensorProto, helper
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
-from doorface.arrays import Floats, Image
 from doorface.errors import DoorfaceError
-from doorface.geometry import Box, Face, upright_crop
-from doorface.network import Network
-from doorface.track.pose_score import pose_features
+from doorface.vision.classic.pose_score import pose_features
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.geometry import Face, upright_crop
+from doorface.vision.network import Network
 from doorface_trainer.fit.common import Fitted, degrade, is_held_out, jitter, progress, require
 from doorface_trainer.fit.labels import Row, read_labels
 from doorface_trainer.fit.photos import FaceFinder

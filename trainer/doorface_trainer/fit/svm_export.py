@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
-from doorface.arrays import Floats
+from doorface.vision.model.arrays import Floats
 from doorface_trainer.fit.common import principal_modes
 from doorface_trainer.portable import IR_VERSION, OPSET
 

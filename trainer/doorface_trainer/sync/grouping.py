@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from doorface.arrays import Floats
 from doorface.errors import DoorfaceError
-from doorface.profile import Profile, find_faces
 from doorface.store.sightings import Sighting
+from doorface.vision.model.arrays import Floats
+from doorface.vision.model.profile import Profile, find_faces
 from doorface_trainer.photo import read_photo
 from doorface_trainer.sync.pull import UNGROUPED, make_private_folder
 

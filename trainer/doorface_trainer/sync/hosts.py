@@ -8,8 +8,8 @@ from typing import Any
 
 from doorface.address import parse_broker
 from doorface.errors import DoorfaceError
+from doorface.files.text_files import read_toml
 from doorface.publish.login import Login
-from doorface.text_files import read_toml
 
 DEFAULT_HOSTS = Path("doors.toml")
 DEFAULT_USERNAME = "technician"

@@ -4,12 +4,12 @@ import json
 import re
 from pathlib import Path
 
-from doorface.atomic import replacing
-from doorface.bundle import MAX_UNPACKED_MB
+from doorface.bundle.archive import MAX_UNPACKED_MB
+from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
-from doorface.manifest import sha256
+from doorface.files.atomic import replacing
+from doorface.files.zipped import Zipped
 from doorface.store.sightings import Sighting
-from doorface.zipped import Zipped
 from doorface_trainer.sync.hosts import Door
 from doorface_trainer.sync.remote import ask
 

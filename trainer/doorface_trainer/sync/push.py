@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import click
 
-from doorface.bundle import Archive
+from doorface.bundle.archive import Archive
+from doorface.bundle.manifest import Manifest, is_called
+from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
-from doorface.manifest import Manifest, is_called
-from doorface.self_test import tested_profile
 from doorface.store.state import State, changes
-from doorface_trainer.sync.board import Board, Notice
+from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.hosts import Door, Site
 from doorface_trainer.sync.remote import at_each, order, survey
 from doorface_trainer.sync.report import conclude, print_table
@@ -63,7 +63,7 @@ class Rollout:
         waiting = [door for door in plans if door not in done]
         click.echo()
         if waiting and self.canary_s and login:
-            with Board(login) as board:
+            with Broker(login) as board:
                 canary = _choose_canary(board, waiting)
                 try:
                     done[canary] = self._try_canary(board, canary, plans[canary], self.canary_s)
@@ -95,7 +95,7 @@ class Rollout:
         request = {"verb": "install", "people": [listed.id for listed in plan.manifest.people], "force": self.force}
         return f"{order(door, request, update)} (sent {len(update) / 1000:,.1f} kB)"
 
-    def _try_canary(self, board: Board, door: Door, plan: Plan, watch_s: float) -> str:
+    def _try_canary(self, board: Broker, door: Door, plan: Plan, watch_s: float) -> str:
         log.info("Trying %s first, and watching it for %g s", door.name, watch_s)
         before = board.notice(door.name)
         done = self._send(door, plan)
@@ -120,7 +120,7 @@ def _people_for(door: Door, offered: Manifest, state: State) -> set[str] | None:
     return {person.id for person in known if any(is_called(person, word) for word in door.people)}
 
 
-def _choose_canary(board: Board, doors: list[Door]) -> Door:
+def _choose_canary(board: Broker, doors: list[Door]) -> Door:
     """Only a healthy door can show that a bundle does harm. One that merely lacks a bundle counts as healthy."""
     notices = {door: board.notice(door.name) for door in doors}
     ready = [

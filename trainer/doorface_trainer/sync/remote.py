@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from doorface.errors import DoorfaceError
-from doorface.store.protocol import decode, encode
+from doorface.service.sync.protocol import decode, encode
 from doorface.store.state import State
 from doorface_trainer.sync.hosts import Door
 

@@ -3,12 +3,13 @@
 import logging
 from contextlib import suppress
 
+from doorface.bundle.manifest import PERSON_ID, is_called, names
 from doorface.errors import DoorfaceError
-from doorface.events import Person
-from doorface.manifest import PERSON_ID, is_called, names, printable
-from doorface.store.suspension import suspension_payload, suspension_topic
+from doorface.names import printable
+from doorface.publish.suspension import suspension_payload, suspension_topic
+from doorface.vision.model.events import Person
 from doorface_trainer.enrol.people import person_id
-from doorface_trainer.sync.board import Board, Notice
+from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.hosts import Door, Site
 from doorface_trainer.sync.remote import at_each, order, survey
 from doorface_trainer.sync.report import conclude
@@ -61,7 +62,7 @@ def _identify(word: str, site: Site) -> tuple[Person, str | None]:
 
 
 def _ids_on_broker(site: Site) -> set[str]:
-    with suppress(DoorfaceError), Board(site.login()) as board:
+    with suppress(DoorfaceError), Broker(site.login()) as board:
         notices = [board.notice(door.name) for door in site.doors]
         keys = ("residents", "suspended", "revoked")
         return {each for notice in notices for key in keys for each in notice.ids(key) if PERSON_ID.fullmatch(each)}
@@ -70,7 +71,7 @@ def _ids_on_broker(site: Site) -> set[str]:
 
 def _leave(site: Site, person: Person, payload: str) -> dict[Door, Notice]:
     listed = [door for door in site.doors if door.is_listed]
-    with Board(site.login()) as board:
+    with Broker(site.login()) as board:
         board.leave((suspension_topic(door.name, person.id) for door in listed), payload)
         return {door: board.notice(door.name) for door in listed}
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import click
 
 from doorface.errors import DoorfaceError
-from doorface.manifest import printable
+from doorface.names import printable
 from doorface_trainer.sync.hosts import Door
 
 

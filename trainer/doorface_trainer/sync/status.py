@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from doorface.bundle.manifest import Manifest, parse_time
 from doorface.errors import DoorfaceError
-from doorface.manifest import Manifest, parse_time
-from doorface_trainer.sync.board import Board, Notice
+from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.hosts import Door, Site
 from doorface_trainer.sync.report import print_table
 
@@ -20,7 +20,7 @@ class _Release:
 
 def show_status(site: Site, wanted: Manifest | None) -> None:
     """A door is behind `wanted`, or else behind the newest bundle that a door of the same site runs."""
-    with Board(site.login()) as board:
+    with Broker(site.login()) as board:
         notices = {door: board.notice(door.name) for door in site.doors}
     # Someone may be revoked at one door because its list of people changed. At a door for everyone, it is a removal.
     removed = {key for door, each in notices.items() if door.people is None for key in each.ids("revoked")}

@@ -1,0 +1,16 @@
+"""What is asked of a camera."""
+
+from dataclasses import dataclass
+
+MAX_SIDE_PX = 8192
+CAMERA_THREAD = "camera"
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    resolution: tuple[int, int] | None = None
+    """Width and height before rotation. Each kind of camera has its own default."""
+    max_fps: float = 15
+    rotation_deg: int = 0
+    """Clockwise."""
+    noir: bool = False

@@ -1,0 +1,31 @@
+"""`doorface record`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from doorface.commands._group import PATH
+from doorface.commands._options import or_service_config, with_settings
+from doorface.service.config import SERVICE_CONFIG, load_settings
+
+CAMERA_KEYS = ("source", "resolution", "max_fps", "rotation_deg", "noir", "state_dir", "runtime_dir")
+
+
+@with_settings(*CAMERA_KEYS, default=f"  [default: {SERVICE_CONFIG}]")
+@click.command()
+@click.argument("name", required=False)
+@click.option("-o", "--output", type=PATH, metavar="MP4", help="Write here, instead of keeping it for `pull`.")
+@click.option(
+    "--step-s",
+    type=click.IntRange(1, 30),
+    metavar="N",
+    default=3,
+    show_default=True,
+    help="Seconds for each movement.",
+)
+def command(config: Path | None, name: str | None, output: Path | None, step_s: int, **given: Any) -> None:
+    """Record an enrolment clip of the person NAME with the door's camera, prompting for each head movement."""
+    from doorface.service.record import record_clip
+
+    record_clip(load_settings(or_service_config(config), given), name, output, step_s)

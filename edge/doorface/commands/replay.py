@@ -1,0 +1,34 @@
+"""`doorface replay`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from doorface.commands._group import PATH
+from doorface.commands._options import with_settings
+from doorface.errors import DoorfaceError
+from doorface.files.outputs import check_outputs
+from doorface.service.config import load_settings
+
+
+@with_settings("bundle", "zone", "min_face_px")
+@click.command()
+@click.option("--tracks", type=PATH, metavar="CSV", help="Write each live track's box in each frame (one FILE only).")
+@click.option("--annotate", type=PATH, metavar="MP4", help="Write the video with tracks and verdicts drawn on it.")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+def command(
+    config: Path | None, tracks: Path | None, annotate: Path | None, files: tuple[str, ...], **given: Any
+) -> None:
+    """Run the door's loop over video files, and print the events."""
+    from doorface.bundle.archive import read_bundle
+    from doorface.playback.replay import replay
+
+    settings = load_settings(config, given)
+    if not settings.bundle:
+        raise DoorfaceError("replay needs a bundle; give --bundle")
+    if tracks and len(files) > 1:
+        raise DoorfaceError(f"--tracks takes one video, not {len(files)}")
+    check_outputs([tracks, annotate], [settings.bundle, config, *map(Path, files)])
+    for line in replay(read_bundle(settings.bundle), files, tracks, annotate, settings.watch):
+        print(line, flush=True)

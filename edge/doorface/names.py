@@ -1,0 +1,29 @@
+"""Rules for the names that users give: of doors, and of people."""
+
+import re
+import unicodedata
+
+from doorface.errors import DoorfaceError
+
+
+def parse_device_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text):
+        raise DoorfaceError(f"the device id {text!r} must be 1 to 64 ASCII letters, digits, '_' or '-'")
+    return text
+
+
+def normal_name(name: str) -> str:
+    """The one spelling in which a name is stored and published. macOS and Linux spell accents differently."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or Unicode form."""
+    return unicodedata.normalize("NFC", " ".join(unicodedata.normalize("NFD", name).casefold().split()))
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal."""
+    return "".join(
+        ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") else each for each in text
+    )

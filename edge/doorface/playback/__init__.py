@@ -1,0 +1,1 @@
+"""Runs the pipeline over files: replay, annotation and the benchmark."""

@@ -1,0 +1,79 @@
+"""Runs the pipeline over files at full effort, as fast as it can, with the same result each time."""
+
+import csv
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+
+from doorface.bundle.archive import Bundle
+from doorface.bundle.self_test import tested_profile
+from doorface.cameras.video_file import VideoFile
+from doorface.errors import DoorfaceError
+from doorface.files.atomic import replacing
+from doorface.playback.annotate import annotated_video
+from doorface.vision.model.events import Event
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.watch import Watch
+from doorface.vision.pipeline import EVERYTHING, Pipeline, TrackState
+
+Observer = Callable[[int, Frame, list[TrackState]], None]
+"""Is shown each frame's index, the frame and its live tracks."""
+
+
+def play(pipeline: Pipeline, video: VideoFile, observers: Sequence[Observer] = ()) -> Iterator[tuple[float, Event]]:
+    """Each event with its offset in seconds. Open tracks end with the file, even a damaged one."""
+    time_s = 0.0
+    damage = None
+    try:
+        for index, frame in enumerate(video.frames()):
+            time_s = frame.time_s
+            yield from ((time_s, event) for event in pipeline.step(Frame(frame.image, time_s)))
+            for observe in observers:
+                observe(index, frame, pipeline.tracks)
+    except DoorfaceError as error:
+        damage = error
+    yield from ((time_s, event) for event in pipeline.end_scene())
+    if damage:
+        raise damage
+
+
+def replay(
+    bundle: Bundle,
+    sources: Sequence[str],
+    tracks: Path | None = None,
+    annotate: Path | None = None,
+    watch: Watch = EVERYTHING,
+) -> Iterator[str]:
+    """One JSON line for each event."""
+    # A mistyped last name should not wait for the first hour of video.
+    fps, *_ = [VideoFile(Path(source)).fps for source in sources]
+    profile = tested_profile(bundle)
+    with ExitStack() as outputs:
+        observers: list[Observer] = []
+        if tracks:
+            observers.append(outputs.enter_context(_track_table(tracks)))
+        if annotate:
+            observers.append(outputs.enter_context(annotated_video(annotate, fps)))
+        for source in sources:
+            pipeline = Pipeline(profile, bundle.residents, watch)
+            for offset_s, event in play(pipeline, VideoFile(Path(source)), observers):
+                # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
+                time = datetime.fromtimestamp(offset_s, timezone.utc)
+                place = {"source": source, "offset_s": round(offset_s, 3)}
+                yield json.dumps(event.payload(time, "replay", bundle.id) | place)
+
+
+@contextmanager
+def _track_table(path: Path) -> Iterator[Observer]:
+    with replacing(path) as draft, draft.open("w", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["frame", "id", "x", "y", "w", "h"])
+
+        def write(index: int, _: Frame, tracks: list[TrackState]) -> None:
+            for track in tracks:
+                box = track.face.box
+                table.writerow([index, track.number, *(f"{value:.1f}" for value in (box.x, box.y, box.w, box.h))])
+
+        yield write

@@ -1,0 +1,123 @@
+"""Runs the pipeline within the CPU budget, and keeps it in step with the bundle and the camera."""
+
+import ctypes
+import logging
+import math
+import time
+from contextlib import suppress
+
+from doorface.cameras.camera import Camera, CameraState, Health
+from doorface.service.budget import CpuBudget
+from doorface.service.load import LoadMeter
+from doorface.service.reporter import Reporter
+from doorface.service.settings import Settings
+from doorface.store.loader import BundleLoader, Loaded
+from doorface.vision.model.events import Event, Person
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.scene import Scene
+from doorface.vision.pipeline import Pipeline, TrackState
+
+ERROR_LOG_INTERVAL_S = 60.0
+
+log = logging.getLogger(__name__)
+
+
+class Analyser:
+    """Tracks that end for a cause other than a frame, such as a new bundle, go straight to the reporter."""
+
+    def __init__(self, settings: Settings, camera: Camera, loader: BundleLoader, reporter: Reporter) -> None:
+        self._watch, self._camera, self._loader, self._reporter = settings.watch, camera, loader, reporter
+        self._loaded: Loaded | None = None
+        self._pipeline: Pipeline | None = None
+        self._error_logged_s = -math.inf
+        self.people: list[Person] | None = None
+        self.bundle_id = ""
+        self.health = Health(CameraState.STARTING)
+        self.frame_size: tuple[int, int] | None = None
+        self.frame_errors, self.is_failing, self.is_stale = 0, False, False
+        self._follow_bundle()
+        self._budget = CpuBudget(settings.cpu_budget, cpu_clock=self._cpu_s)
+        self.meter = LoadMeter(settings.cpu_budget, self._cpu_s)
+
+    @property
+    def scene(self) -> Scene:
+        return self._pipeline.scene if self._pipeline and not self.health.is_faulty else Scene()
+
+    @property
+    def tracks(self) -> list[TrackState]:
+        return self._pipeline.tracks if self._pipeline else []
+
+    def analyse(self, frame: Frame | None) -> list[Event]:
+        """Takes the result of every read, also of one that brought no frame."""
+        self._follow_bundle()
+        self._follow_camera()
+        if not frame:
+            return []
+        self.meter.frames += 1
+        self.is_stale = not frame.is_fresh
+        if frame.size != self.frame_size:
+            log.info("camera: frames of %dx%d", *frame.size)
+            self.frame_size = frame.size
+            self.end_tracks()
+        if not self._pipeline or not (effort := self._budget.effort()):
+            return []
+        try:
+            events = self._pipeline.step(frame, effort)
+        except Exception:
+            self._note_error(frame.time_s)
+            return []
+        self.is_failing = False
+        self.meter.analysed += 1
+        scene = self._pipeline.scene
+        self._camera.steer(scene.face_brightness)
+        self._camera.set_busy(scene.motion or bool(self.tracks))
+        return events
+
+    def end_tracks(self) -> None:
+        if self._pipeline:
+            self._report(self._pipeline.end_scene())
+
+    def _cpu_s(self) -> float:
+        return time.process_time() + self._camera.child_cpu_s()
+
+    def _follow_bundle(self) -> None:
+        self._loader.poll()
+        loaded = self._loader.current
+        if not loaded or loaded is self._loaded:
+            return
+        self._loaded = loaded
+        if self._pipeline:
+            self._report(self._pipeline.change_residents(loaded.profile, loaded.residents))
+        else:
+            self._pipeline = Pipeline(loaded.profile, loaded.residents, self._watch)
+        self.bundle_id, self.people = loaded.bundle_id, [resident.person for resident in loaded.residents]
+        self._reporter.keep_only(self.people)
+        _release_memory()
+
+    def _follow_camera(self) -> None:
+        health = self._camera.health()
+        if health == self.health:
+            return
+        log.info("camera: %s%s", health.state.value, f" ({health.problem})" if health.problem else "")
+        self.health = health
+        if health.is_faulty:
+            self.is_failing = False
+            self.end_tracks()
+
+    def _note_error(self, time_s: float) -> None:
+        self.frame_errors += 1
+        self.is_failing = True
+        if time_s - self._error_logged_s >= ERROR_LOG_INTERVAL_S:
+            self._error_logged_s = time_s
+            log.exception("a frame failed (%d so far); carrying on with the next", self.frame_errors)
+        # Their state is half updated.
+        self.end_tracks()
+
+    def _report(self, events: list[Event]) -> None:
+        self._reporter.report(events, self.bundle_id, time.monotonic())
+
+
+def _release_memory() -> None:
+    """Loading a bundle leaves tens of megabytes that glibc would keep. Other C libraries lack the call."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,69 @@
+"""The TOML config, in which any option of `doorface run` can stand."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from doorface.cameras.source import Kind, Source
+from doorface.errors import DoorfaceError
+from doorface.files.text_files import read_toml
+from doorface.service.settings import OPTIONS, Settings
+
+SERVICE_CONFIG = Path("/etc/doorface/doorface.toml")
+PASSWORD_FILE = "mqtt-password"
+
+
+def load_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
+    """The command line wins over the config. In `given`, None stands for an option that was left out."""
+    values = _read_config(config) if config else {}
+    settings = Settings(**values | {key: value for key, value in given.items() if value is not None})
+    if settings.mqtt_password_file or not config:
+        return settings
+    # The service cannot read the file itself, and gets a copy from systemd.
+    folders = (os.environ.get("CREDENTIALS_DIRECTORY", config.parent), config.parent)
+    found = (path for folder in folders if (path := Path(folder, PASSWORD_FILE)).is_file())
+    return replace(settings, mqtt_password_file=next(found, None))
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    values = {}
+    for key, value in read_toml(path, "the config").items():
+        if isinstance(value, dict):
+            raise DoorfaceError(f"the config {path} has a section [{key}], but its keys stand at the top level")
+        if key not in OPTIONS:
+            close = difflib.get_close_matches(key.lower(), OPTIONS, 1)
+            hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(OPTIONS)}"
+            raise DoorfaceError(f"the config {path} has an unknown key {key!r}; {hint}")
+        try:
+            values[key] = _anchored(_convert(OPTIONS[key], value), path.parent)
+        except (DoorfaceError, click.BadParameter) as error:
+            raise DoorfaceError(f"in the config {path}, {key}: {error}") from None
+    return values
+
+
+def _convert(option: click.Option, value: object) -> Any:
+    """By the command line's own rules."""
+    if option.is_flag:
+        if not isinstance(value, bool):
+            raise DoorfaceError("it must be true or false, without quotes")
+        return value
+    if isinstance(value, list) and option.name in ("zone", "resolution"):
+        value = ",".join(map(str, value))
+    if type(value) not in (str, int, float):
+        raise DoorfaceError("it must be text or a number")
+    text = str(value).strip()
+    if not text or "\0" in text:
+        raise DoorfaceError("it is empty or not text; for the default, remove the line")
+    return option.type.convert(text, None, None)
+
+
+def _anchored(value: Any, folder: Path) -> Any:
+    """A relative path starts at the config, since a service has no folder of its own."""
+    if isinstance(value, Source) and value.kind is Kind.FILE:
+        return Source.parse(str(folder.absolute() / value.location))
+    return folder / value if isinstance(value, Path) else value

@@ -1,0 +1,49 @@
+"""Gathers the door's status from its parts."""
+
+from doorface.cameras.camera import Camera
+from doorface.publish.status import Status
+from doorface.service.analyser import Analyser
+from doorface.service.reporter import Reporter
+from doorface.store.loader import BundleLoader
+from doorface.version import software_version
+
+
+def gather_status(analyser: Analyser, camera: Camera, loader: BundleLoader, reporter: Reporter) -> Status:
+    scene, lag_s = analyser.scene, camera.lag_s()
+    named = [(track.person, track) for track in analyser.tracks if track.person and loader.admits(track.person)]
+    manifest = loader.current.manifest if loader.current else None
+    return Status(
+        camera=analyser.health.state.value,
+        camera_problem=analyser.health.problem,
+        frame_size=analyser.frame_size,
+        frame_errors=analyser.frame_errors,
+        lag_s=lag_s,
+        stale=analyser.is_stale,
+        motion=bool(scene.motion),
+        too_dark=bool(scene.too_dark),
+        tamper=scene.tamper,
+        repeated_failures=scene.repeated_failures,
+        awaiting_turn=tuple(
+            sorted({person.name for person, track in named if track.awaiting_turn and not reporter.withholds(person)})
+        ),
+        withheld={
+            person.name: why.value for person, track in named if (why := reporter.withholds(person) or track.withheld)
+        },
+        software=software_version(),
+        last_person=reporter.last_person,
+        last_seen=reporter.last_seen,
+        **vars(analyser.meter.load),
+        bundle=manifest.id if manifest else None,
+        bundle_created=manifest.created if manifest else None,
+        bundle_problem=loader.problem,
+        site=manifest.site if manifest else None,
+        residents=tuple(listed.id for listed in manifest.people) if manifest else (),
+        suspended=loader.suspended,
+        revoked=loader.revoked,
+    )
+
+
+def describe(status: Status) -> str:
+    """One line for `systemctl status`."""
+    problems = "; ".join(filter(None, (status.bundle_problem, status.camera_problem)))
+    return problems or f"camera {status.camera}, bundle {status.bundle or ''}"

@@ -1,0 +1,7 @@
+"""Where the door keeps its data, and how much, unless its settings say otherwise."""
+
+from pathlib import Path
+
+DEFAULT_STATE_DIR = Path("/var/lib/doorface")
+DEFAULT_MAX_COUNT = 200
+DEFAULT_MAX_AGE_DAYS = 7

@@ -1,0 +1,1 @@
+"""Pictures in, events out, with no I/O, threads or clock."""

@@ -1,0 +1,1 @@
+"""The papers' detectors, AAM, searches and features. Only a profile that uses them loads them."""

@@ -1,0 +1,60 @@
+"""Combines the frame skip and the skin filter into the regions to search."""
+
+import math
+
+import numpy as np
+
+from doorface.vision.gate import tiles
+from doorface.vision.gate.frame_skip import FrameSkip
+from doorface.vision.gate.skin import skin_tiles
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.shortcuts import Shortcuts
+from doorface.vision.model.timing import is_due
+from doorface.vision.model.watch import WHOLE_FRAME
+
+CHANGE_SWEEP_S = 0.55
+FULL_SWEEP_S = 2.0
+MOTION_HOLD_S = 3.0
+# Of the zone's brighter parts, in grey levels. Two levels, so that the report does not flicker at dusk.
+DARK_BELOW, LIGHT_ABOVE = 30, 40
+
+
+class SearchPlanner:
+    """Changed skin is searched at once, any other change soon, and the whole zone now and then."""
+
+    def __init__(self, zone: Box = WHOLE_FRAME, shortcuts: Shortcuts | None = None) -> None:
+        self._shortcuts = shortcuts or Shortcuts()
+        self._frame_skip = FrameSkip()
+        self._zone = tiles.touching(zone)
+        self._unsearched = self._zone.copy()
+        self._change_swept_s = self._fully_swept_s = self._moved_s = -math.inf
+        self.motion = self.too_dark = False
+
+    def regions(self, frame: Frame) -> list[Box]:
+        time_s = frame.time_s
+        thumbnail = tiles.thumbnail(frame.image if frame.small is None else frame.small)
+        changed = self._frame_skip.changed_tiles(thumbnail) & self._zone
+        self._note_scene(thumbnail, changed, time_s)
+        self._unsearched |= changed if self._shortcuts.frame_skip else self._zone
+        if is_due(time_s, self._fully_swept_s, FULL_SWEEP_S):
+            self._fully_swept_s = self._change_swept_s = time_s
+            chosen = self._zone
+        elif not self._unsearched.any():
+            return []
+        elif is_due(time_s, self._change_swept_s, CHANGE_SWEEP_S) or not self._shortcuts.skin_filter:
+            self._change_swept_s = time_s
+            chosen = self._unsearched.copy()
+        else:
+            chosen = self._unsearched & skin_tiles(thumbnail)
+        self._unsearched &= ~chosen
+        return tiles.regions(chosen, Box(0, 0, *frame.size))
+
+    def _note_scene(self, thumbnail: Image, changed: Image, time_s: float) -> None:
+        # The first frame differs from nothing.
+        if changed.any() and self._fully_swept_s > -math.inf:
+            self._moved_s = time_s
+        self.motion = time_s - self._moved_s < MOTION_HOLD_S
+        levels = np.sort(tiles.mean_levels(thumbnail)[self._zone])
+        self.too_dark = bool(levels[len(levels) * 3 // 4] < (LIGHT_ABOVE if self.too_dark else DARK_BELOW))

@@ -1,0 +1,163 @@
+"""Follows every face in a scene. The pipeline and the trainer's enrolment both stand on it."""
+
+import itertools
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
+from doorface.vision.gate.planner import SearchPlanner
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.events import Reason
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import Face, bounds
+from doorface.vision.model.overlap import same_face, suppress_overlaps
+from doorface.vision.model.profile import Profile
+from doorface.vision.model.timing import is_due
+from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX, WHOLE_FRAME, Watch
+from doorface.vision.track.association import associate
+from doorface.vision.track.track import Track
+
+# A track in an unchanged part of the picture is still checked this often.
+STILL_CHECK_S = 1.0
+FACE_WITH_MARGIN = 1.4
+# Beyond this, a scan misjudges the roll.
+MAX_SCANNED_ROLL_DEG = 20
+# A close look may find a face somewhat larger than the scan did.
+MIN_CANDIDATE_SHARE = 0.8
+
+
+class Tracker:
+    def __init__(self, profile: Profile, min_face_px: float = DEFAULT_MIN_FACE_PX, zone: Box = WHOLE_FRAME) -> None:
+        self.profile = profile
+        self._watch = Watch(zone, min_face_px)
+        self._numbers = itertools.count(1)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forgets the scene. Track numbers are not used again."""
+        self.tracks: list[Track] = []
+        self.ignored: list[tuple[Face, Reason]] = []
+        """The faces that the last search found outside the zone or too small for a track."""
+        self.planner = SearchPlanner(self._watch.zone, self.profile.shortcuts)
+        self._searched_s = -math.inf
+
+    def is_search_due(self, time_s: float, effort: float) -> bool:
+        interval_s = self.profile.search_interval_s if self.profile.shortcuts.spaced_searches else 0
+        return is_due(time_s, self._searched_s, interval_s / effort)
+
+    def update(self, frame: Frame, wanted: Collection[Track] = (), effort: float = 1.0) -> list[Track]:
+        """Moves every track on to this frame, and returns those that ended.
+
+        The `wanted` tracks are looked for even if the frame would have been skipped.
+        """
+        time_s = frame.time_s
+        for track in self.tracks:
+            track.advance(time_s)
+        sought = [track for track in self.tracks if track in wanted]
+        found: list[Face] = []
+        if self.is_search_due(time_s, effort):
+            self._searched_s = time_s
+            regions = self.planner.regions(frame)
+            found = [face for region in regions for face in self._scan(frame.image, region)]
+            if regions:
+                self.ignored = [(face, flaw) for face in found if (flaw := self._why_ignored(face, frame.image))]
+            sought = [
+                track
+                for track in self.tracks
+                if track in wanted
+                or track.misses
+                or is_due(time_s, track.seen_s, STILL_CHECK_S)
+                or any(track.face.box.overlap(region) for region in regions)
+            ]
+        if not (found or self.tracks):
+            return []
+        image = frame.image
+        self._observe(image, time_s, sought, found, wanted)
+        ended = [track for track in self.tracks if track.is_lost(image) or self._has_left_zone(track, image)]
+        self.tracks = [track for track in self.tracks if track not in ended]
+        return ended
+
+    def restart(self, track: Track, image: Image, time_s: float) -> Track:
+        """Replaces a track with a new one at the same place."""
+        self.tracks.remove(track)
+        self.tracks.append(Track(next(self._numbers), image, track.detection or track.face, time_s))
+        return self.tracks[-1]
+
+    def _scan(self, image: Image, region: Box) -> list[Face]:
+        """Half a face passes for a whole one, so a region is widened wherever its border runs through a face."""
+        for track in self.tracks:
+            if track.face.box.overlap(region):
+                region = region.hull(track.face.box.scaled(FACE_WITH_MARGIN))
+        found = self.profile.detector.scan(image, region, self._watch.min_face_px)
+        wider = region
+        for face in found:
+            surroundings = face.box.scaled(FACE_WITH_MARGIN).intersection(bounds(image))
+            if surroundings.intersection(region).area < surroundings.area - 1:
+                wider = wider.hull(face.box.scaled(2 * FACE_WITH_MARGIN))
+        return found if wider is region else self.profile.detector.scan(image, wider, self._watch.min_face_px)
+
+    def _observe(
+        self, image: Image, time_s: float, sought: list[Track], found: list[Face], wanted: Collection[Track]
+    ) -> None:
+        confirm, locator = self.profile.detector.confirm, self.profile.locator
+        scanned = associate(self.tracks, found, time_s)
+        matches = {
+            track: _with_roll(face, track)
+            for track, face in scanned.items()
+            if track not in wanted and self._scan_suffices(track, face)
+        }
+        # Looking at each track's own place and roll comes first, since a scan misses tilted faces.
+        proposals = {track: locator.propose(image, track) for track in sought if track not in matches}
+        faces = list(filter(None, (confirm(image, proposal or track.face) for track, proposal in proposals.items())))
+        new = [face for face in _besides(found, [*faces, *matches.values()]) if self._deserves_look(face, image)]
+        faces = suppress_overlaps([*faces, *filter(None, (confirm(image, face) for face in new))])
+        faces = _besides(faces, matches.values())
+        matches |= associate([track for track in self.tracks if track not in matches], faces, time_s)
+        for track in self.tracks:
+            if track in matches:
+                track.see(image, matches[track])
+                continue
+            if track in sought:
+                track.miss()
+            if proposal := proposals.get(track):
+                track.carry(image, proposal)
+            elif self.profile.shortcuts.mean_shift:
+                track.bridge(image)
+        for face in faces:
+            if face not in matches.values() and self._deserves_track(face, image):
+                self.tracks.append(Track(next(self._numbers), image, face, time_s))
+
+    def _scan_suffices(self, track: Track, face: Face) -> bool:
+        is_plain = not track.misses and abs(track.face.roll_deg) <= MAX_SCANNED_ROLL_DEG
+        is_sure = face.confidence >= self.profile.thresholds.new_track_confidence and same_face(
+            face.box, track.face.box
+        )
+        return self.profile.shortcuts.scan_follows and is_plain and is_sure
+
+    def _deserves_look(self, face: Face, image: Image) -> bool:
+        large_enough = max(face.box.w, face.box.h) >= MIN_CANDIDATE_SHARE * self._watch.min_face_px
+        return large_enough and face.box.overlap(self._watch.zone_in(bounds(image))) > 0
+
+    def _has_left_zone(self, track: Track, image: Image) -> bool:
+        """Wholly, so that someone on its border keeps one track."""
+        return not track.face.box.overlap(self._watch.zone_in(bounds(image)))
+
+    def _deserves_track(self, face: Face, image: Image) -> bool:
+        return face.confidence >= self.profile.thresholds.new_track_confidence and not self._why_ignored(face, image)
+
+    def _why_ignored(self, face: Face, image: Image) -> Reason | None:
+        if face.confidence < self.profile.thresholds.new_track_confidence:
+            return None
+        if not self._watch.zone_in(bounds(image)).contains(face.box.centre):
+            return Reason.OUTSIDE_ZONE
+        return Reason.TOO_SMALL if max(face.box.w, face.box.h) < self._watch.min_face_px else None
+
+
+def _with_roll(face: Face, track: Track) -> Face:
+    """A scan without landmarks knows no roll. The last one measured stands in, since the predicted one would drift."""
+    return face if face.landmarks is not None else replace(face, roll_deg=track.last_look[1].roll_deg)
+
+
+def _besides(faces: list[Face], known: Collection[Face]) -> list[Face]:
+    return [face for face in faces if not any(same_face(face.box, other.box) for other in known)]

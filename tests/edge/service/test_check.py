@@ -1,0 +1,127 @@
+"""`doorface check` and `doorface record`, alone and beside a running service."""
+
+import os
+import re
+
+import cv2
+import pytest
+
+from broker import certificate, free_port, login_of, logins, mosquitto
+from door import door, options, rtsp_address, rtsp_camera
+from doorface.cameras.video_file import VideoFile
+from doorface.errors import DoorfaceError
+from doorface.service.check.broker import check_broker
+from doorface.service.check.clock import check_clock
+from doorface.service.config import load_settings
+from doorface.service.record import MOVEMENTS
+from support import assert_refused, command, events_of, story, succeeded
+
+
+def findings(result):
+    """Each part's levels and words."""
+    parts = {}
+    for level, part, text in re.findall(r"(?m)^(\w+) +(\w+) +(.*)$", result.stdout):
+        parts[part] = f"{parts.get(part, '')}{level}: {text}\n"
+    return parts
+
+
+def broker_findings(tmp_path, port, text="", user="porch", scheme="mqtt"):
+    (tmp_path / "mqtt-password").write_text(login_of(user)[1] if user else "")
+    (tmp_path / "door.toml").write_text(f"mqtt = '{scheme}://127.0.0.1:{port}'\ndevice_id = 'porch'\n{text}")
+    return [f"{each.level.value}: {each.text}" for each in check_broker(load_settings(tmp_path / "door.toml", {}))]
+
+
+def test_each_fault_is_named_with_its_remedy_and_no_password(tmp_path):
+    broker = f"mqtt://porch:s3cret@127.0.0.1:{free_port()}"
+    result = command("doorface", "check", *options(state_dir=tmp_path, source=rtsp_address(free_port()), mqtt=broker))
+    found = findings(result)
+    assert result.returncode == 1
+    assert result.stderr == "Error: not ready: mend the bundle and the camera and the broker\n"
+    assert list(found) == ["config", "bundle", "camera", "broker", "clock"]
+    assert re.match("FAIL.*doorface install", found["bundle"])
+    assert re.match("FAIL.*address, path and password", found["camera"])
+    assert re.match("FAIL.*cannot be reached", found["broker"])
+    assert "s3cr" not in result.stdout
+
+
+def test_a_misspelt_key_fails_the_check(tmp_path):
+    (tmp_path / "door.toml").write_text("sorce = 'picamera'")
+    result = command("doorface", "check", "--config", tmp_path / "door.toml")
+    assert result.returncode == 1 and re.match("FAIL.*'sorce'", findings(result)["config"])
+
+
+@pytest.mark.parametrize(
+    ("acl", "anonymous", "user", "verdict"),
+    [
+        (True, "false", "porch", "ok: it turns anonymous clients away"),
+        (False, "false", "porch", "warn: it enforces no ACL"),
+        (True, "true", "porch", "warn: it admits anyone"),
+        (False, "true", None, "warn: it admits anyone"),
+    ],
+)
+def test_a_broker_that_could_pass_a_forged_event_is_reported(tmp_path, acl, anonymous, user, verdict):
+    port, (_, tls) = free_port(), certificate(tmp_path)
+    with mosquitto(tmp_path, port, f"{tls}allow_anonymous {anonymous}\n{logins(tmp_path, 'porch', acl=acl)}"):
+        first, second = broker_findings(tmp_path, port, "mqtt_ca_file = 'server.crt'", user, "mqtts")
+    assert first.endswith("over TLS") and second.startswith(verdict)
+
+
+def test_a_wrong_login_or_scheme_is_told_apart(tmp_path):
+    port = free_port()
+    with mosquitto(tmp_path, port, logins(tmp_path, "porch", "garage", acl=True)):
+        for settings, cause in [
+            ({"user": "garage"}, "check the user name and password"),
+            ({"user": "garage", "text": "mqtt_username = 'garage'"}, "must be the device id"),
+            ({"scheme": "mqtts"}, "does not speak TLS"),
+        ]:
+            with pytest.raises(DoorfaceError, match=cause):
+                broker_findings(tmp_path, port, **settings)
+
+
+@pytest.mark.parametrize(
+    ("answer", "built", "level"), [("yes", 2020, "ok"), ("no", 2020, "warn"), ("", 2020, "warn"), ("no", 2999, "FAIL")]
+)
+def test_the_clock_is_judged_by_ntp_and_the_bundles_date(tmp_path, monkeypatch, answer, built, level):
+    (tmp_path / "timedatectl").write_text(f"#!/bin/sh\necho {answer}")
+    (tmp_path / "timedatectl").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    assert [finding.level for finding in check_clock(f"{built}-01-01T00:00:00Z")] == [level]
+
+
+def test_check_and_record_borrow_the_camera_from_the_service(bundle_file, long_visit, port, tmp_path):
+    state, config, camera_port = tmp_path / "state", tmp_path / "door.toml", free_port()
+    common = f"state_dir = 'state'\nruntime_dir = '.'\nzone = [0.2, 0, 0.8, 1]\nmqtt = 'mqtt://127.0.0.1:{port}'\n"
+    # Only the service can open the camera.
+    config.write_text(f"{common}source = '{rtsp_address(camera_port, 'wrong')}'\ndevice_id = 'porch'")
+    succeeded(command("doorface", "install", bundle_file, "--state-dir", state))
+    with rtsp_camera(camera_port, long_visit), door(config=config, source=rtsp_address(camera_port)) as porch:
+        porch.wait_for_event("recognized")
+        assert (tmp_path / "camera.sock").stat().st_mode & 0o777 == 0o600
+        found = findings(succeeded(command("doorface", "check", "--config", config, "--picture", tmp_path / "aim.png")))
+        prompts = succeeded(command("doorface", "record", "Zoë", "--config", config, "--step-s", 1)).stdout
+        assert story(porch.events) == [("recognized", "carl")]
+        assert porch.log.count("connected to the broker") == 1
+    assert "through the service: 352x288" in found["camera"] and "px: carl" in found["camera"]
+    picture = cv2.imread(str(tmp_path / "aim.png"))
+    assert picture[40:, 384 + 2 :].mean() < 128 < picture[40:, 370:380].max()
+    assert all(movement in prompts for movement in MOVEMENTS)
+    (clip,) = state.glob("clips/Zoë/*.mp4")
+    assert clip.stat().st_mode & 0o777 == 0o600
+    assert VideoFile(clip).duration_s == pytest.approx(len(MOVEMENTS), rel=0.3)
+    assert story(events_of(command("doorface", "replay", "--bundle", bundle_file, clip)))[0] == (
+        "recognized",
+        "carl",
+    )
+
+
+def test_record_opens_a_free_camera_itself_and_overwrites_nothing(carl_visit, tmp_path):
+    record = ["record", "--source", carl_visit, "--runtime-dir", tmp_path, "--step-s", 1, "-o", tmp_path / "clip.mp4"]
+    succeeded(command("doorface", *record))
+    assert 0.3 < VideoFile(tmp_path / "clip.mp4").duration_s < 1.2
+    assert_refused(command("doorface", *record), "exists already")
+
+
+@pytest.mark.parametrize(("given", "cause"), [([], "name"), (["../x"], "folder"), (["-o", "x.avi"], ".mp4")])
+def test_record_refuses_a_bad_destination_before_prompting(carl_visit, tmp_path, given, cause):
+    places = ["--source", carl_visit, "--runtime-dir", tmp_path, "--state-dir", tmp_path]
+    assert_refused(command("doorface", "record", *places, *given, cwd=tmp_path), cause)

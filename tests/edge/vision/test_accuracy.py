@@ -1,0 +1,78 @@
+"""The `learned` profile on real video. Accuracy may not fall below these floors."""
+
+import pytest
+
+from doorface.cameras.video_file import VideoFile
+from doorface.playback.replay import play
+from doorface.vision.pipeline import Pipeline
+from measure.liveness import held_stills, live
+from measure.strangers import fairface_visitors, twin_visits
+from measure.tracking import measure_clip
+from measure.visits import run_protocol, tally
+
+
+def test_residents_are_named_and_nobody_wrongly(study):
+    quick = run_protocol(study, "learned", "nrc") + run_protocol(study, "learned", "nuaa")
+    total = tally(quick + run_protocol(study, "learned", "vidtimit"))
+    assert (total.residents, total.strangers) == (117, 227)
+    assert total.wrong == 0
+    assert total.named >= 0.97 * total.residents
+    assert total.residents_unknown <= 0.05 * total.residents
+    assert tally(quick).median_delay_s <= 0.6
+
+
+@pytest.mark.parametrize("clip", ["david", "man", "doorway"])
+def test_faces_are_covered_and_strangers_reported(study, clip):
+    result = measure_clip(study, "learned", clip)
+    assert result.covered >= 0.92
+    assert result.boxes_per_label <= 2
+    assert not any(event.person for event in result.events)
+    if clip == "doorway":
+        assert len(result.unknowns_by_person.keys() - {None}) >= 22
+        assert result.unknowns_by_person.total() <= 30
+
+
+def test_an_empty_doorway_gives_no_event(study):
+    pipeline = Pipeline(study.profile("learned"), study.residents("learned", "nrc"))
+    assert list(play(pipeline, VideoFile(study.clip("doorway-empty")))) == []
+
+
+def test_dim_noisy_grey_visits_are_named_and_nobody_wrongly(study):
+    """The two hardest sets; `scripts/measure` adds the third."""
+    total = tally([visit for name in ("nrc", "nuaa") for visit in run_protocol(study, "learned", name, dim=True)])
+    assert total.wrong == 0
+    assert total.named >= 0.65 * total.residents
+
+
+def test_fairface_visitors_are_unknown_and_never_named(study):
+    visitors = fairface_visitors(study, every=20)
+    assert not any(each.named for each in visitors)
+    assert sum(each.unknown for each in visitors) >= 0.8 * len(visitors)
+
+
+def test_enrolled_twins_never_get_each_others_name(study):
+    visits = twin_visits(study, both=True)
+    assert len(visits) == 20
+    assert all(name in (came, None) for came, name in visits)
+
+
+@pytest.mark.parametrize(
+    ("visit_set", "pattern", "least"), [("nrc", "nrc/whole/*/*.mp4", 5), ("vidtimit", "head-turns/*.mp4", 3)]
+)
+def test_live_heads_are_authenticated(study, visit_set, pattern, least):
+    assert sum(each.authenticated_s is not None for each in live(study, visit_set, pattern)) >= least
+
+
+def test_real_prints_are_recognised_but_not_authenticated(study):
+    outcomes = list(live(study, "nuaa", "nuaa/print/*/day03*.mp4"))
+    assert len(outcomes) >= 20
+    assert all(each.recognized for each in outcomes)
+    assert all(each.authenticated_s is None for each in outcomes)
+
+
+@pytest.mark.parametrize(
+    "attack", [{"yaw_deg": 60, "pitch_deg": 60}, {"yaw_deg": 45, "bend_deg": 60}, {"count": 2, "yaw_deg": 10}], ids=str
+)
+def test_stills_are_recognised_but_not_authenticated(study, attack):
+    outcomes = list(held_stills(study, every=6, **attack))
+    assert all(each.recognized and each.authenticated_s is None for each in outcomes)

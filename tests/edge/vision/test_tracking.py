@@ -1,0 +1,66 @@
+import cv2
+import numpy as np
+import pytest
+
+from doorface.vision.model.box import Box
+from doorface.vision.model.geometry import Face
+from doorface.vision.track.association import associate
+from doorface.vision.track.kalman import KalmanFilter
+from doorface.vision.track.mean_shift import MeanShift
+from doorface.vision.track.track import Track
+
+
+def blob(x, y):
+    return cv2.circle(np.full((240, 320, 3), (90, 60, 30), np.uint8), (x, y), 20, (120, 150, 210), cv2.FILLED)
+
+
+def face_at(x, y=100, size=40, roll_deg=0):
+    return Face(Box.around(x, y, size, size), roll_deg)
+
+
+@pytest.mark.parametrize("fps", [2, 5, 30])
+def test_kalman_predicts_steady_motion_at_any_frame_rate(fps):
+    def truth(time_s):
+        return face_at(50 + 30 * time_s, 100 - 10 * time_s, 40 + 4 * time_s, 5 * time_s)
+
+    kalman = KalmanFilter(truth(0))
+    for step in range(1, 3 * fps + 1):
+        kalman.predict(1 / fps)
+        kalman.correct(truth(step / fps))
+    kalman.predict(0.5)
+    assert vars(kalman.face.box) == pytest.approx(vars(truth(3.5).box), abs=0.5)
+    assert kalman.face.roll_deg == pytest.approx(17.5, abs=0.5)
+
+
+def test_kalman_smooths_a_jittery_detector():
+    jitter = np.random.default_rng(0).normal(0, 2, 200)
+    kalman, estimates = KalmanFilter(face_at(100)), []
+    for offset in jitter:
+        kalman.predict(1 / 30)
+        kalman.correct(face_at(100 + offset))
+        estimates.append(kalman.face.box.centre[0])
+    assert np.std(estimates) < 0.75 * jitter.std()
+
+
+def test_mean_shift_finds_a_target_that_moved():
+    box, likeness = MeanShift(blob(100, 100), face_at(100).box).locate(blob(112, 92), face_at(100).box)
+    assert box.centre == pytest.approx((112, 92), abs=3)
+    assert likeness > 0.95
+
+
+def test_mean_shift_admits_that_the_target_has_gone():
+    assert MeanShift(blob(100, 100), face_at(100).box).locate(blob(280, 200), face_at(100).box)[1] < 0.3
+
+
+def test_mean_shift_carries_a_track_between_detections():
+    track = Track(1, blob(100, 100), face_at(100), 0)
+    for step in range(1, 16):
+        track.advance(step / 30)
+        track.bridge(blob(100 + 4 * step, 100))
+    assert track.face.box.centre == pytest.approx((160, 100), abs=6)
+
+
+def test_each_track_takes_the_nearest_face_of_its_size():
+    left, right = (Track(number, blob(0, 0), face_at(x), 0) for number, x in ((1, 100), (2, 140)))
+    faces = [face_at(135), face_at(100, size=100), face_at(108), face_at(300)]
+    assert associate([left, right], faces, 0.2) == {left: faces[2], right: faces[0]}

@@ -1,51 +1,19 @@
-"""Prints the tables of `docs/measurements.md` and `docs/performance.md`."""
+"""Prints the tables of the docs. Each module names its own in `SECTIONS`."""
 
 from collections.abc import Callable
-from functools import partial
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 import click
 import cv2
 
-from measure import (
-    budgets,
-    components,
-    detector,
-    hybrids,
-    liveness,
-    papers,
-    shortcuts,
-    speed,
-    strangers,
-    tracking,
-    visits,
-)
+import measure
 from measure.study import Study
 
+_MODULES = [import_module(f"measure.{each.name}") for each in iter_modules(measure.__path__) if each.name != "__main__"]
 SECTIONS: dict[str, Callable[[Study], str]] = {
-    "visits": partial(visits.report, profile_name="learned"),
-    "tracking": partial(tracking.report, profile_name="learned"),
-    "dim-visits": partial(visits.report, profile_name="learned", dim=True),
-    "strangers": strangers.report,
-    "peers": strangers.peers_report,
-    "lingering": strangers.lingering_report,
-    "twins": strangers.twins_report,
-    "liveness": liveness.report,
-    "classic-visits": partial(visits.report, profile_name="classic"),
-    "classic-strangers": strangers.classic_report,
-    "classic-tracking": partial(tracking.report, profile_name="classic"),
-    "table-5.1": papers.tracking_report,
-    "table-5.2": papers.recognition_report,
-    "detector": detector.report,
-    "roll": components.roll_report,
-    "aam": components.aam_report,
-    "weber": components.weber_report,
-    "shortcuts": shortcuts.report,
-    "hybrids": hybrids.report,
-    "doorway-cpu": speed.doorway_report,
-    "parts-cpu": speed.parts_report,
-    "budgets": budgets.report,
-    "ablation": speed.ablation_report,
+    name: report for module in _MODULES for name, report in getattr(module, "SECTIONS", {}).items()
 }
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

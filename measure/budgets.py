@@ -43,3 +43,6 @@ def report(study: Study) -> str:
         + f"\n\nAt a budget of {SLOW_CORE_BUDGET}, {len(delays)} of {len(visits)} `nrc` visits are named,"
         f" after a median of {median(delays.values()):.1f} s, with {wrong} wrong names."
     )
+
+
+SECTIONS = {"budgets": report}

@@ -100,3 +100,6 @@ def weber_report(study: Study) -> str:
         ["Yale B, one light enrolled", "Named rightly"],
         [[name, f"{yale_accuracy(study, describe):.1%}"] for name, describe in kinds.items()],
     )
+
+
+SECTIONS = {"roll": roll_report, "aam": aam_report, "weber": weber_report}

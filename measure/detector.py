@@ -82,3 +82,6 @@ def report(study: Study) -> str:
         for name, scan in scans(study).items()
     ]
     return table(["Photos", "Detector", *(f"At {rate} false alarms a photo" for rate in ALARMS_PER_PHOTO)], rows)
+
+
+SECTIONS = {"detector": report}

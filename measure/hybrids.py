@@ -92,3 +92,6 @@ def report(study: Study) -> str:
         ],
     ]
     return table(["Classic model added", "CPU a view", "Effect"], rows)
+
+
+SECTIONS = {"hybrids": report}

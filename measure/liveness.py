@@ -118,3 +118,6 @@ def row(name: str, outcomes: Sequence[Outcome]) -> list[object]:
 def report(study: Study) -> str:
     rows = [row(name, list(trial(study))) for name, trial in TRIALS.items()]
     return table(["Shown to the camera", "Clips", "`recognized`", "`authenticated`", "Median delay"], rows)
+
+
+SECTIONS = {"liveness": report}

@@ -104,3 +104,6 @@ def recognition_report(study: Study) -> str:
         rows.append([title, f"{read / frames:.1%}", f"{right / read:.1%}", f"{right / frames:.1%}", *paper])
     header = ["Chain", "Frames with a detection", "Detections named rightly", "All frames named rightly"]
     return table([*header, "Paper, on Honda/UCSD", "Paper, on its own set"], rows)
+
+
+SECTIONS = {"table-5.1": tracking_report, "table-5.2": recognition_report}

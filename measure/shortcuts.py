@@ -109,3 +109,6 @@ def report(study: Study) -> str:
     clips = table(header, [row for name in ("doorway", "doorway-empty") for row in _on_clip(study.clip(name))])
     header = ["FairFace group", "Faces under 30% skin", *(f"{name}: saved / lost" for name in plans())]
     return f"{clips}\n\n{table(header, _on_portraits(study))}"
+
+
+SECTIONS = {"shortcuts": report}

@@ -166,3 +166,6 @@ def ablation_report(study: Study) -> str:
         )
     header = ["Switched off", "`doorway`", "Empty, a frame", "Leaves, a frame", "Covered: `doorway` / `david`"]
     return table([*header, "People in `unknown` events", "`nrc`: named / wrong"], rows)
+
+
+SECTIONS = {"doorway-cpu": doorway_report, "parts-cpu": parts_report, "ablation": ablation_report}

@@ -173,3 +173,12 @@ def twins_report(study: Study) -> str:
         told = Counter("none" if name is None else name == came for came, name in twin_visits(study, both))
         rows.append([title, told[True], told["none"], told[False]])
     return table(["A twin visits", "Own name", "No name", "The other's name"], rows)
+
+
+SECTIONS = {
+    "strangers": report,
+    "peers": peers_report,
+    "lingering": lingering_report,
+    "twins": twins_report,
+    "classic-strangers": classic_report,
+}

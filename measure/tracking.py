@@ -3,6 +3,7 @@
 import csv
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from doorface.cameras.video_file import VideoFile
@@ -101,3 +102,9 @@ def report(study: Study, profile_name: str) -> str:
     pipeline = Pipeline(study.profile(profile_name), study.residents(profile_name, "nrc"))
     events = list(play(pipeline, VideoFile(study.clip("doorway-empty"))))
     return f"{table(header, rows)}\n\nEvents in `doorway-empty`: {len(events)}."
+
+
+SECTIONS = {
+    "tracking": partial(report, profile_name="learned"),
+    "classic-tracking": partial(report, profile_name="classic"),
+}

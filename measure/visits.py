@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -104,3 +105,10 @@ def _row(name: str, total: Tally) -> list[object]:
         f"{total.strangers_unknown} of {total.strangers}",
         f"{total.wrong} in {total.residents + total.strangers}",
     ]
+
+
+SECTIONS = {
+    "visits": partial(report, profile_name="learned"),
+    "dim-visits": partial(report, profile_name="learned", dim=True),
+    "classic-visits": partial(report, profile_name="classic"),
+}

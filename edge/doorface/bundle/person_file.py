@@ -37,7 +37,7 @@ def from_arrays(person: Person, arrays: Mapping[str, Floats]) -> Resident:
         else:
             size = group["centroid"].size
             _check_shapes(name, group, {"centroid": (size,), "covariance": (size, size)})
-    return Resident(person, Manifold(**groups.pop("manifold")), groups)
+    return Resident(person, Manifold(**groups.pop("manifold")), extras=groups)
 
 
 def _check_manifold(name: str, manifold: Manifold) -> None:

@@ -14,3 +14,6 @@ class CameraSettings:
     rotation_deg: int = 0
     """Clockwise."""
     noir: bool = False
+    pixel_aspect: float | None = None
+    """A pixel's width over its height, in place of what the video says."""
+    hardware_decoding: bool = True

@@ -9,7 +9,7 @@ from doorface.commands._group import PATH
 from doorface.commands._options import or_service_config, with_settings
 from doorface.service.config import SERVICE_CONFIG, load_settings
 
-CAMERA_KEYS = ("source", "resolution", "max_fps", "rotation_deg", "noir", "state_dir", "runtime_dir")
+CAMERA_KEYS = ("source", "resolution", "max_fps", "rotation_deg", "noir", "pixel_aspect", "state_dir", "runtime_dir")
 
 
 @with_settings(*CAMERA_KEYS, default=f"  [default: {SERVICE_CONFIG}]")

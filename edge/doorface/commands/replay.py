@@ -12,7 +12,7 @@ from doorface.files.outputs import check_outputs
 from doorface.service.config import load_settings
 
 
-@with_settings("bundle", "zone", "min_face_px")
+@with_settings("bundle", "zone", "min_face_px", "pixel_aspect")
 @click.command()
 @click.option("--tracks", type=PATH, metavar="CSV", help="Write each live track's box in each frame (one FILE only).")
 @click.option("--annotate", type=PATH, metavar="MP4", help="Write the video with tracks and verdicts drawn on it.")

@@ -61,7 +61,7 @@ def measure_costs(
     }
     pipeline = Pipeline(replace(profile, **parts), residents)
     for index, frame in enumerate(iter(lambda: costs.timed(DECODING, next, frames, None), None)):
-        costs.events += costs.timed(OTHER, pipeline.step, frame.image, frame.time_s)
+        costs.events += costs.timed(OTHER, pipeline.step, frame)
         if observe:
             observe(index, frame, pipeline.tracks)
         costs.video_s = frame.time_s

@@ -4,8 +4,8 @@ import time
 
 from doorface.cameras.camera import Camera
 from doorface.cameras.opening import open_camera
-from doorface.cameras.shared import SERVICE_RUNTIME_DIR, BorrowedCamera
 from doorface.errors import DoorfaceError
+from doorface.service.lending import SERVICE_RUNTIME_DIR, BorrowedCamera
 from doorface.service.settings import Settings
 from doorface.vision.model.frame import Frame
 

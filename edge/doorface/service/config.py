@@ -16,18 +16,26 @@ from doorface.service.settings import OPTIONS, Settings
 
 SERVICE_CONFIG = Path("/etc/doorface/doorface.toml")
 PASSWORD_FILE = "mqtt-password"
+SECRET_FILE = "event-secret"
 
 
 def load_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
     """The command line wins over the config. In `given`, None stands for an option that was left out."""
     values = _read_config(config) if config else {}
     settings = Settings(**values | {key: value for key, value in given.items() if value is not None})
-    if settings.mqtt_password_file or not config:
+    if not config:
         return settings
-    # The service cannot read the file itself, and gets a copy from systemd.
+    return replace(
+        settings,
+        mqtt_password_file=settings.mqtt_password_file or _credential(PASSWORD_FILE, config),
+        event_secret_file=settings.event_secret_file or _credential(SECRET_FILE, config),
+    )
+
+
+def _credential(name: str, config: Path) -> Path | None:
+    """The service cannot read the file beside the config, and gets a copy from systemd."""
     folders = (os.environ.get("CREDENTIALS_DIRECTORY", config.parent), config.parent)
-    found = (path for folder in folders if (path := Path(folder, PASSWORD_FILE)).is_file())
-    return replace(settings, mqtt_password_file=next(found, None))
+    return next((path for folder in folders if (path := Path(folder, name)).is_file()), None)
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -5,9 +5,9 @@ import threading
 from contextlib import ExitStack
 
 from doorface.cameras.opening import open_camera
-from doorface.cameras.shared import LendingCamera
 from doorface.errors import DoorfaceError
 from doorface.service.daemon import Daemon, StatusListener
+from doorface.service.lending import LendingCamera
 from doorface.service.reporter import Journal, Outlet, Reporter
 from doorface.service.settings import Settings
 from doorface.service.systemd import Systemd

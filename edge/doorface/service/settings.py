@@ -2,6 +2,7 @@
 
 import re
 import socket
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,18 @@ from doorface.cameras.settings import MAX_SIDE_PX, CameraSettings
 from doorface.cameras.source import Source
 from doorface.errors import DoorfaceError
 from doorface.names import parse_device_id
-from doorface.store.defaults import DEFAULT_MAX_AGE_DAYS, DEFAULT_MAX_COUNT, DEFAULT_STATE_DIR
+from doorface.store.defaults import (
+    DEFAULT_HISTORY_DAYS,
+    DEFAULT_HISTORY_MB,
+    DEFAULT_MAX_AGE_DAYS,
+    DEFAULT_MAX_COUNT,
+    DEFAULT_STATE_DIR,
+)
 from doorface.vision.model.box import Box
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX, WHOLE_FRAME, Watch
 
 MIN_SIDE_PX = 64
+MAX_PIXEL_ASPECT = 4
 PATH = click.Path(path_type=Path)
 
 
@@ -31,6 +39,8 @@ class Settings:
     max_fps: int = round(CameraSettings.max_fps)
     rotation_deg: int = 0
     noir: bool = False
+    pixel_aspect: float | None = None
+    hardware_decoding: bool = True
     zone: Box = WHOLE_FRAME
     min_face_px: int = DEFAULT_MIN_FACE_PX
     cpu_budget: int = 100
@@ -39,12 +49,17 @@ class Settings:
     mqtt_username: str | None = None
     mqtt_password_file: Path | None = None
     mqtt_ca_file: Path | None = None
+    event_secret_file: Path | None = None
     discovery: bool = True
     discovery_prefix: str = "homeassistant"
     snapshot: bool = False
+    live_picture: bool = False
     sightings: bool = False
     sightings_max_count: int = DEFAULT_MAX_COUNT
     sightings_max_age_days: int = DEFAULT_MAX_AGE_DAYS
+    history: bool = True
+    history_max_age_days: int = DEFAULT_HISTORY_DAYS
+    history_max_mb: int = DEFAULT_HISTORY_MB
     test_authenticate_files: bool = False
 
     @property
@@ -54,7 +69,9 @@ class Settings:
 
     @property
     def camera(self) -> CameraSettings:
-        return CameraSettings(self.resolution, self.max_fps, self.rotation_deg, self.noir)
+        return CameraSettings(
+            self.resolution, self.max_fps, self.rotation_deg, self.noir, self.pixel_aspect, self.hardware_decoding
+        )
 
     @property
     def watch(self) -> Watch:
@@ -83,6 +100,14 @@ def _parse_rotation(text: str) -> int:
     if text not in ("0", "90", "180", "270"):
         raise DoorfaceError("the rotation must be 0, 90, 180 or 270 degrees, clockwise")
     return int(text)
+
+
+def _parse_aspect(text: str) -> float:
+    width, _, height = text.replace("/", ":").partition(":")
+    with suppress(ValueError, ZeroDivisionError):
+        if 1 / MAX_PIXEL_ASPECT <= (aspect := float(width) / float(height or 1)) <= MAX_PIXEL_ASPECT:
+            return aspect
+    raise DoorfaceError("the pixel aspect must be a pixel's width to its height, such as 16:11, from 1:4 to 4:1")
 
 
 def _parse_zone(text: str) -> Box:
@@ -115,11 +140,15 @@ OPTIONS = {
     str(option.name): option
     for option in (
         _option("bundle", PATH, "BUNDLE", "From `doorface-train build`. Without it, the door's installed bundle."),
-        _option("source", Source.parse, "SOURCE", "picamera, jetson, a V4L2 device, an RTSP address, or a video."),
+        _option(
+            "source", Source.parse, "SOURCE", "picamera, jetson, a V4L2 device, an RTSP or HTTP address, or a video."
+        ),
         _option("resolution", _parse_resolution, "WxH", "What to ask of a Pi, Jetson or V4L2 camera."),
         _option("max-fps", click.IntRange(1, 120), "N", "Frames a second to take from a camera."),
         _option("rotation-deg", _parse_rotation, "0|90|180|270", "Turns the picture clockwise."),
         _switch("noir", "The Pi camera has no infrared filter."),
+        _option("pixel-aspect", _parse_aspect, "W:H", "A pixel's shape.  [default: what the video says]"),
+        _switch("hardware-decoding", "Decode a network camera's video in hardware, where there is some."),
         _option("zone", _parse_zone, "L,T,R,B", "The part to watch, in shares of the frame.  [default: 0,0,1,1]"),
         _option("min-face-px", click.IntRange(16, MAX_SIDE_PX), "N", "Smaller faces are ignored."),
         _option("cpu-budget", click.IntRange(1, 10_000), "PERCENT", "Of one core."),
@@ -128,12 +157,17 @@ OPTIONS = {
         _option("mqtt-username", click.STRING, "NAME", "With a password.  [default: the device id]"),
         _option("mqtt-password-file", PATH, "FILE", "[default: mqtt-password beside the config]"),
         _option("mqtt-ca-file", PATH, "FILE", "Who signed the broker's certificate.  [default: the system's list]"),
+        _option("event-secret-file", PATH, "FILE", "Signs `authenticated`.  [default: event-secret beside the config]"),
         _switch("discovery", "Announce the door to Home Assistant."),
         _option("discovery-prefix", _parse_prefix, "TOPIC", "As set in Home Assistant."),
         _switch("snapshot", "Publish a picture with each verdict."),
+        _switch("live-picture", "Let the workstation see and record the camera's picture, over ssh."),
         _switch("sightings", "Keep the best face picture of recent visits."),
         _option("sightings-max-count", click.IntRange(1, 100_000), "N", "How many to keep."),
         _option("sightings-max-age-days", click.IntRange(1, 3650), "N", "For how long."),
+        _switch("history", "Keep a log of visits, with no pictures."),
+        _option("history-max-age-days", click.IntRange(1, 3650), "N", "For how long."),
+        _option("history-max-mb", click.IntRange(1, 10_000), "N", "In how much space."),
         _option("state-dir", PATH, "DIR", "Where the door keeps its bundles."),
         _option("runtime-dir", PATH, "DIR", "Where `run` shares its camera with `check` and `record`."),
         _switch("test-authenticate-files", "Let a video file publish `authenticated`. Never with a real lock."),

@@ -11,6 +11,7 @@ from onnx import ModelProto, helper
 from bad_bundles import BAD, POSE_FILE, graph, kept_files, model, outside_tensor, with_array, with_files, with_model
 from doorface.bundle.archive import Archive, read_bundle, write_bundle
 from doorface.bundle.graph_check import check_self_contained
+from doorface.bundle.person_file import to_arrays
 from doorface.bundle.self_test import tested_profile as profile_of
 from doorface.errors import DoorfaceError
 from doorface.files.zipped import MAX_ENTRIES, Zipped
@@ -123,7 +124,7 @@ def test_any_value_in_the_manifest_is_refused_unless_it_is_valid(key, value):
     st.lists(st.sampled_from([0, 1, 2, 3, 40, 576]), max_size=3).filter(lambda shape: np.prod(shape) < 10**5),
 )
 def test_an_array_of_any_other_shape_is_refused(key, shape):
-    same = next(each for each in kept().residents if each.person.id == "anna").to_arrays()[key].shape == tuple(shape)
+    same = to_arrays(next(each for each in kept().residents if each.person.id == "anna"))[key].shape == tuple(shape)
     assert (refusal_of(with_array(key, lambda array: np.resize(array, shape))) is None) == same
 
 

@@ -45,7 +45,7 @@ def deliver(loader, topic, payload):
 
 
 def bundle_status(loader):
-    camera, reporter = Mock(lag_s=lambda: None), Reporter("porch", loader, [])
+    camera, reporter = Mock(lag_s=lambda: None, child_cpu_s=lambda: 0), Reporter("porch", loader, [])
     status = gather_status(Analyser(Settings(), camera, loader, reporter), camera, loader, reporter)
     keys = ("bundle", "bundle_created", "bundle_problem", "site", "residents", "suspended", "revoked")
     return {key: msgspec.json.decode(msgspec.json.encode(status))[key] for key in keys}

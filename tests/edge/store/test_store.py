@@ -12,6 +12,7 @@ import pytest
 from bad_bundles import BAD
 from doorface.bundle.archive import read_bundle, write_bundle
 from doorface.bundle.manifest import sha256
+from doorface.bundle.person_file import to_arrays
 from doorface.errors import DoorfaceError
 from doorface.files.npz import to_npz
 from doorface.store.state import State
@@ -36,7 +37,7 @@ def install(tmp_path, state):
 
 
 def file_of(name):
-    return to_npz(next(each for each in kept().residents if each.person.name == name).to_arrays())
+    return to_npz(to_arrays(next(each for each in kept().residents if each.person.name == name)))
 
 
 def test_a_bundle_installs_from_standard_input_for_its_owner_alone(state):

@@ -10,6 +10,7 @@ from doorface.bundle.archive import read_bundle
 from doorface.errors import DoorfaceError
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS, STRANGERS, load_profile
+from doorface.vision.recognize.matcher import ManifoldMatcher
 from doorface_trainer.enrol.build import Options, build
 from doorface_trainer.enrol.strangers import MAX_STRANGERS, fit_strangers
 from doorface_trainer.evaluate.playback import play_visit
@@ -34,7 +35,7 @@ def test_a_marked_twin_is_no_longer_named_and_her_sister_still_is(weights, tmp_p
     bundle = read_bundle(tmp_path / "home")
     marked = load_profile(bundle.profile, bundle.models)
     visits = [muct / "i247va-fn.jpg", muct / "i248va-fn.jpg"]
-    assert names_given(bundle, replace(marked, strangers=None), visits) == ["ann", "ann"]
+    assert names_given(bundle, replace(marked, matcher=ManifoldMatcher), visits) == ["ann", "ann"]
     assert names_given(bundle, marked, visits) == ["ann", None]
 
 

@@ -32,7 +32,7 @@ def fit_resident(person: Person, appearances: Sequence[Appearance]) -> Resident:
         parameters = np.array([sample.parameters for sample in samples])
         centroid, covariance = parameters.mean(axis=0), np.cov(parameters.T, bias=True)
         extras["appearance"] = vars(AppearanceClass(centroid.astype(np.float32), covariance.astype(np.float32)))
-    return Resident(person, fit_manifold(appearances), extras)
+    return Resident(person, fit_manifold(appearances), extras=extras)
 
 
 def fit_manifold(

@@ -7,13 +7,13 @@ from pathlib import Path
 import cv2
 
 from doorface.cameras.camera import Camera
-from doorface.cameras.shared import BorrowedCamera
 from doorface.cameras.source import Kind
 from doorface.files.atomic import replacing
 from doorface.files.outputs import give_to_sudo_caller
 from doorface.playback.annotate import aiming_picture
 from doorface.service.camera_access import next_frame, open_or_borrow
 from doorface.service.check.finding import Finding, Level
+from doorface.service.lending import BorrowedCamera
 from doorface.service.settings import Settings
 from doorface.store.loader import Loaded
 from doorface.vision.gate.planner import SearchPlanner

@@ -38,6 +38,10 @@ PROFILES = {
     "gupta": "doorface.vision.classic.profiles:gupta",
     "kumar": "doorface.vision.classic.profiles:kumar",
 }
+_THRESHOLDS = {
+    "learned": "doorface.vision.profiles:LEARNED_THRESHOLDS",
+    **{name: f"doorface.vision.classic.profiles:{name.upper()}_THRESHOLDS" for name in ("classic", "gupta", "kumar")},
+}
 
 
 def learned(models: Models, matcher: MakeMatcher) -> Profile:
@@ -45,9 +49,20 @@ def learned(models: Models, matcher: MakeMatcher) -> Profile:
     return Profile(detector, FivePointAligner(), extractor, matcher, LEARNED_THRESHOLDS, liveness=HeadTurn)
 
 
-def load_profile(name: str, models: Models) -> Profile:
+def thresholds_of(name: str) -> Thresholds:
+    """A profile's thresholds, without loading its models."""
+    _check_name(name)
+    thresholds: Thresholds = resolve_name(_THRESHOLDS[name])
+    return thresholds
+
+
+def _check_name(name: str) -> None:
     if name not in PROFILES:
         raise DoorfaceError(f"the bundle's profile {name!r} is not one that this doorface has; upgrade doorface")
+
+
+def load_profile(name: str, models: Models) -> Profile:
+    _check_name(name)
     assemble: Callable[[Models, MakeMatcher], Profile] = resolve_name(PROFILES[name])
     strangers = from_npz(models[STRANGERS])["features"] if STRANGERS in models else None
     try:

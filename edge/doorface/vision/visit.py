@@ -9,6 +9,7 @@ from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.events import Event, Person, Reason
 from doorface.vision.model.geometry import Face
 from doorface.vision.model.profile import Matcher, Profile, Scorer
+from doorface.vision.model.resident import Resident
 from doorface.vision.model.view import View
 from doorface.vision.recognize.portrait import BestPortrait
 
@@ -19,14 +20,17 @@ class Visit:
         track: int,
         profile: Profile,
         matcher: Matcher,
-        people: Sequence[Person],
+        residents: Sequence[Resident | Person],
         time_s: float,
         keep_portrait: bool,
     ) -> None:
         self._profile, self._matcher, self._scorer = profile, matcher, matcher.scorer()
         self._portrait = BestPortrait() if keep_portrait else None
         self._features: WeakKeyDictionary[View, Floats] = WeakKeyDictionary()
-        self.verdict = Verdict(track, people, profile.thresholds, time_s)
+        people = [each.person if isinstance(each, Resident) else each for each in residents]
+        min_scores = [each.min_score for each in residents if isinstance(each, Resident)]
+        self.verdict = Verdict(track, people, profile.thresholds, time_s, min_scores)
+        self.looked_s = time_s
         self.scores: Floats | None = None
         self.brightness: float | None = None
 
@@ -38,6 +42,7 @@ class Visit:
 
         Features are the costly part, and liveness does without them for most views.
         """
+        self.looked_s = time_s
         view = self._align(image, face) if face else None
         flaw = self._profile.thresholds.readable.flaw(view) if view else Reason.TURNED_AWAY
         if view and not flaw:

@@ -46,13 +46,21 @@ class Match:
 
 
 class Verdict:
-    def __init__(self, track: int, people: Sequence[Person], thresholds: Thresholds, time_s: float) -> None:
+    def __init__(
+        self,
+        track: int,
+        people: Sequence[Person],
+        thresholds: Thresholds,
+        time_s: float,
+        min_scores: Sequence[float] = (),
+    ) -> None:
+        self._min_scores = np.array(min_scores or [-math.inf] * len(people))
         self._track = track
         self._people = people
         self._thresholds = thresholds.for_household(len(people))
         self._started_s = time_s
         self._looked_s = -math.inf
-        self._evidence = NameEvidence(len(people), self._thresholds)
+        self._evidence = NameEvidence(self._min_scores, self._thresholds)
         self._named: int | None = None
         self._said_unknown = False
         self._score: float | None = None
@@ -146,7 +154,7 @@ class Verdict:
         """Whether this one view, taken alone, speaks for the track's name."""
         if self._named is None or self._contradictions:
             return False
-        return bool(support(match.scores, self._thresholds, match.stranger_score)[self._named] > 0)
+        return bool(support(match.scores, self._thresholds, match.stranger_score, self._min_scores)[self._named] > 0)
 
     def authenticate(self) -> Event:
         return self._event(EventType.AUTHENTICATED)

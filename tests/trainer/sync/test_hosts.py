@@ -3,7 +3,7 @@
 import pytest
 
 from doorface.errors import DoorfaceError
-from doorface_trainer.sync.hosts import read_site
+from doorface_trainer.sync.hosts import read_hosts
 
 HOSTS = """\
 mqtt = "mqtt://hub"  # the broker
@@ -24,14 +24,14 @@ def hosts(tmp_path, monkeypatch):
 
 
 def doors(*chosen):
-    return [(door.name, door.host, door.people) for door in read_site(None, chosen).doors]
+    return [(door.name, door.host, door.people) for door in read_hosts(None, chosen).doors]
 
 
 def test_a_file_saved_on_windows_is_found_and_read(hosts):
     hosts.write_text(HOSTS.replace("\n", " \n"), encoding="utf-8-sig", newline="\r\n")
     hosts.with_name("password").write_text("s3cret\r\n")
     assert doors() == [("porch", "doorface@porch.local", None), ("store", "store", ("Bén #2", "anna"))]
-    login = read_site(hosts, ()).login()
+    login = read_hosts(hosts, ()).login()
     assert (login.address.host, login.username, login.password) == ("hub", "technician", "s3cret")
 
 

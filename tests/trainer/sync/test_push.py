@@ -19,7 +19,7 @@ from doorface.store.store import Store
 from doorface.vision.model.events import Event, EventType, Person
 from doorface_trainer import samples
 from doorface_trainer.sync import pull
-from doorface_trainer.sync.hosts import Door, read_site
+from doorface_trainer.sync.hosts import Door, read_hosts
 from doorface_trainer.sync.push import Rollout
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES, kept, make_bundle
 from sshd import Site, rows, sshd
@@ -66,7 +66,7 @@ def test_nobody_is_added_before_the_technician_agrees(site):
         raise click.Abort
 
     with pytest.raises(click.Abort):
-        Rollout(Archive.open(KEPT), read_site(site.folder / "doors.toml", ())).run(decline)
+        Rollout(Archive.open(KEPT), read_hosts(site.folder / "doors.toml", ())).run(decline)
     assert not state.exists()
 
 

@@ -13,7 +13,7 @@ from doorface.vision.profiles import load_profile
 from doorface_trainer.commands._doors import doors_argument, hosts_option
 from doorface_trainer.profile_models import profile_models
 from doorface_trainer.sync.grouping import group_pictures
-from doorface_trainer.sync.hosts import read_site
+from doorface_trainer.sync.hosts import read_hosts
 from doorface_trainer.sync.pull import fetch, make_private_folder
 from doorface_trainer.sync.remote import at_each
 from doorface_trainer.sync.report import conclude, print_table
@@ -31,7 +31,7 @@ def command(
     doors: tuple[str, ...], hosts: Path | None, output: Path, bundle: Path | None, weights: Path | None, erase: bool
 ) -> None:
     """Fetch new sightings and recorded clips, and group the pictures by likeness."""
-    site = read_site(hosts, doors)
+    site = read_hosts(hosts, doors)
     profile = tested_profile(read_bundle(bundle)) if bundle else _learned_profile(weights)
     make_private_folder(output)
     done, failed = at_each(site.doors, lambda door: fetch(door, output, erase), "Fetching")

@@ -8,7 +8,7 @@ import click
 from doorface.bundle.archive import Archive
 from doorface.commands._group import PATH
 from doorface_trainer.commands._doors import doors_argument, hosts_option
-from doorface_trainer.sync.hosts import read_site
+from doorface_trainer.sync.hosts import read_hosts
 from doorface_trainer.sync.push import Rollout
 
 
@@ -32,5 +32,5 @@ def command(
     yes: bool,
 ) -> None:
     """Install BUNDLE on doors over ssh, sending each only what it lacks."""
-    rollout = Rollout(Archive.open(bundle), read_site(hosts, doors), force, canary_s or (60 if canary else None))
+    rollout = Rollout(Archive.open(bundle), read_hosts(hosts, doors), force, canary_s or (60 if canary else None))
     rollout.run(lambda: yes or not sys.stdin.isatty() or click.confirm("Add these people?", abort=True), dry_run)

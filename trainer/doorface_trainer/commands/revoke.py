@@ -7,7 +7,7 @@ import click
 from doorface.bundle.manifest import names
 from doorface_trainer.commands._doors import doors_argument, hosts_option
 from doorface_trainer.sync import removal
-from doorface_trainer.sync.hosts import read_site
+from doorface_trainer.sync.hosts import read_hosts
 
 
 @click.command()
@@ -16,5 +16,5 @@ from doorface_trainer.sync.hosts import read_site
 @hosts_option
 def command(person: str, doors: tuple[str, ...], hosts: Path | None) -> None:
     """Erase PERSON from every door, and suspend them through the broker at any that cannot be reached."""
-    revoked = removal.revoke(person, read_site(hosts, doors))
+    revoked = removal.revoke(person, read_hosts(hosts, doors))
     click.echo(f"This workstation still has any folder, bundles and pulled pictures of {names([revoked])}.", err=True)

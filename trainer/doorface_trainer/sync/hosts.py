@@ -11,7 +11,8 @@ from doorface.errors import DoorfaceError
 from doorface.files.text_files import read_toml
 from doorface.publish.login import Login
 
-DEFAULT_HOSTS = Path("doors.toml")
+HOSTS_FILE = "doors.toml"
+DEFAULT_HOSTS = Path(HOSTS_FILE)
 DEFAULT_USERNAME = "technician"
 MAX_DOORS = 1000
 _DEVICE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -39,7 +40,7 @@ class Door:
 
 
 @dataclass(frozen=True)
-class Site:
+class Hosts:
     doors: Sequence[Door]
     mqtt: str | None = field(default=None, repr=False)
     mqtt_username: str | None = None
@@ -54,13 +55,15 @@ class Site:
         return Login.of(address, self.mqtt_username, self.mqtt_password_file, self.mqtt_ca_file, DEFAULT_USERNAME)
 
 
-def read_site(hosts: Path | None, chosen: Sequence[str]) -> Site:
+def read_hosts(hosts: Path | None, chosen: Sequence[str], may_be_empty: bool = False) -> Hosts:
     """`chosen` are doors of the file, by id or host, or any other ssh destinations. With none, it is every door."""
     path = hosts or DEFAULT_HOSTS
+    if may_be_empty and not path.exists():
+        return Hosts([])
     if not hosts and not path.exists():
         if not chosen:
             raise DoorfaceError(f"there is no {DEFAULT_HOSTS} here; give the hosts file with --hosts FILE")
-        return Site([_unlisted(host, None) for host in dict.fromkeys(chosen)])
+        return Hosts([_unlisted(host, None) for host in dict.fromkeys(chosen)])
     settings = _checked(read_toml(path, "the hosts file"), _SITE_KEYS, f"the hosts file {path}")
     files = {key: path.parent / Path(settings[key]).expanduser() for key in _FILE_KEYS if key in settings}
     doors = _doors(settings.get("doors", {}), path, files.get("ssh_config"))
@@ -72,9 +75,9 @@ def read_site(hosts: Path | None, chosen: Sequence[str]) -> Site:
             known.get(word) or known.get(_machine(word)) or _unlisted(word, files.get("ssh_config")) for word in chosen
         )
         doors = list(dict.fromkeys(found))
-    if not doors:
+    if not doors and not may_be_empty:
         raise DoorfaceError(f"the hosts file {path} lists no doors; add a table such as [doors.porch] for each")
-    return Site(
+    return Hosts(
         doors,
         settings.get("mqtt"),
         settings.get("mqtt_username"),

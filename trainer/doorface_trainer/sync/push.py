@@ -13,7 +13,7 @@ from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
 from doorface.store.state import State, changes
 from doorface_trainer.sync.broker import Broker, Notice
-from doorface_trainer.sync.hosts import Door, Site
+from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.remote import at_each, order, survey
 from doorface_trainer.sync.report import conclude, print_table
 
@@ -42,7 +42,7 @@ class Plan:
 @dataclass(frozen=True)
 class Rollout:
     archive: Archive
-    site: Site
+    site: Hosts
     force: bool = False
     canary_s: float | None = None
     """How long the first door must stay healthy. None is no canary."""

@@ -10,14 +10,14 @@ from doorface.publish.suspension import suspension_payload, suspension_topic
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.people import person_id
 from doorface_trainer.sync.broker import Broker, Notice
-from doorface_trainer.sync.hosts import Door, Site
+from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.remote import at_each, order, survey
 from doorface_trainer.sync.report import conclude
 
 log = logging.getLogger(__name__)
 
 
-def revoke(word: str, site: Site) -> Person:
+def revoke(word: str, site: Hosts) -> Person:
     """The message is left for every door, and first: it outlasts a Ctrl-C, and is what `status` holds doors to."""
     person, doubt = _identify(word, site)
     try:
@@ -33,7 +33,7 @@ def revoke(word: str, site: Site) -> Person:
     return person
 
 
-def reinstate(word: str, site: Site) -> None:
+def reinstate(word: str, site: Hosts) -> None:
     person, _ = _identify(word, site)
     if site.mqtt:
         _leave(site, person, "")
@@ -42,7 +42,7 @@ def reinstate(word: str, site: Site) -> None:
     conclude(site.doors, done, failed, "run the same command again once they are back")
 
 
-def _identify(word: str, site: Site) -> tuple[Person, str | None]:
+def _identify(word: str, site: Hosts) -> tuple[Person, str | None]:
     """The person, and any doubt about them. A misspelt name must not pass for a removal."""
     if not word.strip() or len(word) > 255 or printable(word) != word:
         raise DoorfaceError(f"{word[:80]!r} is not a name or an id")
@@ -61,7 +61,7 @@ def _identify(word: str, site: Site) -> tuple[Person, str | None]:
     return guess, f"No door that answered knows anybody called {word!r}: check the spelling."
 
 
-def _ids_on_broker(site: Site) -> set[str]:
+def _ids_on_broker(site: Hosts) -> set[str]:
     with suppress(DoorfaceError), Broker(site.login()) as board:
         notices = [board.notice(door.name) for door in site.doors]
         keys = ("residents", "suspended", "revoked")
@@ -69,7 +69,7 @@ def _ids_on_broker(site: Site) -> set[str]:
     return set()
 
 
-def _leave(site: Site, person: Person, payload: str) -> dict[Door, Notice]:
+def _leave(site: Hosts, person: Person, payload: str) -> dict[Door, Notice]:
     listed = [door for door in site.doors if door.is_listed]
     with Broker(site.login()) as board:
         board.leave((suspension_topic(door.name, person.id) for door in listed), payload)

@@ -8,7 +8,7 @@ from datetime import datetime
 from doorface.bundle.manifest import Manifest, parse_time
 from doorface.errors import DoorfaceError
 from doorface_trainer.sync.broker import Broker, Notice
-from doorface_trainer.sync.hosts import Door, Site
+from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.report import print_table
 
 
@@ -18,7 +18,7 @@ class _Release:
     id: str
 
 
-def show_status(site: Site, wanted: Manifest | None) -> None:
+def show_status(site: Hosts, wanted: Manifest | None) -> None:
     """A door is behind `wanted`, or else behind the newest bundle that a door of the same site runs."""
     with Broker(site.login()) as board:
         notices = {door: board.notice(door.name) for door in site.doors}

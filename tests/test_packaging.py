@@ -23,6 +23,7 @@ package = importlib.import_module(sys.argv[1])
 for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
+importlib.import_module("doorface.vision.network").load_onnxruntime()
 print(*sys.modules)
 """
 

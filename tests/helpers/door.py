@@ -136,7 +136,15 @@ def rtsp_address(port, password="s3cr%2Ft"):
 @contextmanager
 def rtsp_camera(port, video):
     """Plays the video from its start for each client."""
-    command = [SYSTEM_PYTHON, "-I", CHECKOUT / "tests" / "rtsp_server.py", str(port), video, "admin", "s3cr/t"]
+    command = [
+        SYSTEM_PYTHON,
+        "-I",
+        CHECKOUT / "tests" / "helpers" / "rtsp_server.py",
+        str(port),
+        video,
+        "admin",
+        "s3cr/t",
+    ]
     probe = [SYSTEM_PYTHON, "-Ic", "import gi; gi.require_version('GstRtspServer', '1.0')"]
     if not SYSTEM_PYTHON.exists() or subprocess.run(probe, capture_output=True).returncode:
         pytest.skip("needs the Debian packages python3-gi, gir1.2-gst-rtsp-server-1.0 and gstreamer1.0-plugins-good")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from doorface.commands._door import door_option
 from doorface.commands._group import PATH
 from doorface.service.config import SERVICE_CONFIG
 from doorface.service.settings import OPTIONS
@@ -15,7 +16,7 @@ from doorface.store.defaults import DEFAULT_STATE_DIR
 if TYPE_CHECKING:
     from doorface.bundle.archive import Archive
 
-state_dir_option = click.option(
+_state_dir_option = click.option(
     "--state-dir",
     type=PATH,
     metavar="DIR",
@@ -27,6 +28,11 @@ state_dir_option = click.option(
 bundle_path = click.Path(path_type=Path, allow_dash=True)
 
 
+def state_dir_option(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--state-dir` and `--door`."""
+    return door_option(_state_dir_option(function))
+
+
 def with_settings(*keys: str, default: str = "") -> Callable[[click.Command], click.Command]:
     """Adds those settings' options to a command, and `--config`."""
 
@@ -34,7 +40,7 @@ def with_settings(*keys: str, default: str = "") -> Callable[[click.Command], cl
         text = "A TOML file in which any option of `doorface run` can stand."
         config = click.Option(["--config"], type=PATH, metavar="FILE", help=text + default)
         command.params += [config, *(OPTIONS[key] for key in keys)]
-        return command
+        return door_option(command) if "state_dir" in keys else command
 
     return add
 

@@ -1,5 +1,7 @@
 """`doorface run`"""
 
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,11 @@ from doorface.service.settings import OPTIONS
 @click.command()
 def command(config: Path | None, **given: Any) -> None:
     """Watch a camera, and publish events."""
+    from doorface.service.daemon import RestartError
     from doorface.service.run import run_service
 
-    run_service(load_settings(config, given))
+    environment = dict(os.environ)
+    try:
+        run_service(load_settings(config, given))
+    except RestartError:
+        os.execve(sys.executable, sys.orig_argv, environment)

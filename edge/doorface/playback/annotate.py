@@ -11,27 +11,28 @@ from doorface.cameras.video_writer import VideoWriter
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import bounds, crop, rescale
-from doorface.vision.model.watch import Watch
-from doorface.vision.pipeline import TrackState
+from doorface.vision.model.scene import Scene
+from doorface.vision.model.watch import WHOLE_FRAME, Watch
+from doorface.vision.pipeline import Pipeline, TrackState
 
 NAMED, UNKNOWN, UNDECIDED = (80, 220, 80), (70, 70, 255), (0, 210, 255)
-GUIDE = (255, 255, 255)
+IGNORED, GUIDE = (200, 200, 200), (255, 255, 255)
 # Small frames are enlarged, or the labels would hide them.
 MIN_SIDE_PX = 480
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def draw_tracks(image: Image, tracks: list[TrackState], width: int, height: int) -> Image:
-    """The frame, fitted into a canvas of that size, with its tracks."""
+def draw_tracks(image: Image, tracks: list[TrackState], scene: Scene, watch: Watch, size: tuple[int, int]) -> Image:
+    """The frame, fitted into a canvas of that size, with the zone, the tracks and the faces that get none."""
+    width, height = size
     factor = min(width / image.shape[1], height / image.shape[0])
-    fitted = rescale(image, factor)
+    fitted = _with_zone(rescale(image, factor), watch)
     canvas = np.zeros((height, width, 3), np.uint8)
     canvas[: fitted.shape[0], : fitted.shape[1]] = fitted
     weight = max(width, height) / 1300
-    for track in tracks:
-        box = track.face.box
-        corners = cv2.boxPoints((box.centre, (box.w, box.h), track.face.roll_deg)) * factor
-        label, colour = _caption(track)
+    ignored = [(face, reason.value.replace("_", " "), IGNORED) for face, reason in scene.ignored]
+    for face, label, colour in [*ignored, *((track.face, *_caption(track)) for track in tracks)]:
+        corners = cv2.boxPoints((face.box.centre, (face.box.w, face.box.h), face.roll_deg)) * factor
         cv2.polylines(canvas, [corners.round().astype(np.int32)], True, colour, max(2, round(2 * weight)), cv2.LINE_AA)
         scale, thickness = max(0.5, weight), max(1, round(2 * weight))
         (text_w, text_h), below = cv2.getTextSize(label, FONT, scale, thickness)
@@ -48,15 +49,10 @@ def canvas_size(image: Image) -> tuple[int, int]:
     return round(width * factor / 2) * 2, round(height * factor / 2) * 2
 
 
-def aiming_picture(image: Image, tracks: list[TrackState], watch: Watch) -> Image:
-    """With what lies outside the zone dimmed, rulers in tenths to read a zone from, and the smallest face."""
+def aiming_picture(image: Image, tracks: list[TrackState], scene: Scene, watch: Watch) -> Image:
+    """The drawn frame, with rulers in tenths to read a zone from, and the smallest face."""
     width, height = canvas_size(image)
-    canvas = draw_tracks(image, tracks, width, height)
-    inside, zone = crop(canvas, watch.zone_in(bounds(canvas)))
-    left, top, right, bottom = (round(value) for value in (zone.x, zone.y, zone.x + zone.w, zone.y + zone.h))
-    canvas = canvas // 2
-    canvas[top:bottom, left:right] = inside
-    cv2.rectangle(canvas, (left, top), (right - 1, bottom - 1), GUIDE, 1)
+    canvas = draw_tracks(image, tracks, scene, watch, (width, height))
 
     def label(text: str, x: int, y: int) -> None:
         for colour, thickness in (((0, 0, 0), 3), (GUIDE, 1)):
@@ -74,6 +70,18 @@ def aiming_picture(image: Image, tracks: list[TrackState], watch: Watch) -> Imag
     return canvas
 
 
+def _with_zone(image: Image, watch: Watch) -> Image:
+    """Dims what lies outside the zone."""
+    if watch.zone == WHOLE_FRAME:
+        return image
+    inside, zone = crop(image, watch.zone_in(bounds(image)))
+    left, top, right, bottom = (round(value) for value in (zone.x, zone.y, zone.x + zone.w, zone.y + zone.h))
+    canvas = image // 2
+    canvas[top:bottom, left:right] = inside
+    cv2.rectangle(canvas, (left, top), (right - 1, bottom - 1), GUIDE, 1)
+    return canvas
+
+
 def _caption(track: TrackState) -> tuple[str, tuple[int, int, int]]:
     if track.person:
         # OpenCV's font has only ASCII.
@@ -82,17 +90,19 @@ def _caption(track: TrackState) -> tuple[str, tuple[int, int, int]]:
 
 
 @contextmanager
-def annotated_video(path: Path, fps: float) -> Iterator[Callable[[int, Frame, list[TrackState]], None]]:
+def annotated_video(
+    path: Path, fps: float, watch: Watch
+) -> Iterator[Callable[[Pipeline, int, Frame, list[TrackState]], None]]:
     """The first frame sets the size. Later files follow on, with frames dropped or repeated to keep their pace."""
     size = (0, 0)
 
-    def write(index: int, frame: Frame, tracks: list[TrackState]) -> None:
+    def write(pipeline: Pipeline, index: int, frame: Frame, tracks: list[TrackState]) -> None:
         nonlocal size
         if not any(size):
             size = canvas_size(frame.image)
         if not index:
             video.start_scene()
-        video.write(Frame(draw_tracks(frame.image, tracks, *size), frame.time_s))
+        video.write(Frame(draw_tracks(frame.image, tracks, pipeline.scene, watch, size), frame.time_s))
 
     with VideoWriter.to(path, fps) as video:
         yield write

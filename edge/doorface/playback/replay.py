@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
 
 from doorface.bundle.archive import Bundle
@@ -54,11 +55,11 @@ def replay(
         observers: list[Observer] = []
         if tracks:
             observers.append(outputs.enter_context(_track_table(tracks)))
-        if annotate:
-            observers.append(outputs.enter_context(annotated_video(annotate, fps)))
+        draw = outputs.enter_context(annotated_video(annotate, fps, watch)) if annotate else None
         for source in sources:
             pipeline = Pipeline(profile, bundle.residents, watch)
-            for offset_s, event in play(pipeline, VideoFile(Path(source)), observers):
+            drawing = [partial(draw, pipeline)] if draw else []
+            for offset_s, event in play(pipeline, VideoFile(Path(source)), [*observers, *drawing]):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
                 time = datetime.fromtimestamp(offset_s, timezone.utc)
                 place = {"source": source, "offset_s": round(offset_s, 3)}

@@ -1,33 +1,57 @@
 """The door's camera for a command that a person runs, whether or not the service holds it."""
 
+import os
 import time
 
 from doorface.cameras.camera import Camera
 from doorface.cameras.opening import open_camera
+from doorface.cameras.source import Kind, Source
 from doorface.errors import DoorfaceError
-from doorface.service.lending import SERVICE_RUNTIME_DIR, BorrowedCamera
-from doorface.service.settings import Settings
+from doorface.service.control.channel import Connection
+from doorface.service.control.report import Report
+from doorface.service.installed import InstalledDoor
+from doorface.service.lending import BorrowedCamera, source_digest
+from doorface.service.settings import Settings, public_settings
 from doorface.vision.model.frame import Frame
 
 PATIENCE_S = 15.0
 READ_TIMEOUT_S = 0.25
+_OPENS_ONCE = (Kind.PICAMERA, Kind.JETSON, Kind.V4L2)
 
 
 def open_or_borrow(settings: Settings) -> Camera:
-    borrowed = BorrowedCamera.connect(settings.runtime_dir or SERVICE_RUNTIME_DIR)
-    if borrowed and (not settings.source or borrowed.source_name == settings.source.name):
-        return borrowed
-    if borrowed:
+    """A network camera or a file with other settings than the service's is opened anew, so that those are tested."""
+    if connection := Connection.to(settings.runtime_dir or InstalledDoor.of_folder(settings.state_dir).runtime_dir):
+        borrowed, source = BorrowedCamera(connection), settings.source
+        if not source:
+            return borrowed
+        report = borrowed.report()
+        is_same = (report.source, borrowed.source_digest) == (source.name, source_digest(source))
+        if is_same and not differing_settings(settings, report):
+            return borrowed
+        if source.kind in _OPENS_ONCE and _device(source) == _device(Source.parse(report.source)):
+            borrowed.rotation_deg = (settings.rotation_deg - report.settings["rotation_deg"]) % 360
+            return borrowed
         borrowed.close()
     return open_camera(settings.required_source(), settings.camera)
+
+
+def differing_settings(settings: Settings, report: Report) -> list[str]:
+    """The camera's settings in which the running service differs."""
+    own = public_settings(settings)
+    return [key for key in vars(settings.camera) if own[key] != report.settings[key]]
+
+
+def _device(source: Source) -> tuple[Kind, str]:
+    return source.kind, os.path.realpath(source.location) if source.kind is Kind.V4L2 else source.location
 
 
 def next_frame(camera: Camera) -> Frame:
     """Raises DoorfaceError with the cause if the camera is faulty, and EOFError when a file is over."""
     deadline_s = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline_s:
-        if capture := camera.read(READ_TIMEOUT_S):
-            return capture
+        if frame := camera.read(READ_TIMEOUT_S):
+            return frame
         if (health := camera.health()).is_faulty:
             raise DoorfaceError(health.problem)
     raise DoorfaceError("the camera sends no pictures")

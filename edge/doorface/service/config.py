@@ -12,17 +12,23 @@ import click
 from doorface.cameras.source import Kind, Source
 from doorface.errors import DoorfaceError
 from doorface.files.text_files import read_toml
-from doorface.service.settings import OPTIONS, Settings
+from doorface.service.installed import InstalledDoor
+from doorface.service.picture_settings import with_changes
+from doorface.service.settings import OPTIONS, Settings, convert
 
-SERVICE_CONFIG = Path("/etc/doorface/doorface.toml")
+SERVICE_CONFIG = InstalledDoor().config
 PASSWORD_FILE = "mqtt-password"
 SECRET_FILE = "event-secret"
 
 
 def load_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
     """The command line wins over the config. In `given`, None stands for an option that was left out."""
-    values = _read_config(config) if config else {}
+    values: dict[str, Any] = (
+        InstalledDoor.of_folder(config.parent).default_settings | _read_config(config) if config else {}
+    )
     settings = Settings(**values | {key: value for key, value in given.items() if value is not None})
+    if config or not settings.bundle:
+        settings = with_changes(settings)
     if not config:
         return settings
     return replace(
@@ -48,26 +54,10 @@ def _read_config(path: Path) -> dict[str, Any]:
             hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(OPTIONS)}"
             raise DoorfaceError(f"the config {path} has an unknown key {key!r}; {hint}")
         try:
-            values[key] = _anchored(_convert(OPTIONS[key], value), path.parent)
+            values[key] = _anchored(convert(OPTIONS[key], value), path.parent)
         except (DoorfaceError, click.BadParameter) as error:
             raise DoorfaceError(f"in the config {path}, {key}: {error}") from None
     return values
-
-
-def _convert(option: click.Option, value: object) -> Any:
-    """By the command line's own rules."""
-    if option.is_flag:
-        if not isinstance(value, bool):
-            raise DoorfaceError("it must be true or false, without quotes")
-        return value
-    if isinstance(value, list) and option.name in ("zone", "resolution"):
-        value = ",".join(map(str, value))
-    if type(value) not in (str, int, float):
-        raise DoorfaceError("it must be text or a number")
-    text = str(value).strip()
-    if not text or "\0" in text:
-        raise DoorfaceError("it is empty or not text; for the default, remove the line")
-    return option.type.convert(text, None, None)
 
 
 def _anchored(value: Any, folder: Path) -> Any:

@@ -15,6 +15,8 @@ from doorface.service.systemd import Systemd
 from doorface.store.loader import BundleLoader
 from doorface.vision.model.events import Person
 from doorface.vision.model.frame import Frame
+from doorface.vision.model.scene import Scene
+from doorface.vision.pipeline import TrackState
 
 READ_TIMEOUT_S = 0.25
 
@@ -22,6 +24,10 @@ StatusListener = Callable[[Status, Sequence[Person] | None], None]
 """Is given the status and the residents at every step."""
 
 log = logging.getLogger(__name__)
+
+
+class RestartError(Exception):
+    """The settings have changed, and take a new process."""
 
 
 class Daemon:
@@ -37,17 +43,26 @@ class Daemon:
         self._camera, self._loader, self._reporter = camera, loader, reporter
         self._listeners, self._systemd = listeners, systemd
         self.analyser = Analyser(settings, camera, loader, reporter)
+        self._must_restart = False
+        self.latest: tuple[Status, list[TrackState], Scene] = (Status(), [], Scene())
+        """As of the last step. Other threads may read it."""
+
+    def restart_soon(self) -> None:
+        self._must_restart = True
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set, or a file source is over."""
         self._systemd.ready()
         try:
             while not stop.is_set():
+                if self._must_restart:
+                    raise RestartError
                 self.step()
         except EOFError:
             log.info("the video is over")
         finally:
-            self._systemd.stopping()
+            if not self._must_restart:
+                self._systemd.stopping()
             self.analyser.end_tracks()
             self._publish_status()
 
@@ -71,6 +86,7 @@ class Daemon:
 
     def _publish_status(self) -> None:
         status = gather_status(self.analyser, self._camera, self._loader, self._reporter)
+        self.latest = (status, self.analyser.tracks, self.analyser.scene)
         for listener in self._listeners:
             listener(status, self.analyser.people)
         self._systemd.describe(describe(status))

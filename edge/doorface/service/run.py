@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from doorface.cameras.opening import open_camera
 from doorface.errors import DoorfaceError
+from doorface.service.control.server import serving
 from doorface.service.daemon import Daemon, StatusListener
 from doorface.service.lending import LendingCamera
 from doorface.service.reporter import Journal, Outlet, Reporter
@@ -38,17 +39,16 @@ def run_service(settings: Settings) -> None:
             hub = Hub(settings, loader)
             outlets.append(hub.publish_event)
             listeners.append(hub.update)
-        camera = open_camera(source, settings.camera)
-        if settings.runtime_dir:
-            camera = LendingCamera(camera, settings.runtime_dir, source.name)
-            listeners.append(camera.take_status)
+        camera = LendingCamera(open_camera(source, settings.camera))
         parts.callback(camera.close)
         reporter = Reporter(device, loader, [*outlets, Journal()], sightings)
         # Loaded before connecting, so that `online` means watching.
         loader.poll()
         if hub:
             parts.enter_context(hub.link)
-        Daemon(settings, camera, loader, reporter, listeners, systemd).run(stop)
+        daemon = Daemon(settings, camera, loader, reporter, listeners, systemd)
+        parts.enter_context(serving(settings, camera, daemon))
+        daemon.run(stop)
 
 
 def _sightings(settings: Settings) -> Sightings | None:

@@ -173,3 +173,33 @@ OPTIONS = {
         _switch("test-authenticate-files", "Let a video file publish `authenticated`. Never with a real lock."),
     )
 }
+
+
+def convert(option: click.Option, value: object) -> Any:
+    """Takes a config's value by the command line's own rules."""
+    if option.is_flag:
+        if not isinstance(value, bool):
+            raise DoorfaceError("it must be true or false, without quotes")
+        return value
+    if isinstance(value, list) and option.name in ("zone", "resolution"):
+        value = ",".join(map(str, value))
+    if type(value) not in (str, int, float):
+        raise DoorfaceError("it must be text or a number")
+    text = str(value).strip()
+    if not text or "\0" in text:
+        raise DoorfaceError("it is empty or not text; for the default, remove the line")
+    return option.type.convert(text, None, None)
+
+
+def public_settings(settings: Settings) -> dict[str, Any]:
+    """The settings as they would stand in a config, without the camera's address, logins and paths."""
+    hidden = ("source", "bundle", "mqtt_username")
+    values = {
+        key: getattr(settings, key) for key in OPTIONS if key not in hidden and not key.endswith(("_file", "_dir"))
+    }
+    zone, resolution, broker = settings.zone, settings.resolution, settings.mqtt
+    return values | {
+        "zone": [round(side, 4) for side in (zone.x, zone.y, zone.x + zone.w, zone.y + zone.h)],
+        "resolution": resolution and "{}x{}".format(*resolution),
+        "mqtt": broker and f"{broker.scheme}://{broker}",
+    }

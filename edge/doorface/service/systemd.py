@@ -1,4 +1,4 @@
-"""Tells systemd that the service is ready, what it is doing, and that its loop still turns."""
+"""Tells systemd that the service is ready, what it is doing, and that its loop is making progress."""
 
 import math
 import os

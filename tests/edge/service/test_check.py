@@ -13,7 +13,7 @@ from doorface.errors import DoorfaceError
 from doorface.service.check.broker import check_broker
 from doorface.service.check.clock import check_clock
 from doorface.service.config import load_settings
-from doorface.service.record import MOVEMENTS
+from doorface.service.prompts import MOVEMENTS
 from support import assert_refused, command, events_of, story, succeeded
 
 
@@ -37,7 +37,7 @@ def test_each_fault_is_named_with_its_remedy_and_no_password(tmp_path):
     found = findings(result)
     assert result.returncode == 1
     assert result.stderr == "Error: not ready: mend the bundle and the camera and the broker\n"
-    assert list(found) == ["config", "bundle", "camera", "broker", "clock"]
+    assert list(found) == ["config", "runtime", "bundle", "camera", "broker", "clock"]
     assert re.match("FAIL.*doorface install", found["bundle"])
     assert re.match("FAIL.*address, path and password", found["camera"])
     assert re.match("FAIL.*cannot be reached", found["broker"])
@@ -91,17 +91,22 @@ def test_the_clock_is_judged_by_ntp_and_the_bundles_date(tmp_path, monkeypatch, 
 def test_check_and_record_borrow_the_camera_from_the_service(bundle_file, long_visit, port, tmp_path):
     state, config, camera_port = tmp_path / "state", tmp_path / "door.toml", free_port()
     common = f"state_dir = 'state'\nruntime_dir = '.'\nzone = [0.2, 0, 0.8, 1]\nmqtt = 'mqtt://127.0.0.1:{port}'\n"
-    # Only the service can open the camera.
-    config.write_text(f"{common}source = '{rtsp_address(camera_port, 'wrong')}'\ndevice_id = 'porch'")
+    config.write_text(f"{common}source = '{rtsp_address(camera_port)}'\ndevice_id = 'porch'")
     succeeded(command("doorface", "install", bundle_file, "--state-dir", state))
-    with rtsp_camera(camera_port, long_visit), door(config=config, source=rtsp_address(camera_port)) as porch:
+    with rtsp_camera(camera_port, long_visit), door(config=config) as porch:
         porch.wait_for_event("recognized")
         assert (tmp_path / "camera.sock").stat().st_mode & 0o777 == 0o600
         found = findings(succeeded(command("doorface", "check", "--config", config, "--picture", tmp_path / "aim.png")))
         prompts = succeeded(command("doorface", "record", "Zoë", "--config", config, "--step-s", 1)).stdout
+        # The service's working camera must not vouch for settings that it does not use.
+        wrong_password = rtsp_address(camera_port, "wrong")
+        refused = findings(command("doorface", "check", "--config", config, "--source", wrong_password))
+        rotated = findings(command("doorface", "check", "--config", config, "--rotation-deg", 90))
         assert story(porch.events) == [("recognized", "carl")]
         assert porch.log.count("connected to the broker") == 1
     assert "through the service: 352x288" in found["camera"] and "px: carl" in found["camera"]
+    assert refused["camera"].startswith("FAIL")
+    assert ": 288x352" in rotated["camera"] and "through the service" not in rotated["camera"]
     picture = cv2.imread(str(tmp_path / "aim.png"))
     assert picture[40:, 384 + 2 :].mean() < 128 < picture[40:, 370:380].max()
     assert all(movement in prompts for movement in MOVEMENTS)

@@ -1,26 +1,25 @@
-"""Runs the checks in turn, and prints what each finds."""
+"""Runs the checks in turn."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import click
-
 from doorface.errors import DoorfaceError
-from doorface.names import printable
 from doorface.service.check.broker import check_broker
 from doorface.service.check.camera import check_camera
 from doorface.service.check.clock import check_clock
-from doorface.service.check.finding import Finding, Level
+from doorface.service.check.finding import Finding, Level, ending_in_failure
+from doorface.service.check.runtime import check_runtime
+from doorface.service.check.warnings import config_warnings
 from doorface.service.config import load_settings
 from doorface.service.run import open_loader
 from doorface.service.settings import Settings
 from doorface.store.loader import Loaded
 
 
-def run_checks(config: Path | None, given: Mapping[str, Any], picture: Path | None) -> list[str]:
-    """Returns the parts that failed."""
+def run_checks(config: Path | None, given: Mapping[str, Any], picture: Path | None) -> Iterator[tuple[str, Finding]]:
+    """Each finding with the part that it concerns, as soon as it is known."""
     if picture and picture.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise DoorfaceError(f"cannot write the picture {picture}: its name must end in .jpg or .png")
     # The findings say it all.
@@ -29,39 +28,19 @@ def run_checks(config: Path | None, given: Mapping[str, Any], picture: Path | No
         settings = load_settings(config, given)
         door = settings.door
     except DoorfaceError as error:
-        _print("config", [Finding(Level.FAILURE, str(error))])
-        return ["config"]
-    _print("config", _check_config(settings, config, door))
+        yield "config", Finding(Level.FAILURE, str(error))
+        return
+    yield "config", Finding(Level.OK, f"{config or 'the command line'}; this door is '{door}'")
     loaded, findings = _check_bundle(settings)
-    parts = {
+    parts: dict[str, Iterable[Finding]] = {
+        "config": config_warnings(settings),
+        "runtime": check_runtime(),
         "bundle": findings,
         "camera": check_camera(settings, loaded, picture),
         "broker": check_broker(settings),
         "clock": check_clock(loaded.manifest.created if loaded else None),
     }
-    return [part for part, findings in parts.items() if not _print(part, findings)]
-
-
-def _print(part: str, findings: Iterable[Finding]) -> bool:
-    """Whether the part passed."""
-    levels = set()
-    for finding in _ending_in_failure(findings):
-        levels.add(finding.level)
-        click.echo(f"{finding.level.value:5} {part:7} {printable(finding.text)}")
-    return Level.FAILURE not in levels
-
-
-def _ending_in_failure(findings: Iterable[Finding]) -> Iterator[Finding]:
-    try:
-        yield from findings
-    except DoorfaceError as error:
-        yield Finding(Level.FAILURE, str(error))
-
-
-def _check_config(settings: Settings, config: Path | None, door: str) -> Iterator[Finding]:
-    yield Finding(Level.OK, f"{config or 'the command line'}; this door is '{door}'")
-    if settings.test_authenticate_files:
-        yield Finding(Level.WARNING, "test_authenticate_files lets a recording open the door; switch it off")
+    yield from ((part, finding) for part in parts for finding in ending_in_failure(parts[part]))
 
 
 def _check_bundle(settings: Settings) -> tuple[Loaded | None, list[Finding]]:

@@ -1,0 +1,42 @@
+"""The findings that need only a door's settings and status."""
+
+from collections.abc import Iterator
+
+from doorface.cameras.source import Kind
+from doorface.publish.status import Status
+from doorface.service.check.finding import Finding, Level
+from doorface.service.control.report import SeenFace
+from doorface.service.settings import Settings
+
+MIN_FPS = 4
+_IGNORED = {
+    "outside_zone": "ignored, since it is outside the zone",
+    "too_small": "ignored, since it is under min_face_px",
+}
+
+
+def config_warnings(settings: Settings) -> Iterator[Finding]:
+    if settings.test_authenticate_files:
+        yield Finding(Level.WARNING, "test_authenticate_files lets a recording open the door; switch it off")
+
+
+def camera_warnings(settings: Settings, status: Status, fps: float | None) -> Iterator[Finding]:
+    """`fps` is None where it is not known: an idle door decodes few of the camera's frames."""
+    is_file = bool(settings.source and settings.source.kind is Kind.FILE)
+    warnings = {
+        "the source is a recording; set 'source' to the door's camera": is_file,
+        "so few frames delay each verdict; add light, or lower the resolution": (
+            not is_file and fps is not None and fps < MIN_FPS
+        ),
+        "decoding alone exceeds cpu_budget; choose a smaller stream, or raise the budget": status.decoding_over_budget,
+        "pictures arrive late, so nobody is authenticated; choose a smaller stream, or mend the link": status.stale,
+        "the zone is too dark to read a face; light it, or uncover the lens": status.too_dark,
+        "the view has changed, so nobody is authenticated; restore it, or run `doorface accept-scene`": status.tamper,
+    }
+    return (Finding(Level.WARNING, text) for text, applies in warnings.items() if applies)
+
+
+def face_finding(face: SeenFace) -> Finding:
+    return Finding(
+        Level.OK, f"a face of {face.size_px} px: {_IGNORED.get(face.ignored or '') or face.person or 'no name'}"
+    )

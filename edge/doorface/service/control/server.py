@@ -1,0 +1,65 @@
+"""The running service's answers."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from doorface.errors import DoorfaceError
+from doorface.files.atomic import replacing
+from doorface.service.check.running import check_running
+from doorface.service.control.channel import RUNTIME_POINTER, Reply, is_served, listening, runtime_dir_of
+from doorface.service.control.faces import seen_faces
+from doorface.service.control.report import Report
+from doorface.service.daemon import Daemon
+from doorface.service.lending import LendingCamera, source_digest
+from doorface.service.picture_settings import save_changes
+from doorface.service.settings import Settings, public_settings
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def serving(settings: Settings, camera: LendingCamera, daemon: Daemon) -> Iterator[None]:
+    """Does nothing for a door with no `runtime_dir`."""
+    if not settings.runtime_dir:
+        yield
+        return
+
+    def report(_request: Mapping[str, Any]) -> Reply:
+        return {"report": _report(settings, daemon), "source_digest": source_digest(settings.required_source())}, b""
+
+    def check(_request: Mapping[str, Any]) -> Reply:
+        return {"findings": check_running(settings, _report(settings, daemon))}, b""
+
+    def change(request: Mapping[str, Any]) -> Reply:
+        if is_changed := save_changes(settings, request["settings"]):
+            daemon.restart_soon()
+        return {"restarting": is_changed}, b""
+
+    handlers = {"report": report, "frame": camera.lend, "check": check, "change": change}
+    with listening(settings.runtime_dir, handlers) as is_listening:
+        if is_listening and not settings.bundle:
+            _point_to(settings.runtime_dir, settings.state_dir)
+        yield
+
+
+def _point_to(runtime_dir: Path, state_dir: Path) -> None:
+    """`doorface sync` is given only the store, and finds the service through this file."""
+    pointer, content = state_dir / RUNTIME_POINTER, os.fsencode(runtime_dir.absolute())
+    try:
+        # A trial run must not take the place of the service.
+        if not (pointer.exists() and is_served(runtime_dir_of(state_dir))):
+            state_dir.mkdir(0o700, parents=True, exist_ok=True)
+            with replacing(pointer) as draft:
+                draft.write_bytes(content)
+    except (OSError, DoorfaceError) as error:
+        log.warning("the console may not find this door: %s", error)
+
+
+def _report(settings: Settings, daemon: Daemon) -> Report:
+    status, tracks, scene = daemon.latest
+    faces = seen_faces(tracks, scene, status.frame_size) if status.frame_size else ()
+    return Report(settings.door, settings.required_source().name, public_settings(settings), status, faces)

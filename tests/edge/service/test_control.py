@@ -1,0 +1,129 @@
+"""What a workstation can ask of a running door, and what it cannot."""
+
+import io
+import json
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import Mock
+
+import cv2
+import numpy as np
+import pytest
+
+from door import door, eventually
+from doorface.cameras.camera import Camera
+from doorface.cameras.source import Source
+from doorface.cameras.video_file import VideoFile
+from doorface.errors import DoorfaceError
+from doorface.publish.status import Status
+from doorface.service.camera_access import differing_settings, next_frame, open_or_borrow
+from doorface.service.config import load_settings
+from doorface.service.control.server import serving
+from doorface.service.lending import LendingCamera
+from doorface.service.picture_settings import CHANGES_FILE, save_changes
+from doorface.service.prompts import MOVEMENTS
+from doorface.service.settings import Settings, public_settings
+from doorface.service.sync.protocol import decode, encode
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.scene import Scene
+from drawn import KEPT
+from support import BIN, command, succeeded
+
+
+@pytest.fixture
+def runtime():
+    """A socket's path must be short."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, "run")
+
+
+@pytest.fixture
+def config(tmp_path, runtime, long_visit):
+    path = tmp_path / "door.toml"
+    path.write_text(f"state_dir = 'state'\nruntime_dir = '{runtime}'\nsource = '{long_visit}'\nmin_face_px = 30\n")
+    succeeded(command("doorface", "install", KEPT, "--state-dir", tmp_path / "state"))
+    return path
+
+
+def ask(config, verb, **request):
+    sync = [BIN / "doorface", "sync", "--state-dir", config.parent / "state"]
+    result = subprocess.run(sync, input=encode({"verb": verb, **request}), capture_output=True)
+    if result.returncode:
+        return {"error": result.stderr.decode()}, b""
+    reply = io.BytesIO(result.stdout)
+    return decode(reply), reply.read()
+
+
+def report_when(config, condition=lambda report: report["status"]["camera"] == "ok"):
+    return eventually(lambda: (report := ask(config, "report")[0].get("report")) and condition(report) and report)
+
+
+def test_a_door_shows_no_picture_unless_its_own_config_allows_it(config):
+    assert "not running" in ask(config, "report")[0]["error"]
+    with door(config=config):
+        report_when(config)
+        assert "live_picture" in ask(config, "picture")[0]["error"]
+        assert "live_picture" in ask(config, "record", step_s=1)[0]["error"]
+        assert "own config" in ask(config, "settings", settings={"live_picture": True})[0]["error"]
+        parts = {part: finding["level"] for part, finding in ask(config, "check")[0]["findings"]}
+    assert (parts["config"], parts["bundle"]) == ("ok", "ok")
+
+
+def test_the_picture_follows_a_changed_zone_and_rotation_and_can_be_recorded(config, tmp_path):
+    with door(config=config, live_picture=True):
+        face = report_when(config, lambda report: report["faces"])["faces"][0]
+        assert face["ignored"] is None and face["box"][0] < 0.5 < face["box"][2]
+        (tmp_path / "clip.mp4").write_bytes(ask(config, "record", step_s=1)[1])
+        assert ask(config, "settings", settings={"zone": [0.8, 0, 1, 1], "rotation_deg": 90})[0]["restarting"]
+        report = report_when(config, lambda report: report["status"]["frame_size"] == [288, 352])
+        assert report["settings"]["zone"] == [0.8, 0, 1, 1]
+        assert cv2.imdecode(np.frombuffer(ask(config, "picture")[1], np.uint8), 1).shape == (352, 288, 3)
+    assert VideoFile(tmp_path / "clip.mp4").duration_s == pytest.approx(len(MOVEMENTS), rel=0.3)
+
+
+@pytest.mark.parametrize("key", ["source", "mqtt", "state_dir", "bundle", "test_authenticate_files", "sightings"])
+def test_only_the_pictures_settings_can_change(tmp_path, key):
+    with pytest.raises(DoorfaceError, match="own config"):
+        save_changes(Settings(state_dir=tmp_path), {key: "x"})
+    (tmp_path / CHANGES_FILE).write_text(json.dumps({key: {"value": True, "replaces": False}}))
+    assert load_settings(None, {"state_dir": tmp_path}) == Settings(state_dir=tmp_path)
+
+
+def test_the_latest_edit_wins_between_the_workstation_and_the_config(config):
+    with pytest.raises(DoorfaceError, match="min_face_px"):
+        save_changes(load_settings(config, {}), {"min_face_px": 2})
+    for size in (40, 50):
+        assert save_changes(load_settings(config, {}), {"min_face_px": size, "max_fps": 10})
+        assert load_settings(config, {}).min_face_px == size
+    assert not save_changes(load_settings(config, {}), {"min_face_px": 50})
+    config.write_text(config.read_text().replace("= 30", "= 60"))
+    assert (load_settings(config, {}).min_face_px, load_settings(config, {}).max_fps) == (60, 10)
+    (config.parent / "state" / CHANGES_FILE).write_text("{")
+    assert load_settings(config, {}).max_fps == Settings.max_fps
+
+
+def test_a_report_holds_no_login_or_path(tmp_path):
+    text = "source = 'rtsp://me:s3cret@cam/s3cret'\nmqtt = 'mqtt://s3cret:s3cret@hub'\nmqtt_ca_file = 's3cret'"
+    (tmp_path / "door.toml").write_text(text)
+    shown = public_settings(load_settings(tmp_path / "door.toml", {}))
+    assert shown["mqtt"] == "mqtt://hub:1883" and "s3cret" not in json.dumps(shown)
+
+
+def test_a_board_camera_is_borrowed_with_the_asked_rotation(runtime, tmp_path):
+    class Still(Camera):
+        def read(self, _timeout_s):
+            return Frame(np.zeros((48, 64, 3), np.uint8), 0)
+
+    service = Settings(state_dir=tmp_path, runtime_dir=runtime, source=Source.parse("picamera"), rotation_deg=180)
+    asked, camera = replace(service, rotation_deg=90, noir=True), LendingCamera(Still())
+    with ExitStack() as parts:
+        parts.enter_context(serving(service, camera, Mock(latest=(Status(), [], Scene()))))
+        borrowed = parts.enter_context(closing(open_or_borrow(asked)))
+        frame = parts.enter_context(ThreadPoolExecutor()).submit(next_frame, borrowed)
+        eventually(lambda: camera.read(0) and frame.done())
+        assert frame.result().size == (48, 64)
+        assert differing_settings(asked, borrowed.report()) == ["rotation_deg", "noir"]

@@ -1,1 +1,1 @@
-"""Where events go."""
+"""MQTT: the connection, the messages, and Home Assistant's discovery."""

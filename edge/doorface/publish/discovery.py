@@ -1,4 +1,4 @@
-"""Announces the door to Home Assistant, and takes back the entities that it no longer has."""
+"""Announces the door to Home Assistant, and removes the entities that it no longer has."""
 
 import json
 import threading
@@ -16,7 +16,10 @@ def discovery_topic(prefix: str, device: str) -> str:
 
 
 class Discovery:
-    """Home Assistant removes an entity only when a document names it with nothing but its platform."""
+    """Keeps track of what has been announced.
+
+    Home Assistant removes an entity only when a document names it with nothing but its platform.
+    """
 
     def __init__(self, link: MqttLink, topics: Topics, prefix: str, has_snapshot: bool) -> None:
         self._link, self._topics, self._has_snapshot = link, topics, has_snapshot
@@ -25,12 +28,12 @@ class Discovery:
         self._announced: dict[str, Component] = {}
         self._hub_is_away = False
         self.hub_starts = 0
-        # What an earlier run announced.
+        # The retained document tells what an earlier run announced.
         link.listen(self._topic, self._take_document)
         link.listen(f"{prefix}/status", self._take_hub_status)
 
     def announce(self, people: Sequence[Person] | None) -> None:
-        """Without `people`, the residents' entities stay as they are."""
+        """Publishes the discovery document. Without `people`, the residents' entities stay as they are."""
         document = discovery_document(self._topics, people or [], self._has_snapshot)
         current = document["components"]
         with self._lock:

@@ -50,6 +50,23 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
             icon="mdi:head-sync",
             **attributes("{'people': value_json.awaiting_turn}"),
         ),
+        "tamper": from_status(
+            "binary_sensor",
+            "Tamper",
+            "value_json.tamper",
+            device_class="tamper",
+            **attributes("{'cause': value_json.tamper}"),
+        ),
+        "repeated_failures": from_status(
+            "binary_sensor", "Repeated failures", "value_json.repeated_failures", **problem
+        ),
+        "withheld": from_status(
+            "binary_sensor",
+            "Authentication withheld",
+            "value_json.withheld",
+            icon="mdi:account-lock",
+            **attributes("{'reasons': value_json.withheld}"),
+        ),
         "camera": from_status(
             "sensor",
             "Camera",
@@ -67,6 +84,8 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
             **diagnostic,
         ),
         "frame_rate": gauge("Frame rate", "fps", "fps"),
+        "lag": gauge("Lag", "lag_s", "s"),
+        "stale": from_status("binary_sensor", "Stale frames", "value_json.stale", **problem, **diagnostic),
         "cpu": gauge("CPU", "cpu_percent", "%"),
         "decoding_over_budget": from_status(
             "binary_sensor", "Decoding over budget", "value_json.decoding_over_budget", **problem, **diagnostic
@@ -79,12 +98,9 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
         name = f"{person.name} last seen"
         components[LAST_SEEN + person.id] = from_status("sensor", name, value, device_class="timestamp")
     if has_snapshot:
-        components["snapshot"] = {
-            "platform": "image",
-            "name": "Snapshot",
-            "image_topic": topics.snapshot,
-            "content_type": "image/jpeg",
-        }
+        jpeg = {"platform": "image", "content_type": "image/jpeg"}
+        components["snapshot"] = jpeg | {"name": "Snapshot", "image_topic": topics.snapshot}
+        components["stranger"] = jpeg | {"name": "Stranger", "image_topic": topics.stranger_picture}
     for key, component in components.items():
         component["unique_id"] = f"doorface/{topics.device}/{key}"
     return {

@@ -1,4 +1,4 @@
-"""All that it takes to reach the broker."""
+"""The broker's address, the credentials and the TLS settings."""
 
 import ssl
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Login:
         ca_file: Path | None = None,
         default_username: str | None = None,
     ) -> "Login":
-        """What stands in the address wins."""
+        """Reads the files. A user name or password in the address overrides the separate ones."""
         password = address.password or (read_text(password_file, "the password file").strip() if password_file else "")
         username = address.username or username or (default_username if password else None)
         return cls(address, username, password or None, _tls(address, ca_file))
@@ -61,7 +61,11 @@ def _tls(address: Address, ca_file: Path | None) -> ssl.SSLContext | None:
             raise DoorfaceError("mqtt_ca_file is set, but the broker's address does not start with mqtts://")
         return None
     try:
-        return ssl.create_default_context(cafile=ca_file)
+        context = ssl.create_default_context(cafile=ca_file)
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise DoorfaceError(f"cannot use mqtt_ca_file {ca_file}: {cause}") from error
+    # Python 3.13 is strict by default, and refuses a CA from mosquitto's own recipe for its missing key usage.
+    # The chain, the dates and the host name are verified without this flag.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

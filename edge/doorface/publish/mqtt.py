@@ -20,7 +20,7 @@ from doorface.publish.topics import Topics
 KEEPALIVE_S = 5
 MAX_RECONNECT_DELAY_S = 5
 FIRST_ATTEMPT_TIMEOUT_S = 1.0
-GOODBYE_TIMEOUT_S = 0.6
+EXIT_TIMEOUT_S = 0.6
 # Some brokers keep even QoS 0 for a subscriber that is away.
 EXPIRY_S = 3
 
@@ -28,9 +28,9 @@ log = logging.getLogger(__name__)
 
 
 class MqttLink:
-    """Connects on entry, reconnects by itself, and says goodbye on exit.
+    """Connects on entry, reconnects by itself, and publishes `offline` on exit.
 
-    Everything but the goodbye is QoS 0, since paho would resend QoS 1 after a reconnection, however old.
+    Every other message is QoS 0, since paho would resend QoS 1 after a reconnection, however old.
     """
 
     def __init__(self, login: Login, topics: Topics) -> None:
@@ -47,14 +47,14 @@ class MqttLink:
         client.reconnect_delay_set(1, MAX_RECONNECT_DELAY_S)
         # An exception in a callback would end the network thread unseen.
         client.suppress_exceptions = True
-        client.on_socket_open = lambda _client, _data, connection: _tune(connection)
+        client.on_socket_open = lambda _client, _data, connection: _set_socket_options(connection)
         client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_answer(reason)
         client.on_unsubscribe = lambda *_: self._on_caught_up()
         client.on_connect_fail = lambda *_: self._report(describe_failure(sys.exc_info()[1]))
         client.on_disconnect = lambda _client, _data, _flags, reason, _properties: self._on_disconnect(reason)
 
     def listen(self, topic_filter: str, take: Callable[[str, bytes], None]) -> None:
-        """Before entry. `take` runs in the network thread, and has had all retained messages when the link is ready."""
+        """Call before entry. `take` runs in the network thread, and has all retained messages once ready."""
         self._filters.append(topic_filter)
         self._client.message_callback_add(
             topic_filter, lambda _client, _data, message: take(message.topic, bytes(message.payload))
@@ -63,7 +63,7 @@ class MqttLink:
     def __enter__(self) -> "MqttLink":
         self._client.connect_async(self._address.host, self._address.port, KEEPALIVE_S)
         self._client.loop_start()
-        # Events are never queued, so someone already at the door would be lost to a connection a moment away.
+        # Events are never queued, so without this wait those of someone already at the door would be lost.
         self._attempted.wait(FIRST_ATTEMPT_TIMEOUT_S)
         return self
 
@@ -71,20 +71,20 @@ class MqttLink:
         """Never joins the network thread, which a stalled broker can hold up. It ends with the process."""
         with self._leaving_lock:
             self._is_leaving = True
-        # A clean disconnection suppresses the will, so it must wait until the broker has our own word.
-        goodbye = self._client.publish(self._availability, "offline", qos=1, retain=True)
+        # A clean disconnection suppresses the will, so it must wait until the broker has accepted `offline`.
+        offline = self._client.publish(self._availability, "offline", qos=1, retain=True)
         with suppress(RuntimeError):
-            goodbye.wait_for_publish(GOODBYE_TIMEOUT_S)
-            if goodbye.is_published():
+            offline.wait_for_publish(EXIT_TIMEOUT_S)
+            if offline.is_published():
                 self._client.disconnect()
-                self._closed.wait(GOODBYE_TIMEOUT_S / 3)
+                self._closed.wait(EXIT_TIMEOUT_S / 3)
 
     @property
     def is_ready(self) -> bool:
         return self._is_caught_up and self._client.is_connected()
 
     def send(self, topic: str, payload: str | bytes) -> None:
-        """Now or never."""
+        """Publishes if the link is ready, and otherwise drops the message."""
         if self.is_ready:
             properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
             properties.MessageExpiryInterval = EXPIRY_S
@@ -128,8 +128,8 @@ class MqttLink:
         self._attempted.set()
 
 
-def _tune(connection: Any) -> None:
+def _set_socket_options(connection: Any) -> None:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # Or the kernel goes on offering an unsent event for minutes after the network has failed.
+    # Otherwise the kernel keeps retransmitting an event for minutes after the network has failed.
     if hasattr(socket, "TCP_USER_TIMEOUT"):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, KEEPALIVE_S * 1000)

@@ -1,11 +1,15 @@
 """What a door says about itself. `docs/status.schema.json` describes each field."""
 
+from contextlib import suppress
+
 import msgspec
 
 
 class Status(msgspec.Struct, frozen=True, kw_only=True):
     """Every field has a default, so that a workstation can read the status of a door on another release."""
 
+    time: str | None = None
+    """When it was published."""
     camera: str = "starting"
     camera_problem: str | None = None
     frame_size: tuple[int, int] | None = None
@@ -34,3 +38,22 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     residents: tuple[str, ...] = ()
     suspended: tuple[str, ...] = ()
     revoked: tuple[str, ...] = ()
+
+
+def read_status(payload: bytes) -> Status | None:
+    """Decodes a status from the broker, or returns None if it is no JSON object.
+
+    Any client may have written it. A key that is unknown or of the wrong type is left out, and the others still count.
+    """
+    try:
+        given = msgspec.json.decode(payload, type=dict[str, msgspec.Raw])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    values = {}
+    for field in _FIELDS:
+        with suppress(KeyError, msgspec.DecodeError, UnicodeError):
+            values[field.name] = msgspec.json.decode(given[field.name], type=field.type)
+    return Status(**values)
+
+
+_FIELDS = msgspec.structs.fields(Status)

@@ -9,3 +9,5 @@ class Topics:
         self.status = f"doorface/{device}/status"
         self.snapshot = f"doorface/{device}/snapshot"
         self.check = f"doorface/{device}/check"
+        self.stranger_picture = f"doorface/{device}/stranger/picture"
+        self.stranger_check = f"doorface/{device}/stranger/check"

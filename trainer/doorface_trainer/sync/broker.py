@@ -1,16 +1,15 @@
-"""The broker, as the workstation uses it: doors' retained status to read, and suspensions to leave."""
+"""The broker, as the workstation uses it: it reads each door's retained messages, and publishes suspensions."""
 
-import json
-import queue
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime, timezone
 
-from paho.mqtt.client import MQTTMessage
-from paho.mqtt.reasoncodes import ReasonCode
+import msgspec
 
-from doorface.errors import DoorfaceError
-from doorface.publish.login import Login, describe_failure
+from doorface.publish.login import Login
+from doorface.publish.session import Session
+from doorface.publish.status import Status, read_status
 from doorface.publish.suspension import suspension_topic
 from doorface.publish.topics import Topics
 
@@ -20,104 +19,85 @@ _TOPICS = (Topics("+").availability, Topics("+").status, suspension_topic("+"))
 
 @dataclass(frozen=True)
 class Notice:
-    """What the broker holds about one door."""
+    """What the broker holds about one door. Its text may come from any client of the broker."""
 
-    availability: str | None
-    status: Mapping[str, Any]
-    removals: frozenset[str]
+    availability: str | None = None
+    """`online`, `offline`, or None if the door has said neither."""
+    status: Status | None = None
+    """The last one, which stays when the door goes offline."""
+    removals: frozenset[str] = frozenset()
     """The ids of those whom a workstation has revoked."""
 
     @property
     def is_known(self) -> bool:
         return bool(self.availability or self.status)
 
-    def ids(self, key: str) -> set[str]:
-        listed = self.status.get(key)
-        return set(map(str, listed)) if isinstance(listed, list) else set()
+    @property
+    def is_online(self) -> bool:
+        return self.availability == "online"
 
     @property
-    def illness(self) -> str | None:
-        if self.availability != "online":
+    def camera(self) -> str | None:
+        """The camera's state now, which is not known for a door that is offline."""
+        return self.status.camera if self.is_online and self.status else None
+
+    @property
+    def offline_since(self) -> datetime | None:
+        """When an offline door was last heard, in UTC by its own clock. Version 0.1 does not say."""
+        if self.status and not self.is_online:
+            with suppress(msgspec.ValidationError, OverflowError):
+                time = msgspec.convert(self.status.time, datetime)
+                return time.astimezone(timezone.utc) if time.tzinfo else None
+        return None
+
+    @property
+    def problem(self) -> str | None:
+        """What keeps the door from working."""
+        if not self.is_online:
             return "it is offline" if self.is_known else "the broker has heard nothing from it"
-        if self.status.get("camera") != "ok":
-            return f"its camera is {self.status.get('camera')}"
-        return str(problem) if (problem := self.status.get("bundle_problem")) else None
+        if not self.status:
+            return "it has sent no status"
+        return self.status.bundle_problem if self.camera == "ok" else f"its camera is {self.camera}"
 
 
 class Broker:
     """Connects on entry, and then has every retained message. It follows changes for as long as it is open."""
 
     def __init__(self, login: Login) -> None:
-        self._broker = login.address
+        self._session = Session(login, TIMEOUT_S)
         self._messages: dict[str, bytes] = {}
-        self._answers: queue.Queue[list[ReasonCode]] = queue.Queue()
-        self._is_lost = False
-        self._client = login.client()
-        self._client.on_connect = lambda _client, _data, _flags, reason, _properties: self._answers.put([reason])
-        self._client.on_subscribe = lambda _client, _data, _id, reasons, _properties: self._answers.put(reasons)
-        self._client.on_publish = lambda _client, _data, _id, reason, _properties: self._answers.put([reason])
-        self._client.on_disconnect = lambda *_: self._on_loss()
-        self._client.on_message = lambda _client, _data, message: self._on_message(message)
 
     def __enter__(self) -> "Broker":
-        try:
-            self._client.connect(self._broker.host, self._broker.port)
-        except OSError as error:
-            raise DoorfaceError(f"the broker at {self._broker} {describe_failure(error)}") from error
-        self._client.loop_start()
-        try:
-            self._await("the connection")
-            self._client.subscribe([(topic, 0) for topic in _TOPICS])
-            self._await("a subscription")
-            # Nothing marks the end of the retained messages, but they come before the answer to a later request.
-            self._client.subscribe(suspension_topic("-", "-"))
-            self._await("a subscription")
-        except DoorfaceError:
-            self.__exit__()
-            raise
+        with ExitStack() as on_failure:
+            on_failure.enter_context(self._session).subscribe(_TOPICS, self._take)
+            on_failure.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._client.disconnect()
-        self._client.loop_stop()
+        self._session.close()
+
+    @property
+    def device_ids(self) -> set[str]:
+        """Every door that the broker holds a message about, whichever site it belongs to."""
+        return {topic.split("/")[1] for topic in self._messages.copy()}
 
     def notice(self, device_id: str) -> Notice:
-        if self._is_lost:
-            raise DoorfaceError(f"the broker at {self._broker} dropped the connection")
-        messages = self._messages.copy()
-        try:
-            status = json.loads(messages.get(Topics(device_id).status, b"{}"))
-        except (ValueError, RecursionError):
-            status = {}
-        prefix = suspension_topic(device_id, "")
+        """Raises once the connection is lost, since the messages may then be out of date."""
+        self._session.require_connection()
+        messages, topics, prefix = self._messages.copy(), Topics(device_id), suspension_topic(device_id, "")
         return Notice(
-            messages.get(Topics(device_id).availability, b"").decode(errors="replace") or None,
-            status if isinstance(status, dict) else {},
+            {b"online": "online", b"offline": "offline"}.get(messages.get(topics.availability, b"")),
+            read_status(messages.get(topics.status, b"")),
             frozenset(topic.removeprefix(prefix) for topic in messages if topic.startswith(prefix)),
         )
 
     def leave(self, topics: Iterable[str], payload: str) -> None:
-        """Returns once the broker has accepted each. An empty payload clears the topic."""
+        """Publishes a retained message to each topic, and waits for the broker to accept it. An empty one clears."""
         for topic in topics:
-            self._client.publish(topic, payload, qos=1, retain=True)
-            self._await(f"a message to {topic}")
+            self._session.publish(topic, payload, retain=True)
 
-    def _await(self, what: str) -> None:
-        try:
-            reasons = self._answers.get(timeout=TIMEOUT_S)
-        except queue.Empty:
-            raise DoorfaceError(f"the broker at {self._broker} did not answer {what}") from None
-        if not reasons:
-            raise DoorfaceError(f"the broker at {self._broker} dropped the connection")
-        if refusals := [reason for reason in reasons if reason.is_failure]:
-            raise DoorfaceError(f"the broker at {self._broker} refused {what} ({refusals[0]})")
-
-    def _on_message(self, message: MQTTMessage) -> None:
-        if message.payload:
-            self._messages[message.topic] = bytes(message.payload)
+    def _take(self, topic: str, payload: bytes) -> None:
+        if payload:
+            self._messages[topic] = payload
         else:
-            self._messages.pop(message.topic, None)
-
-    def _on_loss(self) -> None:
-        self._is_lost = True
-        self._answers.put([])
+            self._messages.pop(topic, None)

@@ -44,6 +44,7 @@ class Pipeline:
         self._visits: dict[Track, Visit] = {}
         self._liveness: dict[Track, Liveness] = {}
         self._noise_share = 0.0
+        self._is_fresh = True
         self.change_residents(profile, residents)
 
     @property
@@ -56,6 +57,7 @@ class Pipeline:
                 visit.verdict.is_decided,
                 bool(visit.verdict.person and track in self._liveness and not self._liveness[track].was_proven),
                 visit.scores,
+                self._withheld(track),
             )
             for track, visit in self._visits.items()
         ]
@@ -79,7 +81,7 @@ class Pipeline:
 
     def step(self, frame: Frame, effort: float = 1.0) -> list[Event]:
         """Time never goes back. An `effort` below 1 spaces the work out; a verdict needs the same evidence."""
-        time_s = frame.time_s
+        time_s, self._is_fresh = frame.time_s, frame.is_fresh
         if self._tracker.is_search_due(time_s, effort):
             self._noise_share = noise_share(frame)
         elif not self._visits:
@@ -129,12 +131,22 @@ class Pipeline:
         return [replace(event, box=track.face.box) for event in events]
 
     def _open(self, track: Track, time_s: float) -> Visit:
-        people, keep_portrait = list(self._residents), self._watch.keep_portraits
-        self._visits[track] = Visit(track.number, self._profile, self._matcher, people, time_s, keep_portrait)
+        residents, keep_portrait = list(self._residents.values()), self._watch.keep_portraits
+        self._visits[track] = Visit(track.number, self._profile, self._matcher, residents, time_s, keep_portrait)
         if self._profile.liveness:
             self._liveness[track] = self._profile.liveness()
         return self._visits[track]
 
     def _close(self, track: Track) -> list[Event]:
+        withheld = self._withheld(track)
         self._liveness.pop(track, None)
-        return self._visits.pop(track).close()
+        *earlier, left = self._visits.pop(track).close()
+        return [*earlier, replace(left, withheld=withheld)]
+
+    def _withheld(self, track: Track) -> Withheld | None:
+        liveness = self._liveness.get(track)
+        if not self._visits[track].verdict.person or (liveness and liveness.was_proven):
+            return None
+        if not liveness:
+            return Withheld.NO_LIVENESS_CHECK
+        return Withheld.NO_HEAD_TURN if self._is_fresh else Withheld.STALE_FRAMES

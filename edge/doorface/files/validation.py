@@ -58,7 +58,7 @@ def _faults(value: Any, kind: inspect.Type, key: str) -> Iterator[tuple[str, str
     """Each key whose value has the wrong type, with what is wrong."""
     fitting = [each for each in _choices(kind) if _fits(value, each)]
     if not fitting:
-        yield key, f"it must be {_describe(kind)}, not {ascii(value)[:60]}"
+        yield key, f"it must be {_describe(kind)}"  # Never the value, which may hold a password.
         return
     match fitting[0]:
         case inspect.StructType() | inspect.DataclassType() as struct:

@@ -1,6 +1,5 @@
 """The TOML config, in which any option of `doorface run` can stand."""
 
-import difflib
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,9 +11,10 @@ import click
 from doorface.cameras.source import Kind, Source
 from doorface.errors import DoorfaceError
 from doorface.files.text_files import read_toml
+from doorface.files.validation import validated
 from doorface.service.installed import InstalledDoor
 from doorface.service.picture_settings import with_changes
-from doorface.service.settings import OPTIONS, Settings, convert
+from doorface.service.settings import OPTIONS, ConfigFile, Settings, convert
 
 SERVICE_CONFIG = InstalledDoor().config
 PASSWORD_FILE = "mqtt-password"
@@ -23,9 +23,8 @@ SECRET_FILE = "event-secret"
 
 def load_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
     """The command line wins over the config. In `given`, None stands for an option that was left out."""
-    values: dict[str, Any] = (
-        InstalledDoor.of_folder(config.parent).default_settings | _read_config(config) if config else {}
-    )
+    defaults: dict[str, Any] = InstalledDoor.of_folder(config.parent).default_settings if config else {}
+    values = defaults | _read_config(config) if config else {}
     settings = Settings(**values | {key: value for key, value in given.items() if value is not None})
     if config or not settings.bundle:
         settings = with_changes(settings)
@@ -45,14 +44,12 @@ def _credential(name: str, config: Path) -> Path | None:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
+    table = read_toml(path, "the config")
+    if sections := [key for key, value in table.items() if isinstance(value, dict)]:
+        raise DoorfaceError(f"the config {path} has a section [{sections[0]}], but its keys stand at the top level")
+    validated(table, ConfigFile, f"the config {path}")
     values = {}
-    for key, value in read_toml(path, "the config").items():
-        if isinstance(value, dict):
-            raise DoorfaceError(f"the config {path} has a section [{key}], but its keys stand at the top level")
-        if key not in OPTIONS:
-            close = difflib.get_close_matches(key.lower(), OPTIONS, 1)
-            hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(OPTIONS)}"
-            raise DoorfaceError(f"the config {path} has an unknown key {key!r}; {hint}")
+    for key, value in table.items():
         try:
             values[key] = _anchored(convert(OPTIONS[key], value), path.parent)
         except (DoorfaceError, click.BadParameter) as error:

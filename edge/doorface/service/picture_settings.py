@@ -10,7 +10,8 @@ import msgspec
 
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
-from doorface.service.settings import OPTIONS, Settings, convert, public_settings
+from doorface.files.validation import validated
+from doorface.service.settings import OPTIONS, ConfigFile, Settings, convert, public_settings
 
 CHANGES_FILE = "picture-settings.json"
 # All that a workstation may change. None of them names an address or a path.
@@ -56,7 +57,10 @@ def _read_changes(settings: Settings) -> dict[str, _Change]:
 
 def _picture_setting(key: str, value: object) -> Any:
     """None stands for the default."""
+    if value is None:
+        return getattr(Settings, key)
+    validated({key: value}, ConfigFile, "the settings")
     try:
-        return getattr(Settings, key) if value is None else convert(OPTIONS[key], value)
+        return convert(OPTIONS[key], value)
     except (DoorfaceError, click.BadParameter) as error:
         raise DoorfaceError(f"{key}: {error}") from None

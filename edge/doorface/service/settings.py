@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from doorface.address import Address, parse_broker
 from doorface.cameras.settings import MAX_SIDE_PX, CameraSettings
@@ -175,17 +176,22 @@ OPTIONS = {
 }
 
 
-def convert(option: click.Option, value: object) -> Any:
-    """Takes a config's value by the command line's own rules."""
+def _toml_type(option: click.Option) -> Any:
     if option.is_flag:
-        if not isinstance(value, bool):
-            raise DoorfaceError("it must be true or false, without quotes")
+        return bool
+    return str | int | float | list[str | int | float] if option.name in ("zone", "resolution") else str | int | float
+
+
+ConfigFile = msgspec.defstruct(
+    "ConfigFile", [(key, _toml_type(option), None) for key, option in OPTIONS.items()], forbid_unknown_fields=True
+)
+
+
+def convert(option: click.Option, value: object) -> Any:
+    """Takes a value that has passed as part of a `ConfigFile`, by the command line's own rules."""
+    if option.is_flag:
         return value
-    if isinstance(value, list) and option.name in ("zone", "resolution"):
-        value = ",".join(map(str, value))
-    if type(value) not in (str, int, float):
-        raise DoorfaceError("it must be text or a number")
-    text = str(value).strip()
+    text = (",".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
     if not text or "\0" in text:
         raise DoorfaceError("it is empty or not text; for the default, remove the line")
     return option.type.convert(text, None, None)

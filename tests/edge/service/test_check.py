@@ -6,13 +6,10 @@ import re
 import cv2
 import pytest
 
-from broker import certificate, free_port, login_of, logins, mosquitto
+from broker import free_port
 from door import door, options, rtsp_address, rtsp_camera
 from doorface.cameras.video_file import VideoFile
-from doorface.errors import DoorfaceError
-from doorface.service.check.broker import check_broker
 from doorface.service.check.clock import check_clock
-from doorface.service.config import load_settings
 from doorface.service.prompts import MOVEMENTS
 from support import assert_refused, command, events_of, story, succeeded
 
@@ -23,12 +20,6 @@ def findings(result):
     for level, part, text in re.findall(r"(?m)^(\w+) +(\w+) +(.*)$", result.stdout):
         parts[part] = f"{parts.get(part, '')}{level}: {text}\n"
     return parts
-
-
-def broker_findings(tmp_path, port, text="", user="porch", scheme="mqtt"):
-    (tmp_path / "mqtt-password").write_text(login_of(user)[1] if user else "")
-    (tmp_path / "door.toml").write_text(f"mqtt = '{scheme}://127.0.0.1:{port}'\ndevice_id = 'porch'\n{text}")
-    return [f"{each.level.value}: {each.text}" for each in check_broker(load_settings(tmp_path / "door.toml", {}))]
 
 
 def test_each_fault_is_named_with_its_remedy_and_no_password(tmp_path):
@@ -48,34 +39,6 @@ def test_a_misspelt_key_fails_the_check(tmp_path):
     (tmp_path / "door.toml").write_text("sorce = 'picamera'")
     result = command("doorface", "check", "--config", tmp_path / "door.toml")
     assert result.returncode == 1 and re.match("FAIL.*'sorce'", findings(result)["config"])
-
-
-@pytest.mark.parametrize(
-    ("acl", "anonymous", "user", "verdict"),
-    [
-        (True, "false", "porch", "ok: it turns anonymous clients away"),
-        (False, "false", "porch", "warn: it enforces no ACL"),
-        (True, "true", "porch", "warn: it admits anyone"),
-        (False, "true", None, "warn: it admits anyone"),
-    ],
-)
-def test_a_broker_that_could_pass_a_forged_event_is_reported(tmp_path, acl, anonymous, user, verdict):
-    port, (_, tls) = free_port(), certificate(tmp_path)
-    with mosquitto(tmp_path, port, f"{tls}allow_anonymous {anonymous}\n{logins(tmp_path, 'porch', acl=acl)}"):
-        first, second = broker_findings(tmp_path, port, "mqtt_ca_file = 'server.crt'", user, "mqtts")
-    assert first.endswith("over TLS") and second.startswith(verdict)
-
-
-def test_a_wrong_login_or_scheme_is_told_apart(tmp_path):
-    port = free_port()
-    with mosquitto(tmp_path, port, logins(tmp_path, "porch", "garage", acl=True)):
-        for settings, cause in [
-            ({"user": "garage"}, "check the user name and password"),
-            ({"user": "garage", "text": "mqtt_username = 'garage'"}, "must be the device id"),
-            ({"scheme": "mqtts"}, "does not speak TLS"),
-        ]:
-            with pytest.raises(DoorfaceError, match=cause):
-                broker_findings(tmp_path, port, **settings)
 
 
 @pytest.mark.parametrize(

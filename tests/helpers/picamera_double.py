@@ -70,7 +70,12 @@ def install(monkeypatch, model, scene):
             if camera_num >= len(self.global_camera_info()) or board.open:
                 raise RuntimeError("Camera __init__ sequence did not complete.")
             board.open, self.started, self.controls, self._jobs = self, False, {}, 0
-            names = ["FrameDurationLimits", "ExposureValue", *(["AfMode"] if model == "imx708" else [])]
+            names = [
+                "FrameDurationLimits",
+                "ExposureValue",
+                "AeExposureMode",
+                *(["AfMode"] if model == "imx708" else []),
+            ]
             self.camera_controls = dict.fromkeys(names, (0, 1, 0))
 
         @property
@@ -125,7 +130,10 @@ def install(monkeypatch, model, scene):
             assert not self._jobs, "this would wait for ever behind the job that timed out"
             board.open, board.manager_runs, self.started = None, False, False
 
-    controls = SimpleNamespace(AfModeEnum=SimpleNamespace(Manual=0, Auto=1, Continuous=2))
+    controls = SimpleNamespace(
+        AfModeEnum=SimpleNamespace(Manual=0, Auto=1, Continuous=2),
+        AeExposureModeEnum=SimpleNamespace(Normal=0, Short=1, Long=2),
+    )
     monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=Picamera2))
     monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(Transform=Transform, controls=controls))
     return board

@@ -76,6 +76,9 @@ class PiDriver(Driver):
         controls = {"FrameRate": min(settings.max_fps, mode["fps"])}
         if "AfMode" in offered:
             controls["AfMode"] = libcamera.controls.AfModeEnum.Continuous
+        if "AeExposureMode" in offered:
+            # At dusk the normal mode exposes for 50 ms or more, which blurs a walker. This one raises the gain first.
+            controls["AeExposureMode"] = libcamera.controls.AeExposureModeEnum.Short
         is_flipped = settings.rotation_deg == 180
         self._camera.configure(
             self._camera.create_video_configuration(
@@ -96,7 +99,12 @@ def _open(number: int, noir: bool) -> Any:
     picamera2 = require_picamera2().Picamera2
     # Asked first, since the constructor leaks a pipe each time that it fails.
     cameras = picamera2.global_camera_info()
-    if number >= len(cameras):
+    if 0 < len(cameras) <= number:
+        raise DoorfaceError(
+            f"there is no picamera:{number}, since the Pi finds {len(cameras)} camera(s); the number counts cameras"
+            " from 0, not ports, so a lone camera is `picamera` on either port"
+        )
+    if not cameras:
         raise DoorfaceError("the Pi camera is not there; switch off, reseat its cable, and try rpicam-hello")
     model = cameras[number]["Model"]
     try:
@@ -115,19 +123,19 @@ def _open(number: int, noir: bool) -> Any:
 
 
 def _full_view_mode(modes: list[dict[str, Any]], width: int, fps: float) -> dict[str, Any]:
-    """Left to itself, libcamera picks a mode by size, and most of the small ones are crops."""
+    """The smallest fitting mode that sees the whole field. libcamera would pick by size, and small modes are crops."""
     raw = [mode for mode in modes if "crop_limits" in mode]
     if not raw:
         raise DoorfaceError("picamera found a USB camera; give its path in /dev/v4l/by-id/ as the source")
 
-    def view(mode: dict[str, Any]) -> int:
+    def area(mode: dict[str, Any]) -> int:
         return int(mode["crop_limits"][2] * mode["crop_limits"][3])
 
-    full = [mode for mode in raw if view(mode) >= FULL_VIEW_SHARE * max(map(view, raw))]
+    full = [mode for mode in raw if area(mode) >= FULL_VIEW_SHARE * max(map(area, raw))]
     return min(full, key=lambda mode: (mode["fps"] < fps, mode["size"][0] < width, mode["size"], -mode["bit_depth"]))
 
 
 def _fit(size: tuple[int, int], limit: tuple[int, int]) -> tuple[int, int]:
-    """Of the same shape, since any other would be cropped."""
+    """Shrinks a size to a limit and keeps its shape, since any other would be cropped."""
     factor = min(1.0, limit[0] / size[0], limit[1] / size[1])
     return round(size[0] * factor / 4) * 4, round(size[1] * factor / 4) * 4

@@ -13,7 +13,7 @@ import pytest
 from doorface.vision.model.events import Person
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.resident import Resident
-from doorface_trainer.enrol.extraction import Appearance, Sample
+from doorface_trainer.enrol.findings import Appearance, ExtractedView
 from doorface_trainer.enrol.manifold import fit_manifold
 
 CHECKOUT = Path(__file__).parents[2]
@@ -78,7 +78,9 @@ def near(centre, count, spread=0.04, seed=0):
 
 
 def appearance(features, file="clip.mp4", step_s=0.1, prominence=1.0):
-    return Appearance(Path(file), [Sample(each, index * step_s, prominence) for index, each in enumerate(features)])
+    return Appearance(
+        Path(file), [ExtractedView(each, index * step_s, prominence) for index, each in enumerate(features)]
+    )
 
 
 def resident(name, features):

@@ -4,16 +4,17 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from functools import lru_cache
+from contextlib import AbstractContextManager
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from doorface.errors import DoorfaceError
 from doorface_trainer.enrol.people import is_photo
+from doorface_trainer.progress import Progress
 
 # A process takes about as long to start as this many photos take to read.
 PHOTOS_PER_WORKER = 20
@@ -24,20 +25,44 @@ Prepare = Callable[[], Callable[[Path], Result]]
 
 
 def for_each_file(
-    prepare: Prepare[Result], files: Sequence[Path], jobs: int | None, label: str
+    work: Callable[[Path], Result],
+    prepare: Prepare[Result],
+    files: Sequence[Path],
+    jobs: int | None,
+    progress: Progress | None = None,
 ) -> Iterator[tuple[Path, Result]]:
-    """Results as they come, with a progress bar. Without `jobs`, as many cores as the work repays."""
+    """Results as they come: of `work` in this process, or of what `prepare` makes in each of several.
+
+    Without `jobs`, it uses as many cores as the work repays.
+    """
     if not files:
         return
-    from joblib import cpu_count
-
     photos = sum(map(is_photo, files))
-    workers = min(len(files), jobs or min(cpu_count(), len(files) - photos + photos // PHOTOS_PER_WORKER))
-    results = _in_workers(prepare, files, workers) if workers > 1 else zip(files, map(prepare(), files), strict=True)
-    progress = tqdm(results, total=len(files), desc=label, unit="file", disable=None, leave=False)
-    # Here as in a worker: threads would change the order of sums, and with it the last bits of a result.
-    with threadpool_limits(1), progress:
-        yield from progress
+    workers = min(len(files), jobs or len(files) - photos + photos // PHOTOS_PER_WORKER)
+    if workers > 1 and not jobs:
+        from joblib import cpu_count
+
+        workers = min(workers, cpu_count())
+    results = _in_workers(prepare, files, workers) if workers > 1 else zip(files, map(work, files), strict=True)
+    if progress:
+        progress(0, len(files))
+    with one_thread():
+        for done, result in enumerate(results, 1):
+            if progress:
+                progress(done, len(files))
+            yield result
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keeps numpy to one thread. More would change the order of sums, and with it the last bits of a result."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1)
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding the pools takes longer than fitting a manifold."""
+    return ThreadpoolController()
 
 
 def _in_workers(prepare: Prepare[Result], files: Sequence[Path], workers: int) -> Iterator[tuple[Path, Result]]:

@@ -6,8 +6,8 @@ import pytest
 
 from doorface.bundle.archive import read_bundle
 from doorface.errors import DoorfaceError
+from doorface.names import normal_name
 from doorface_trainer.enrol.build import build
-from doorface_trainer.enrol.report import summarise_poses
 from enrolling import ANN, BOB, CAL, EVE, Page, album, enrolled, portrait, save, together
 from support import shared
 
@@ -73,9 +73,9 @@ def test_any_name_keeps_its_spelling_and_stays_text(bundle, tmp_path):
         album(tmp_path / "people" / name, ANN, 1)
     page = build_with(bundle, tmp_path)
     people = [resident.person for resident in read_bundle(tmp_path / "home").residents]
-    assert sorted(person.name for person in people) == sorted(NAMES)
+    assert sorted(person.name for person in people) == sorted(map(normal_name, NAMES))
     assert len({person.id for person in people}) == len(NAMES)
-    assert set(NAMES) <= set(page.texts)
+    assert set(map(normal_name, NAMES)) <= set(page.texts)
     assert not page.tags & {"script", "b"}
 
 
@@ -93,4 +93,4 @@ def test_the_missing_poses_are_those_that_the_photos_lack(learned, tmp_path, pos
     for row in csv.DictReader((source / "labels.csv").read_text().splitlines()):
         if (row["person"], row["series"]) == ("02", "1") and (int(row["tilt"]), int(row["pan"])) in poses:
             shutil.copy(source / row["file"], tmp_path / "ann")
-    assert summarise_poses(enrolled(tmp_path, learned).enrolments[0]).missing == missing
+    assert enrolled(tmp_path, learned).enrolments[0].missing_poses == missing

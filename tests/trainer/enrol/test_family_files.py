@@ -119,7 +119,7 @@ def test_a_portrait_hevc_phone_video_gives_the_same_views(learned, carphone, tmp
     else:
         ffmpeg("-i", tmp_path / "sideways.mov", "-c", "copy", "-metadata:s:v", "rotate=90", tmp_path / "IMG_3.MOV")
     (expected,), (face,) = (extract(path, learned).appearances for path in (clean, tmp_path / "IMG_3.MOV"))
-    assert len(face.samples) == len(expected.samples)
+    assert len(face.views) == len(expected.views)
     assert face.features @ expected.features > SAME_PICTURE
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from doorface.files.npz import to_npz
 from doorface.vision.model.manifold import Subspaces, unit
+from doorface.vision.profiles import LEARNED_THRESHOLDS
 from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer.enrol.manifold import fit_manifold
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
@@ -47,7 +48,7 @@ def test_transitions_hardly_depend_on_the_frame_rate():
 
 
 def test_photos_give_uniform_transitions():
-    photos = [appearance([sample.features], f"{index}.jpg") for index, sample in enumerate(turning_head().samples)]
+    photos = [appearance([view.features], f"{index}.jpg") for index, sample in enumerate(turning_head().views)]
     assert fit_manifold(photos).transitions == pytest.approx(np.full((5, 5), 0.2))
 
 
@@ -90,14 +91,16 @@ def test_the_same_views_give_the_same_bytes():
 def test_the_subject_is_the_face_common_to_the_files_even_where_it_is_not_the_largest():
     own = [appearance([each], f"{index}.jpg") for index, each in enumerate(near(ANN, 3))]
     others = [appearance([BOB], "0.jpg", prominence=3), appearance([EVE], "misfiled.jpg")]
-    assert choose_subject([*others, *own], 0.45) == own
+    assert choose_subject([*others, *own], LEARNED_THRESHOLDS) == own
 
 
 def test_a_look_alike_in_the_same_picture_is_not_the_subject():
     own = [appearance([each], f"{index}.jpg") for index, each in enumerate(near(ANN, 3))]
-    assert choose_subject([appearance([unit(ANN + BOB)], "0.jpg"), *own], 0.45) == own
+    assert choose_subject([appearance([unit(ANN + BOB)], "0.jpg"), *own], LEARNED_THRESHOLDS) == own
 
 
 def test_a_couple_in_every_picture_is_not_guessed_at():
     with pytest.raises(AmbiguousSubjectError):
-        choose_subject([appearance([face], f"{index}.jpg") for index in range(3) for face in (ANN, BOB)], 0.45)
+        choose_subject(
+            [appearance([face], f"{index}.jpg") for index in range(3) for face in (ANN, BOB)], LEARNED_THRESHOLDS
+        )

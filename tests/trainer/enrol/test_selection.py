@@ -11,8 +11,10 @@ from doorface.vision.classic.profiles import CLASSIC_THRESHOLDS
 from doorface.vision.model.events import Person
 from doorface.vision.model.geometry import rescale
 from doorface.vision.model.manifold import unit
+from doorface.vision.profiles import LEARNED_THRESHOLDS
 from doorface_trainer import samples
-from doorface_trainer.enrol.extraction import Findings, extract
+from doorface_trainer.enrol.extraction import extract
+from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.people import PersonFolder
 from doorface_trainer.enrol.selection import select
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
@@ -102,7 +104,7 @@ def test_the_back_of_a_head_and_a_man_who_leans_in_are_not_enrolled(learned, tmp
     shutil.copy(clip, tmp_path / "girl")
     save(tmp_path / "girl" / "back.png", rescale(images_of(clip)[205], 3))
     (girl,) = enrolled(tmp_path, learned).enrolments
-    views = [sample for each in girl.selection.subject for sample in each.samples]
+    views = [view for each in girl.selection.subject for view in each.views]
     assert len(views) > 50
     assert not [view for view in views if 7.4 < view.time_s < 9.4], "she has her back to the camera"
     assert min(view.features @ views[0].features for view in views) > 0.2
@@ -141,7 +143,7 @@ def test_with_the_classic_features_a_lone_photo_needs_more_than_a_faint_likeness
     findings = {Path(file): Findings([appearance(views, file)]) for file, views in faces.items()}
     folder = PersonFolder(Person("ann", "ann"), Path(), list(findings))
     (ann,) = select([folder], findings, [], CLASSIC_THRESHOLDS).selections
-    assert len(choose_subject(ann.appearances, CLASSIC_THRESHOLDS.same_person_likeness)) == 3
+    assert len(choose_subject(ann.appearances, CLASSIC_THRESHOLDS)) == 3
     assert [face.file.name for face in ann.subject] == ["clip.mp4", "own.jpg"]
 
 
@@ -149,11 +151,11 @@ def test_a_misfiled_live_photo_has_one_vote_and_not_three():
     own, other = directions(2)
     photos = [appearance([each], f"{index}.jpg") for index, each in enumerate(near(own, 2))]
     live = [appearance([other], "IMG_7.HEIC"), appearance(near(other, 30), "IMG_7.MOV")]
-    assert choose_subject([*live, *photos], 0.45) == photos
+    assert choose_subject([*live, *photos], LEARNED_THRESHOLDS) == photos
 
 
 def test_two_misfiled_photos_do_not_outvote_a_video():
     own, other = directions(2)
     photos = [appearance([each], f"{index}.jpg") for index, each in enumerate(near(other, 2))]
     with pytest.raises(AmbiguousSubjectError):
-        choose_subject([appearance(near(own, 30)), *photos], 0.45)
+        choose_subject([appearance(near(own, 30)), *photos], LEARNED_THRESHOLDS)

@@ -8,6 +8,7 @@ import pytest
 from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Event, EventType, Person, Reason
 from doorface_trainer import samples
+from doorface_trainer.evaluate.output import as_table
 from doorface_trainer.evaluate.playback import Played
 from doorface_trainer.evaluate.results import Fault, Result
 from doorface_trainer.evaluate.run import run_evaluation
@@ -82,8 +83,8 @@ def test_the_report_is_private_and_has_its_charts_and_a_picture_of_each_miss(eva
 @pytest.mark.parametrize("kind", ["labelled", "strangers", "spoofs"])
 def test_a_single_photo_of_any_kind_gives_a_report(bundle_file, tmp_path, kind):
     save(tmp_path / "in" / "carl" / "one.png", together(portrait(EVE)))
-    table = run_evaluation(bundle_file, Sources(**{kind: [tmp_path / "in"]}), tmp_path / "e.html", None, None)
-    assert "0 of 1" in table
+    evaluation = run_evaluation(bundle_file, Sources(**{kind: [tmp_path / "in"]}), tmp_path / "e.html", None, None)
+    assert "0 of 1" in as_table(evaluation.summary)
     assert "It needs readable visits by both residents and strangers" in Page(tmp_path / "e.html").text
 
 
@@ -106,7 +107,7 @@ def test_labels_that_would_spoil_the_counts_are_refused(tmp_path):
         find_visits(Sources([tmp_path]), [IDA])
     with pytest.raises(DoorfaceError, match="given twice"):
         find_visits(Sources([tmp_path], [tmp_path / "ida"]), [Person("ida", "ida")])
-    assert len(find_visits(Sources([tmp_path], [tmp_path / "ida"]), [UNKNOWN])) == 1
+    assert len(find_visits(Sources([tmp_path], [tmp_path / "ida"]), [UNKNOWN]).visits) == 1
 
 
 def result(who, *events, scores=None):

@@ -7,7 +7,6 @@ import click
 from doorface.commands._group import PATH
 from doorface.vision.profiles import PROFILES
 from doorface_trainer.commands._options import jobs_option, models_option, weights_option
-from doorface_trainer.profile_models import profile_models
 
 
 @click.command()
@@ -38,9 +37,14 @@ def command(
     """Enrol everyone in PEOPLE, which holds a folder of videos and photos for each person."""
     from doorface_trainer.enrol.build import Options, build
     from doorface_trainer.enrol.cache import default_folder, forget_removed_files
+    from doorface_trainer.enrol.summary import describe
+    from doorface_trainer.profile_models import profile_models
+    from doorface_trainer.progress import progress_bar
 
     cache = cache or default_folder()
     # First, so that a removed person is forgotten even by a build that fails or keeps nothing.
     forget_removed_files(cache)
-    options = Options(strangers, report, None if no_cache else cache, jobs)
-    build(people, output, profile, lambda: profile_models(profile, weights, models), site, options)
+    with progress_bar("Enrolling") as progress:
+        options = Options(strangers, report, None if no_cache else cache, jobs, progress)
+        outcome = build(people, output, profile, lambda: profile_models(profile, weights, models), site, options)
+    click.echo("\n".join([*describe(outcome), f"Wrote {output}, and the report {options.report_of(output)}"]), err=True)

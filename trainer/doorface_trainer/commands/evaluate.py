@@ -26,9 +26,14 @@ def command(
     jobs: int | None,
 ) -> None:
     """Measure a bundle on VISITS, which holds a folder for each visitor. Each video or photo is one visit."""
-    from doorface_trainer.evaluate.run import run_evaluation
+    from doorface_trainer.evaluate.output import as_table, remarks
+    from doorface_trainer.evaluate.run import report_of, run_evaluation
     from doorface_trainer.evaluate.visits import Sources
+    from doorface_trainer.progress import progress_bar
 
     if not (visits or strangers or spoofs):
         raise click.UsageError("give a VISITS folder, --strangers DIR or --spoofs DIR")
-    click.echo(run_evaluation(bundle, Sources(visits, strangers, spoofs), report, json_file, jobs))
+    with progress_bar("Evaluating") as progress:
+        evaluation = run_evaluation(bundle, Sources(visits, strangers, spoofs), report, json_file, jobs, progress)
+    click.echo("\n".join([*remarks(evaluation), f"Wrote the report {report_of(bundle, report)}"]), err=True)
+    click.echo(as_table(evaluation.summary))

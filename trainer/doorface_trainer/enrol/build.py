@@ -1,8 +1,7 @@
-"""Turns a people folder into a bundle and a report."""
+"""Turns a people folder into a bundle and a report. Nothing here prints: the result says what there is to say."""
 
-import logging
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -11,22 +10,21 @@ from doorface.bundle.manifest import MAX_PEOPLE, names
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.npz import to_npz
-from doorface.names import printable
-from doorface.vision.model.profile import Profile
+from doorface.vision.model.profile import Models, Profile
 from doorface.vision.model.resident import Resident
 from doorface.vision.profiles import STRANGERS, load_profile
-from doorface_trainer.enrol.cache import Cache
+from doorface_trainer.enrol.cache import Cache, recipe
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.outcome import Outcome, enrol_household
-from doorface_trainer.enrol.people import PersonFolder, find_people, sort_files
-from doorface_trainer.enrol.reading import check_videos, read_files
+from doorface_trainer.enrol.people import PersonFolder, find_people, is_recovered, list_people, loose_files, sort_files
+from doorface_trainer.enrol.reading import Reader, check_videos
+from doorface_trainer.enrol.recovered import read_recovered
 from doorface_trainer.enrol.report import build_report
 from doorface_trainer.enrol.verdicts import FileVerdict
 from doorface_trainer.pages import check_results, write_text
+from doorface_trainer.progress import Progress
 
 MAX_FILES_PER_FOLDER = 5000
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,58 +34,103 @@ class Options:
     """By default, the bundle's name with `.html` added."""
     cache: Path | None = None
     jobs: int | None = None
+    progress: Progress | None = None
+
+    def report_of(self, bundle: Path) -> Path:
+        return self.report or bundle.parent / f"{bundle.name}.html"
 
 
 DEFAULTS = Options()
+
+
+class BuildStopped(DoorfaceError):
+    """Someone could not be enrolled. The report was written and the bundle was not."""
+
+    def __init__(self, outcome: Outcome, report: Path) -> None:
+        stopped = [each.person for each in outcome.enrolments if each.problem]
+        more = f"; also not enrolled: {names(stopped[1:])}" if stopped[1:] else ""
+        super().__init__(f"{outcome.problems[0]}{more} (see {report})")
+        self.outcome = outcome
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    people: Path
+    folders: Sequence[PersonFolder]
+    marked: Sequence[Path]
+    """The strangers' videos and photos, and their recovered file."""
+    other_marked: Sequence[Path]
 
 
 def build(
     people: Path,
     output: Path,
     profile_name: str,
-    get_models: Callable[[], Mapping[str, bytes]],
+    get_models: Callable[[], Models],
     site: str,
     options: Options = DEFAULTS,
-) -> None:
-    """Models are asked for only once the paths have proved usable, since getting them may mean a download."""
-    report = options.report or output.parent / f"{output.name}.html"
-    check_results([output, report])
-    folders = find_people(people)
-    if len(folders) > MAX_PEOPLE:
-        raise DoorfaceError(f"{people} holds more than the limit of {MAX_PEOPLE} people")
-    marked, others = _stranger_files(options.strangers, people) if options.strangers else ([], [])
-    for path, files in [*((folder.path, folder.files) for folder in folders), (options.strangers, marked)]:
-        if len(files) > MAX_FILES_PER_FOLDER:
-            raise DoorfaceError(f"{path} holds more than the limit of {MAX_FILES_PER_FOLDER} videos and photos")
-    files = [*(file for folder in folders for file in folder.files), *marked]
-    check_videos(files)
+) -> Outcome:
+    """Writes the bundle and its report, or raises and leaves the earlier bundle whole.
 
-    models = dict(get_models())
-    findings = read_files(files, set(marked), profile_name, models, _open_cache(options.cache), options.jobs)
-    outcome = enrol_household(folders, findings, load_profile(profile_name, models).thresholds, marked, others)
+    An empty folder or a video with a bad header is refused first, since `get_models` may mean a download.
+    """
+    report = options.report_of(output)
+    check_results([output, report])
+    inputs = _list_inputs(people, find_people(people), options.strangers)
+    check_videos([*(file for folder in inputs.folders for file in folder.files), *inputs.marked])
+    models = {name: content for name, content in get_models().items() if name != STRANGERS}
+    outcome = _enrol_all(inputs, profile_name, models, options)
     created = datetime.now(timezone.utc).isoformat(timespec="seconds")
     facts = {"bundle": output.name, "site": site, "profile": profile_name, "created": created}
     page = build_report(outcome, strangers_folder=options.strangers, **facts)
-    if problems := outcome.problems:
+    if outcome.problems:
         write_text(report, page)
-        stopped = [each.selection.folder.person for each in outcome.enrolments if not each.resident]
-        more = f"; also not enrolled: {names(stopped[1:])}" if stopped[1:] else ""
-        raise DoorfaceError(f"{problems[0]}{more} (see {report})")
+        raise BuildStopped(outcome, report)
     if outcome.strangers.kept:
         models[STRANGERS] = to_npz({"features": outcome.strangers.features})
     with replacing(output) as draft:
         write_bundle(draft, site, created, profile_name, models, outcome.residents)
         write_text(report, page)
-    _log_outcome(outcome)
-    log.info("Wrote %s, and the report %s", output, report)
+    return outcome
+
+
+def review(people: Path, profile_name: str, get_models: Callable[[], Models], options: Options = DEFAULTS) -> Outcome:
+    """What a build would make of the folders. It writes only to the cache, and no one person's problem stops it."""
+    return _enrol_all(_list_inputs(people, list_people(people), options.strangers), profile_name, get_models(), options)
 
 
 def enrol(folder: PersonFolder, profile: Profile) -> tuple[Resident, list[FileVerdict]]:
-    """One person alone, in this process."""
-    outcome = enrol_household([folder], {file: extract(file, profile) for file in folder.files}, profile.thresholds)
+    """Enrols one person alone from videos and photos, in this process."""
+    findings = {file: extract(file, profile) for file in folder.files}
+    findings |= {file: extract(file, profile, profile.thresholds.readable) for file in folder.confirmed}
+    outcome = enrol_household([folder], findings, profile.thresholds)
     if outcome.problems:
         raise DoorfaceError(outcome.problems[0])
     return outcome.residents[0], outcome.enrolments[0].verdicts
+
+
+def _list_inputs(people: Path, folders: Sequence[PersonFolder], strangers: Path | None) -> _Inputs:
+    if len(folders) > MAX_PEOPLE:
+        raise DoorfaceError(f"{people} holds more than the limit of {MAX_PEOPLE} people")
+    marked, others = _stranger_files(strangers, people) if strangers else ([], [])
+    for path, files in [*((folder.path, folder.sources) for folder in folders), (strangers, marked)]:
+        if len(files) > MAX_FILES_PER_FOLDER:
+            raise DoorfaceError(f"{path} holds more than the limit of {MAX_FILES_PER_FOLDER} videos and photos")
+    return _Inputs(people, folders, marked, others)
+
+
+def _enrol_all(inputs: _Inputs, profile_name: str, models: Models, options: Options) -> Outcome:
+    profile = load_profile(profile_name, models)
+    owners = {file: folder.person for folder in inputs.folders for file in folder.sources}
+    files = [*owners, *inputs.marked]
+    # Any view that the door could name someone by is good enough to confirm or to mark.
+    lenient = {*inputs.marked, *(file for folder in inputs.folders for file in folder.confirmed)}
+    cache = Cache(options.cache, recipe(profile_name, models)) if options.cache else None
+    reader = Reader(profile_name, models, lenient, profile)
+    findings = reader.read([file for file in files if not is_recovered(file)], cache, options.jobs, options.progress)
+    findings |= {file: read_recovered(file, owners.get(file), profile) for file in filter(is_recovered, files)}
+    outcome = enrol_household(inputs.folders, findings, profile.thresholds, inputs.marked, inputs.other_marked)
+    return replace(outcome, loose_files=loose_files(inputs.people))
 
 
 def _stranger_files(strangers: Path, people: Path) -> tuple[list[Path], list[Path]]:
@@ -95,35 +138,5 @@ def _stranger_files(strangers: Path, people: Path) -> tuple[list[Path], list[Pat
         raise DoorfaceError(f"{strangers} lies in {people}, where it would be enrolled; move it beside that folder")
     if people.resolve().is_relative_to(strangers.resolve()):
         raise DoorfaceError(f"{strangers} holds the people folder; give the strangers a folder of their own")
-    return sort_files(strangers)
-
-
-def _open_cache(folder: Path | None) -> Cache | None:
-    try:
-        return Cache(folder) if folder else None
-    except OSError as error:
-        raise DoorfaceError(
-            f"cannot make the cache {folder}: {error.strerror}; use --cache DIR or --no-cache"
-        ) from error
-
-
-def _log_outcome(outcome: Outcome) -> None:
-    for enrolment, resident in zip(outcome.enrolments, outcome.residents, strict=True):
-        _log_files(resident.person.name, enrolment.verdicts, f", poses {len(resident.manifold.means)}")
-    if outcome.stranger_verdicts:
-        _log_files("Marked strangers", outcome.stranger_verdicts)
-    for pair in outcome.alike:
-        log.warning(
-            "%s and %s look too alike (%.2f): the door may name neither",
-            *(printable(pair.first.name), printable(pair.second.name), pair.score),
-        )
-
-
-def _log_files(whose: str, verdicts: Sequence[FileVerdict], more: str = "") -> None:
-    used = [verdict for verdict in verdicts if verdict.views]
-    log.info("%s: files %d, views %d%s", printable(whose), len(used), sum(verdict.views for verdict in used), more)
-    for verdict in verdicts:
-        if verdict.remark:
-            log.warning(
-                "  %s %s", "used" if verdict.views else "left out", printable(f"{verdict.file}: {verdict.remark}")
-            )
+    media, others = sort_files(strangers)
+    return [*media, *filter(is_recovered, others)], [file for file in others if not is_recovered(file)]

@@ -20,16 +20,15 @@ import numpy as np
 
 import doorface
 import doorface_trainer
+from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.npz import from_npz, to_npz
-from doorface.vision.model.events import Reason
-from doorface_trainer.enrol.extraction import Appearance, Findings, Sample
+from doorface_trainer.enrol.findings import Appearance, ExtractedView, Findings
 from doorface_trainer.enrol.poses import HeadPose
 
 SUFFIX = ".doorface-cache"
 # A draft that is older belongs to a build that was killed.
 DRAFT_LIFE_S = 60
-_VECTORS = ("features", "crop", "parameters")
 _LIBRARIES = ("numpy", "pillow", "pillow-heif")
 _DAMAGE = (OSError, zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
@@ -81,23 +80,31 @@ def content_hash(path: Path) -> str:
 class Cache:
     """One entry for each source file: a line with its path, a line with the key, and an npz of the findings."""
 
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._folder = folder
+    def __init__(self, folder: Path, recipe: str) -> None:
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise DoorfaceError(
+                f"cannot make the cache {folder}: {error.strerror}; use --cache DIR or --no-cache"
+            ) from error
+        self._folder, self._recipe = folder, recipe
 
     def get(self, path: Path, key: str) -> Findings | None:
         """An entry under another key is erased, since it may show someone who is no longer in the file."""
         entry = self._entry(path)
         with contextlib.suppress(*_DAMAGE):
             stored = io.BytesIO(entry.read_bytes())
-            if stored.readline() + stored.readline() == _header(path, key):
+            if stored.readline() + stored.readline() == self._header(path, key):
                 return _unpack(stored.read(), path)
         entry.unlink(missing_ok=True)
         return None
 
     def put(self, path: Path, key: str, findings: Findings) -> None:
         with replacing(self._entry(path)) as draft:
-            draft.write_bytes(_header(path, key) + _pack(findings))
+            draft.write_bytes(self._header(path, key) + _pack(findings))
+
+    def _header(self, path: Path, key: str) -> bytes:
+        return f"{json.dumps(_source(path))}\n{self._recipe} {key}\n".encode()
 
     def _entry(self, path: Path) -> Path:
         return self._folder / (hashlib.sha256(os.fsencode(_source(path))).hexdigest()[:32] + SUFFIX)
@@ -108,46 +115,41 @@ def _source(path: Path) -> str:
     return os.path.abspath(path)  # noqa: PTH100
 
 
-def _header(path: Path, key: str) -> bytes:
-    return f"{json.dumps(_source(path))}\n{key}\n".encode()
-
-
 def _pack(findings: Findings) -> bytes:
-    samples = [sample for appearance in findings.appearances for sample in appearance.samples]
-    pictures = [findings.picture, *(sample.picture for sample in samples)]
+    views = [view for appearance in findings.appearances for view in appearance.views]
+    pictures = [findings.picture, *(view.picture for view in views)]
     facts = {
-        "runs": [len(appearance.samples) for appearance in findings.appearances],
-        "samples": [[sample.time_s, float(sample.prominence), sample.pose] for sample in samples],
-        "flaws": {flaw.value: count for flaw, count in findings.flaws.items()},
+        "runs": [len(appearance.views) for appearance in findings.appearances],
+        "views": [[view.time_s, float(view.prominence), view.pose] for view in views],
+        "flaws": findings.flaws,
         "unusable_prominence": float(findings.unusable_prominence),
         "picture_bytes": list(map(len, pictures)),
     }
-    arrays = {
-        name: np.array([getattr(sample, name) for sample in samples])
-        for name in _VECTORS
-        if samples and getattr(samples[0], name) is not None
-    }
+    arrays = {name: np.array([view.extras[name] for view in views]) for name in (views[0].extras if views else ())}
+    arrays["features"] = np.array([view.features for view in views])
     blobs = {"facts": json.dumps(facts).encode(), "pictures": b"".join(pictures)}
     return to_npz(arrays | {name: np.frombuffer(blob, np.uint8) for name, blob in blobs.items()})
 
 
 def _unpack(content: bytes, path: Path) -> Findings:
     arrays = from_npz(content)
-    facts = json.loads(arrays["facts"].tobytes())
-    overview, *pictures = map(io.BytesIO(arrays["pictures"].tobytes()).read, facts["picture_bytes"])
-    samples = (
-        Sample(
+    facts = json.loads(arrays.pop("facts").tobytes())
+    overview, *pictures = map(io.BytesIO(arrays.pop("pictures").tobytes()).read, facts["picture_bytes"])
+    features = arrays.pop("features")
+    views = (
+        ExtractedView(
+            features=features[index],
             time_s=time_s,
             prominence=prominence,
             pose=pose and HeadPose(*pose),
             picture=pictures[index],
-            **{name: arrays[name][index] for name in _VECTORS if name in arrays},
+            extras={name: rows[index] for name, rows in arrays.items()},
         )
-        for index, (time_s, prominence, pose) in enumerate(facts["samples"])
+        for index, (time_s, prominence, pose) in enumerate(facts["views"])
     )
     return Findings(
-        [Appearance(path, list(islice(samples, count))) for count in facts["runs"]],
-        Counter({Reason(flaw): count for flaw, count in facts["flaws"].items()}),
+        [Appearance(path, list(islice(views, count))) for count in facts["runs"]],
+        Counter(facts["flaws"]),
         facts["unusable_prominence"],
         overview,
     )

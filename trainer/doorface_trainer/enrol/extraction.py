@@ -1,31 +1,28 @@
 """Finds the faces in one file, with the device's own detector, tracker and features."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
-from doorface.vision.classic.aam.aligner import AamView
-from doorface.vision.classic.randomised import RandomisedSearch
-from doorface.vision.classic.weber import crop_features
 from doorface.vision.model.arrays import Floats, Image
-from doorface.vision.model.events import Reason
-from doorface.vision.model.geometry import Face, bounds, upright_transform, warp
+from doorface.vision.model.geometry import Face, bounds, grey_of, upright_transform, warp
 from doorface.vision.model.manifold import TRANSITION_STEP_S, unit
 from doorface.vision.model.profile import Profile, find_faces
 from doorface.vision.model.thresholds import Thresholds
 from doorface.vision.model.timing import is_due
-from doorface.vision.model.view import ViewLimits
+from doorface.vision.model.view import View, ViewLimits
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
 from doorface.vision.track.tracker import Tracker
+from doorface_trainer.enrol.classic import view_extras
+from doorface_trainer.enrol.findings import Appearance as Appearance
+from doorface_trainer.enrol.findings import ExtractedView, Findings
 from doorface_trainer.enrol.people import is_photo
-from doorface_trainer.enrol.poses import HeadPose, head_pose
+from doorface_trainer.enrol.poses import head_pose
 from doorface_trainer.photo import read_photo, to_jpeg
 
 MAX_VIDEO_MINUTES = 30
@@ -33,60 +30,18 @@ MAX_VIDEO_MINUTES = 30
 MAX_VIEWS_PER_VIDEO = 600
 # In a large picture, a face smaller than this share of the short side is not the subject.
 MIN_FACE_SHARE = 0.03
-# A run's first clear views say whose it is.
+# Later views of a run are compared with this many of its first clear ones.
 ANCHOR_VIEWS = 5
 PICTURE_PX = 96
 PICTURE_FACE_PX = 62
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """One view. `prominence` is higher for a large face near the middle. `picture` is a JPEG, for the report."""
-
-    features: Floats
-    time_s: float
-    prominence: float
-    crop: Floats | None = None
-    parameters: Floats | None = None
-    pose: HeadPose | None = None
-    picture: bytes = b""
-
-
-@dataclass(frozen=True, eq=False)
-class Appearance:
-    """One face in a photo, or an unbroken run of views of one face in a video."""
-
-    file: Path
-    samples: list[Sample]
-
-    @cached_property
-    def features(self) -> Floats:
-        return unit(np.mean([sample.features for sample in self.samples], axis=0))
-
-    @cached_property
-    def prominence(self) -> float:
-        return sum(sample.prominence for sample in self.samples)
-
-    @property
-    def picture(self) -> bytes:
-        """Of its most typical view."""
-        return max(self.samples, key=lambda sample: float(sample.features @ self.features)).picture
-
-
-@dataclass
-class Findings:
-    appearances: list[Appearance] = field(default_factory=list)
-    flaws: Counter[Reason] = field(default_factory=Counter)
-    unusable_prominence: float = 0.0
-    """Of the most prominent face that gave no view at all."""
-    picture: bytes = b""
-    """The whole photo, or the video's first frame."""
-    failure: str | None = None
-    """Why the photo could not be read."""
+# In a view, from the brows to the mouth.
+FEATURES_AREA = np.s_[30:100, 26:86]
+WHITE = 248
+MAX_WHITE_SHARE = 0.35
 
 
 def extract(path: Path, profile: Profile, limits: ViewLimits | None = None) -> Findings:
-    """A photo that cannot be read is one finding among many. Such a video is an error, being most of a person."""
+    """The faces in a file whose views are within `limits`. An unreadable video raises; a photo has a `failure`."""
     findings = Findings()
     tracks: defaultdict[int, _Runs] = defaultdict(lambda: _Runs(profile.thresholds))
     flawed: defaultdict[int, float] = defaultdict(float)
@@ -98,49 +53,56 @@ def extract(path: Path, profile: Profile, limits: ViewLimits | None = None) -> F
         findings.picture = findings.picture or to_jpeg(image, 2 * PICTURE_PX)
         for number, face in faces.items():
             view = profile.aligner.align(image, face)
-            if flaw := (limits or profile.thresholds.enrolled).flaw(view):
+            if flaw := _flaw(view, limits or profile.thresholds.enrolled):
                 findings.flaws[flaw] += 1
                 flawed[number] += _prominence(face, image)
                 continue
-            sample = Sample(
+            extracted = ExtractedView(
                 profile.extractor.extract(view),
                 time_s,
                 _prominence(face, image),
-                crop_features(image, face) if isinstance(profile.locator, RandomisedSearch) else None,
-                view.parameters if isinstance(view, AamView) else None,
                 head_pose(view),
                 to_jpeg(warp(image, upright_transform(face, PICTURE_FACE_PX, PICTURE_PX), PICTURE_PX), PICTURE_PX),
+                view_extras(profile, image, view),
             )
-            tracks[number].add(sample, is_clear=not profile.thresholds.clear.flaw(view))
+            tracks[number].add(extracted, is_clear=not profile.thresholds.clear.flaw(view))
     findings.appearances = [Appearance(path, run) for track in tracks.values() for run in track.runs if run]
     findings.unusable_prominence = max((total for number, total in flawed.items() if number not in tracks), default=0.0)
     return findings
+
+
+def _flaw(view: View, limits: ViewLimits) -> str | None:
+    """Why the view cannot be enrolled. Washed-out faces, as a night camera's lamp leaves them, all look alike."""
+    if (grey_of(view.pixels[FEATURES_AREA]) >= WHITE).mean() > MAX_WHITE_SHARE:
+        return "washed out by too bright a light"
+    flaw = limits.flaw(view)
+    return flaw.value.replace("_", " ") if flaw else None
 
 
 class _Runs:
     """Splits a track's views by person: a cut, a dissolve or someone passing in front can hand a track over."""
 
     def __init__(self, thresholds: Thresholds) -> None:
-        self.runs: list[list[Sample]] = [[]]
+        self.runs: list[list[ExtractedView]] = [[]]
         self._anchors: list[Floats] = []
         self._same = thresholds.same_person_likeness
         self._other = min(thresholds.other_person_likeness, self._same)
 
-    def add(self, sample: Sample, is_clear: bool) -> None:
+    def add(self, view: ExtractedView, is_clear: bool) -> None:
         run = self.runs[-1]
-        is_cut = bool(run) and run[-1].features @ sample.features < self._same
-        if is_cut or (is_clear and self._has_drifted(sample)):
+        is_cut = bool(run) and run[-1].features @ view.features < self._same
+        if is_cut or (is_clear and self._has_drifted(view)):
             # The views of a dissolve are a blend of both people.
-            while run and run[-1].features @ sample.features >= self._same:
+            while run and run[-1].features @ view.features >= self._same:
                 run.pop()
             self.runs.append([])
             self._anchors = []
-        self.runs[-1].append(sample)
+        self.runs[-1].append(view)
         if is_clear and len(self._anchors) < ANCHOR_VIEWS:
-            self._anchors.append(sample.features)
+            self._anchors.append(view.features)
 
-    def _has_drifted(self, sample: Sample) -> bool:
-        return bool(self._anchors) and bool(unit(np.sum(self._anchors, axis=0)) @ sample.features < self._other)
+    def _has_drifted(self, view: ExtractedView) -> bool:
+        return bool(self._anchors) and bool(unit(np.sum(self._anchors, axis=0)) @ view.features < self._other)
 
 
 def open_video(path: Path) -> VideoFile:

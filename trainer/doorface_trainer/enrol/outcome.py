@@ -1,28 +1,74 @@
 """From every file's findings to the residents, the strangers and what there is to tell the user."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from doorface.vision.model.events import Person
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.alike import AlikePair, too_alike
-from doorface_trainer.enrol.extraction import Findings
-from doorface_trainer.enrol.manifold import fit_resident
-from doorface_trainer.enrol.people import PersonFolder
-from doorface_trainer.enrol.selection import Selection, select
+from doorface_trainer.enrol.findings import ExtractedView, Findings
+from doorface_trainer.enrol.people import PersonFolder, is_photo
+from doorface_trainer.enrol.poses import missing_directions, name_directions
+from doorface_trainer.enrol.resident import fit_resident
+from doorface_trainer.enrol.selection import select
 from doorface_trainer.enrol.strangers import Strangers, fit_strangers
+from doorface_trainer.enrol.subject import Selection
 from doorface_trainer.enrol.verdicts import FileVerdict, person_verdicts, stranger_verdicts
 
 
 @dataclass(frozen=True, eq=False)
 class Enrolment:
+    """What became of one person's folder."""
+
     selection: Selection
     resident: Resident | None
-    """None where the selection has a problem."""
+    """None where there is a `problem`."""
     verdicts: list[FileVerdict]
+    """One for each file: whether it was used, and why not."""
+
+    @property
+    def person(self) -> Person:
+        return self.selection.folder.person
+
+    @property
+    def folder(self) -> Path:
+        return self.selection.folder.path
+
+    @property
+    def problem(self) -> str | None:
+        """Why this person cannot be enrolled, which stops a build."""
+        return self.selection.problem
+
+    @cached_property
+    def picture(self) -> bytes:
+        """A JPEG of the face or, with a problem, of the likeliest one. Empty if no file shows a face."""
+        selection = self.selection
+        for faces in (selection.subject, selection.confirmed, selection.appearances if self.problem else []):
+            if shown := [face for face in faces if face.views[0].picture]:
+                return max(shown, key=lambda face: face.prominence).picture
+        return b""
+
+    @cached_property
+    def views(self) -> list[ExtractedView]:
+        """The enrolled views of the ordinary videos and photos."""
+        recovered = self.selection.folder.recovered
+        return [view for each in self.selection.subject if each.file != recovered for view in each.views]
+
+    @cached_property
+    def directions(self) -> list[str]:
+        """The way that each of `views` faces. Empty in a profile that has no landmarks."""
+        poses = [view.pose for view in self.views if view.pose]
+        return name_directions(poses) if len(poses) == len(self.views) else []
+
+    @property
+    def missing_poses(self) -> list[str] | None:
+        """Those of front, left, right, up and down that no picture shows, or None where that is not known."""
+        return missing_directions(self.directions) if self.directions and not self.selection.folder.recovered else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +77,9 @@ class Outcome:
     strangers: Strangers
     stranger_verdicts: list[FileVerdict]
     alike: list[AlikePair]
+    stranger_problems: list[str] = field(default_factory=list)
+    loose_files: Sequence[Path] = ()
+    """Videos and photos that were left out for lying in nobody's folder."""
 
     @property
     def residents(self) -> list[Resident]:
@@ -38,7 +87,8 @@ class Outcome:
 
     @property
     def problems(self) -> list[str]:
-        return [each.selection.problem for each in self.enrolments if each.selection.problem]
+        """Whatever stops a build."""
+        return [each.problem for each in self.enrolments if each.problem] + self.stranger_problems
 
 
 def enrol_household(
@@ -49,18 +99,18 @@ def enrol_household(
     other_stranger_files: Sequence[Path] = (),
 ) -> Outcome:
     of_strangers = {file: findings[file] for file in stranger_files}
+    problems = [found.failure for file, found in of_strangers.items() if found.failure and not is_photo(file)]
     marked = [face for found in of_strangers.values() for face in found.appearances]
     choice = select(folders, findings, marked, thresholds)
     enrolments = [
-        Enrolment(each, fit_resident(each.folder.person, each.subject) if each.subject else None, person_verdicts(each))
+        Enrolment(each, fit_resident(each, thresholds) if each.subject else None, person_verdicts(each))
         for each in choice.selections
     ]
     residents = [each.resident for each in enrolments if each.resident]
     alike = too_alike(residents, {each.folder.person: each.subject for each in choice.selections}, thresholds)
     if not residents:
-        return Outcome(enrolments, Strangers(np.empty(0), set(), {}), [], alike)
+        return Outcome(enrolments, Strangers(np.empty(0), set(), {}), [], alike, problems)
     mistaken = choice.residents_among_marked
     strangers = fit_strangers([face for face in marked if face not in mistaken], residents, thresholds)
-    return Outcome(
-        enrolments, strangers, stranger_verdicts(of_strangers, other_stranger_files, strangers, mistaken), alike
-    )
+    verdicts = stranger_verdicts(of_strangers, other_stranger_files, strangers, mistaken)
+    return Outcome(enrolments, strangers, verdicts, alike, problems)

@@ -1,47 +1,54 @@
 """Gets the findings of many files: from the cache where it can, and otherwise on all cores."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
+from doorface.vision.model.profile import Models, Profile
 from doorface.vision.profiles import load_profile
-from doorface_trainer.enrol.cache import Cache, content_hash, recipe
-from doorface_trainer.enrol.extraction import Findings, extract, open_video
+from doorface_trainer.enrol.cache import Cache, content_hash
+from doorface_trainer.enrol.extraction import extract, open_video
+from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.people import is_photo, is_video
 from doorface_trainer.photo import check_photo
+from doorface_trainer.progress import Progress
 from doorface_trainer.workers import for_each_file
 
 
 def check_videos(files: Iterable[Path]) -> None:
-    """From their headers, so that a bad one is refused before the work on the others, and not after it."""
+    """Raises for a video with a bad header, so that it is refused before the work on the others."""
     for file in filter(is_video, files):
         open_video(file)
 
 
-def read_files(
-    files: Sequence[Path],
-    marked: Collection[Path],
-    profile_name: str,
-    models: Mapping[str, bytes],
-    cache: Cache | None,
-    jobs: int | None,
-) -> dict[Path, Findings]:
-    """`marked` are the strangers' files among `files`."""
-    findings: dict[Path, Findings] = {}
-    keys: dict[Path, str] = {}
-    if cache:
-        how = recipe(profile_name, models)
-        for file in filter(_is_worth_hashing, files):
-            keys[file] = f"{how} {content_hash(file)} {'stranger' if file in marked else 'resident'}"
-            if kept := cache.get(file, keys[file]):
-                findings[file] = kept
-    pending = [file for file in files if file not in findings]
-    for file, found in for_each_file(partial(_extractor, profile_name, models, marked), pending, jobs, "Enrolling"):
-        findings[file] = found
-        if cache and file in keys and not found.failure:
-            cache.put(file, keys[file], found)
-    return findings
+@dataclass(frozen=True)
+class Reader:
+    profile_name: str
+    models: Models
+    lenient: Collection[Path]
+    """The files whose views need only be readable, and not good enough for a manifold."""
+    profile: Profile
+
+    def read(
+        self, files: Sequence[Path], cache: Cache | None, jobs: int | None, progress: Progress | None
+    ) -> dict[Path, Findings]:
+        findings: dict[Path, Findings] = {}
+        keys: dict[Path, str] = {}
+        if cache:
+            for file in filter(_is_worth_hashing, files):
+                keys[file] = f"{content_hash(file)} {'readable' if file in self.lenient else 'enrolled'}"
+                if kept := cache.get(file, keys[file]):
+                    findings[file] = kept
+        pending = [file for file in files if file not in findings]
+        in_worker = partial(_load_extractor, self.profile_name, self.models, self.lenient)
+        here = partial(_extract, self.profile, self.lenient)
+        for file, found in for_each_file(here, in_worker, pending, jobs, progress):
+            findings[file] = found
+            if cache and file in keys and not found.failure:
+                cache.put(file, keys[file], found)
+        return findings
 
 
 def _is_worth_hashing(file: Path) -> bool:
@@ -50,10 +57,15 @@ def _is_worth_hashing(file: Path) -> bool:
             check_photo(file)
     except DoorfaceError:
         return False
-    return True
+    return file.is_file()
 
 
-def _extractor(profile_name: str, models: Mapping[str, bytes], marked: Collection[Path]) -> Callable[[Path], Findings]:
-    profile = load_profile(profile_name, models)
-    # Any view that the door could have named a stranger by is good enough to mark them.
-    return lambda file: extract(file, profile, profile.thresholds.readable if file in marked else None)
+def _load_extractor(profile_name: str, models: Models, lenient: Collection[Path]) -> Callable[[Path], Findings]:
+    return partial(_extract, load_profile(profile_name, models), lenient)
+
+
+def _extract(profile: Profile, lenient: Collection[Path], file: Path) -> Findings:
+    try:
+        return extract(file, profile, profile.thresholds.readable if file in lenient else None)
+    except DoorfaceError as error:
+        return Findings(failure=str(error))

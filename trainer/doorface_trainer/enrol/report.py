@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from doorface.vision.model.manifold import TRANSITION_STEP_S, Manifold
-from doorface_trainer.enrol.extraction import Sample
+from doorface_trainer.enrol.findings import ExtractedView
 from doorface_trainer.enrol.outcome import Enrolment, Outcome
-from doorface_trainer.enrol.poses import missing_directions, name_directions
 from doorface_trainer.pages import render
 
 PICTURES_PER_POSE = 4
@@ -30,28 +29,22 @@ class PoseSummary:
     """From the picture's left to its right."""
     transitions: list[list[float]] | None
     """In the clusters' order. Photos show none."""
-    missing: list[str] | None
-    """None in a profile that has no landmarks."""
 
 
 def summarise_poses(enrolment: Enrolment) -> PoseSummary:
+    """The clusters of the ordinary views. Recovered poses have no pictures, and confirmed files are shown apart."""
     assert enrolment.resident
-    manifold, subject = enrolment.resident.manifold, enrolment.selection.subject
-    samples = [sample for each in subject for sample in each.samples]
-    poses = [sample.pose for sample in samples if sample.pose]
-    directions = name_directions(poses) if len(poses) == len(samples) else []
-    clusters = sorted(_clusters(manifold, samples, directions), key=lambda cluster: cluster.yaw_deg)
+    manifold, views = enrolment.resident.manifold, enrolment.views
+    if not views:
+        return PoseSummary([], None)
+    clusters = sorted(_clusters(manifold, views, enrolment.directions), key=lambda cluster: cluster.yaw_deg)
     order = [cluster.index for cluster in clusters]
-    moves = len(samples) > len(subject) and len(clusters) > 1
-    return PoseSummary(
-        clusters,
-        manifold.transitions[np.ix_(order, order)].tolist() if moves else None,
-        missing_directions(directions) if directions else None,
-    )
+    moves = len(views) > len(enrolment.selection.subject) and len(clusters) > 1
+    return PoseSummary(clusters, manifold.transitions[np.ix_(order, order)].tolist() if moves else None)
 
 
-def _clusters(manifold: Manifold, samples: Sequence[Sample], directions: Sequence[str]) -> list[PoseCluster]:
-    features = np.array([sample.features for sample in samples])
+def _clusters(manifold: Manifold, views: Sequence[ExtractedView], directions: Sequence[str]) -> list[PoseCluster]:
+    features = np.array([view.features for view in views])
     distances = np.linalg.norm(features[:, np.newaxis] - manifold.means, axis=2)
     clusters = []
     for pose in np.unique(distances.argmin(axis=1)):
@@ -59,10 +52,10 @@ def _clusters(manifold: Manifold, samples: Sequence[Sample], directions: Sequenc
         # From the most typical view to the least, since a face that does not belong would be among the last.
         members = members[np.argsort(distances[members, pose])]
         shown = members[np.unique(np.linspace(0, len(members) - 1, PICTURES_PER_POSE).round().astype(int))]
-        turns = [each.yaw_deg for index in members.tolist() if (each := samples[index].pose)]
+        yaws = [each.yaw_deg for index in members.tolist() if (each := views[index].pose)]
         direction = Counter(directions[index] for index in members.tolist()).most_common(1)[0][0] if directions else ""
-        pictures = [samples[index].picture for index in shown]
-        clusters.append(PoseCluster(int(pose), len(members), pictures, direction, float(np.median(turns or [0]))))
+        pictures = [views[index].picture for index in shown]
+        clusters.append(PoseCluster(int(pose), len(members), pictures, direction, float(np.median(yaws or [0]))))
     return clusters
 
 
@@ -72,10 +65,7 @@ def build_report(outcome: Outcome, **facts: object) -> str:
         "build.html",
         outcome=outcome,
         poses={each: summarise_poses(each) for each in enrolled},
-        portraits={
-            each.selection.folder.person: max(each.selection.subject, key=lambda face: face.prominence).picture
-            for each in enrolled
-        },
+        portraits={each.person: each.picture for each in outcome.enrolments},
         step_s=TRANSITION_STEP_S,
         **facts,
     )

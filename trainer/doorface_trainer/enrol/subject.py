@@ -1,18 +1,21 @@
 """Decides which of the faces in a person's folder are that person. A bystander who got in would get their name."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from doorface.vision.model.manifold import unit
-from doorface_trainer.enrol.extraction import Appearance
-from doorface_trainer.enrol.people import is_photo
+from doorface.vision.model.thresholds import Thresholds
+from doorface_trainer.enrol.findings import Appearance, Findings, frames_of
+from doorface_trainer.enrol.likeness import centre, strong_likeness, sure_likeness
+from doorface_trainer.enrol.people import PersonFolder, is_photo
 
 # The subject must fill this many times more of the folder than anyone else.
 MIN_LEAD = 1.5
-# Against someone in nearly all the same frames only size and place speak, and a partner may be nearer the lens.
+# Someone who is in nearly all the same frames differs only in size and place, and a partner may be nearer the lens.
 MIN_LEAD_OVER_COMPANION = 3.0
 COMPANION_SHARE = 0.8
 VIDEO_VOTES = 2
@@ -20,31 +23,66 @@ VIDEO_VOTES = 2
 Group = list[Appearance]
 
 
+@dataclass(eq=False)
+class Selection:
+    """What has been decided of one person's folder."""
+
+    folder: PersonFolder
+    findings: dict[Path, Findings]
+    subject: Group = field(default_factory=list)
+    """The faces that are this person's by likeness."""
+    confirmed: Group = field(default_factory=list)
+    """The faces that are theirs on the household's word."""
+    why_not: dict[Appearance, str] = field(default_factory=dict)
+    """For those left-out faces of which more is known than that they do not match."""
+    problem: str | None = None
+    """What stops the build. There is then no subject."""
+
+    @property
+    def name(self) -> str:
+        return self.folder.person.name
+
+    @property
+    def appearances(self) -> Group:
+        """Every face in the ordinary videos and photos."""
+        return [each for file in self.folder.files for each in self.findings[file].appearances]
+
+
 class AmbiguousSubjectError(Exception):
-    def __init__(self, first: Path, second: Path) -> None:
-        super().__init__(f"in {first.name}" if first == second else f"in {first.name} and {second.name}")
+    def __init__(self, first: Path, second: Path, are_similar: bool) -> None:
+        files = first.name if first == second else f"{first.name} and {second.name}"
+        super().__init__(f"two {'similar' if are_similar else 'different'} faces about equally, in {files}")
 
 
 def choose_subject(
-    appearances: Sequence[Appearance], min_likeness: float, is_someone_else: Callable[[Group], bool] = lambda _: False
+    appearances: Sequence[Appearance],
+    thresholds: Thresholds,
+    is_someone_else: Callable[[Group], bool] = lambda _: False,
+    has_look_alike: Callable[[Group], bool] = lambda _: False,
 ) -> Group:
-    """The appearances of whoever the files are mostly of. `is_someone_else` is asked only to break a tie."""
+    """The appearances of whoever the files are mostly of. The two callbacks are asked only to break a tie."""
     votes = share_votes(appearances)
     candidates = list(appearances)
     while True:
-        subject = _largest_group(candidates, votes, min_likeness)
+        subject = _largest_group(candidates, votes, thresholds)
         others = _without(candidates, subject)
         if not others:
             return subject
-        rival = _largest_group(others, votes, min_likeness)
-        is_companion = len(_frames(subject) & _frames(rival)) >= COMPANION_SHARE * len(_frames(subject))
+        rival = _largest_group(others, votes, thresholds)
+        frames = frames_of(subject)
+        is_companion = len(frames & frames_of(rival)) >= COMPANION_SHARE * len(frames)
         lead = MIN_LEAD_OVER_COMPANION if is_companion else MIN_LEAD
         if sum(votes[each] for each in subject) >= lead * sum(votes[each] for each in rival):
             return subject
         known = [group for group in (subject, rival) if is_someone_else(group)]
-        if len(known) != 1:
-            raise AmbiguousSubjectError(subject[0].file, rival[0].file)
-        candidates = _without(candidates, known[0])
+        if len(known) == 1:
+            candidates = _without(candidates, known[0])
+            continue
+        likeness = float(centre(subject) @ centre(rival))
+        # In a collage, either face will do: the door would give both the name, whichever was enrolled.
+        if not known and likeness >= strong_likeness(thresholds) and not has_look_alike(subject):
+            return subject
+        raise AmbiguousSubjectError(subject[0].file, rival[0].file, likeness >= thresholds.same_person_likeness)
 
 
 def share_votes(appearances: Sequence[Appearance]) -> dict[Appearance, float]:
@@ -60,8 +98,21 @@ def share_votes(appearances: Sequence[Appearance]) -> dict[Appearance, float]:
     return votes
 
 
-def _frames(group: Group) -> set[tuple[Path, float]]:
-    return {(each.file, sample.time_s) for each in group for sample in each.samples}
+def one_in_each_frame(likeness: Mapping[Appearance, float], thresholds: Thresholds) -> Group:
+    """The faces that are like enough to a person, and of those that share a frame only the most like.
+
+    Two faces in one frame are two people, unless they are more alike than twins: a mirror, or a strip of photos.
+    """
+    members = set()
+    taken: dict[tuple[Path, float], Appearance] = {}
+    for face in sorted(likeness, key=lambda face: -likeness[face]):
+        frames = frames_of([face])
+        beside = {taken[frame] for frame in frames if frame in taken}
+        is_apart = any(each.features @ face.features < sure_likeness(thresholds) for each in beside)
+        if likeness[face] >= thresholds.same_person_likeness and not is_apart:
+            members.add(face)
+            taken |= dict.fromkeys(frames - taken.keys(), face)
+    return [each for each in likeness if each in members]
 
 
 def _without(appearances: Group, unwanted: Group) -> Group:
@@ -69,19 +120,11 @@ def _without(appearances: Group, unwanted: Group) -> Group:
     return [each for each in appearances if each not in gone]
 
 
-def _largest_group(candidates: Group, votes: dict[Appearance, float], min_likeness: float) -> Group:
+def _largest_group(candidates: Group, votes: dict[Appearance, float], thresholds: Thresholds) -> Group:
     """Members are compared with the group's centre, not each other, so that no chain of look-alikes gets in."""
     features = np.array([each.features for each in candidates])
     weights = np.array([votes[each] for each in candidates])
-    backing = [weights[features @ each >= min_likeness].sum() for each in features]
-    core = features @ features[np.argmax(backing)] >= min_likeness
+    backing = [weights[features @ each >= thresholds.same_person_likeness].sum() for each in features]
+    core = features @ features[np.argmax(backing)] >= thresholds.same_person_likeness
     likeness = features @ unit(weights[core] @ features[core])
-    members = set()
-    # Two faces in one frame are two people, however alike.
-    taken: set[tuple[Path, float]] = set()
-    for index in np.argsort(-likeness, kind="stable"):
-        frames = _frames([candidates[index]])
-        if likeness[index] >= min_likeness and taken.isdisjoint(frames):
-            members.add(candidates[index])
-            taken |= frames
-    return [each for each in candidates if each in members]
+    return one_in_each_frame(dict(zip(candidates, likeness.tolist(), strict=True)), thresholds)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doorface_trainer.enrol.extraction import Appearance, Findings
-from doorface_trainer.enrol.selection import Selection, obstacle
+from doorface_trainer.enrol.findings import Appearance, Findings, why_no_face
+from doorface_trainer.enrol.people import is_recovered
 from doorface_trainer.enrol.strangers import MAX_STRANGERS, Strangers
+from doorface_trainer.enrol.subject import Selection
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class FileVerdict:
     views: int
     """How many of its views were used."""
     remark: str
+    """Why it was left out, or a warning about a file that was used."""
     picture: bytes = b""
     other_faces: Sequence[tuple[bytes, str]] = ()
     """The picture of each face in it that was left out, and why."""
@@ -26,7 +28,8 @@ def person_verdicts(selection: Selection) -> list[FileVerdict]:
             return f"it is not clear that this is {selection.name}"
         return selection.why_not.get(face, f"the face does not match {selection.name}'s other pictures")
 
-    return _verdicts(selection.findings, selection.folder.other_files, set(selection.subject), why_not, {})
+    used = {*selection.subject, *selection.confirmed}
+    return _verdicts(selection.findings, selection.folder.other_files, used, why_not, {})
 
 
 def stranger_verdicts(
@@ -40,6 +43,7 @@ def stranger_verdicts(
     warnings = {
         face.file: f"it looks like {name}; if it is {name}, remove it, or the door may be slow to name them"
         for face, name in strangers.resembles.items()
+        if not is_recovered(face.file)
     }
     return _verdicts(findings, others, strangers.kept, why_not, warnings)
 
@@ -57,11 +61,11 @@ def _verdicts(
         taken = [face for face in faces if face in used]
         rest = [(face.picture, why_not(face)) for face in faces if face not in used]
         if taken:
-            views = sum(len(face.samples) for face in taken)
+            views = sum(len(face.views) for face in taken)
             verdicts.append(FileVerdict(file, views, warnings.get(file, ""), taken[0].picture, rest))
         elif rest:
             verdicts.append(FileVerdict(file, 0, rest[0][1], rest[0][0], rest[1:]))
         else:
-            # The verdict stands beside the file's name already.
-            verdicts.append(FileVerdict(file, 0, obstacle([found]).replace(f" {file}", ""), found.picture))
+            # The file's name is shown beside the remark, and need not be in it.
+            verdicts.append(FileVerdict(file, 0, why_no_face([found]).replace(f" {file}", ""), found.picture))
     return verdicts + [FileVerdict(file, 0, "it is not a known kind of video or photo") for file in others]

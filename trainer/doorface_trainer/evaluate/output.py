@@ -2,18 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from doorface.bundle.archive import Bundle
 from doorface.names import printable
 from doorface.vision.model.events import Person
 from doorface_trainer.evaluate import charts
 from doorface_trainer.evaluate.results import Fault, Result
-from doorface_trainer.evaluate.summary import Summary
+from doorface_trainer.evaluate.summary import Evaluation, Summary
 from doorface_trainer.pages import render
+from doorface_trainer.tables import table
 
 JSON_VERSION = 1
+NAMES_LISTED = 8
 GRAVE = (Fault.SPOOF_AUTHENTICATED, Fault.WRONG_NAME)
 FAULT_TITLES = {
     Fault.SPOOF_AUTHENTICATED: "Spoofs authenticated",
@@ -31,20 +30,27 @@ def as_table(summary: Summary) -> str:
         for each in summary.measures
     ]
     delays = [[each.label, *(f"{each.percentile(at):.1f} s" for at in (50, 90, 100))] for each in summary.delays]
-    parts = [_aligned([["Visits", "Count", "Rate", "95% bounds"], *rates])]
+    parts = [table(["Visits", "Count", "Rate", "95% bounds"], rates)]
     if delays:
-        parts.append(_aligned([["Time to verdict", "Median", "90%", "Longest"], *delays]))
+        parts.append(table(["Time to verdict", "Median", "90%", "Longest"], delays))
     if grave := [f"{result.visit.file}: {miss.reason}" for result, miss in summary.misses if miss.fault in GRAVE]:
         parts.append("\n".join(map(printable, grave)))
     return "\n\n".join(parts)
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], rest)]) for row in rows)
+def remarks(evaluation: Evaluation) -> list[str]:
+    """Lines on the folders that were counted as strangers, and on the files that were left out."""
+    outsiders, lines = evaluation.listing.outsiders, []
+    if outsiders:
+        more = f" and {len(outsiders) - NAMES_LISTED} more" if len(outsiders) > NAMES_LISTED else ""
+        lines.append(f"Not in the bundle, and so counted as strangers: {', '.join(outsiders[:NAMES_LISTED])}{more}")
+    lines += [f"{file}: left out, since {why}" for file, why in evaluation.listing.left_out.items()]
+    lines += [f"Left out: {failure}" for failure in evaluation.unreadable.values()]
+    return [printable(line) for line in lines]
 
 
-def as_json(summary: Summary, bundle: Bundle, unreadable: Mapping[Path, str]) -> str:
+def as_json(evaluation: Evaluation) -> str:
+    summary, bundle = evaluation.summary, evaluation.bundle
     document = {
         "format_version": JSON_VERSION,
         "bundle": bundle.id,
@@ -69,7 +75,7 @@ def as_json(summary: Summary, bundle: Bundle, unreadable: Mapping[Path, str]) ->
             for row in summary.confusion
         ],
         "visits": [_visit(result, summary) for result in summary.results],
-        "unreadable": {str(file): cause for file, cause in unreadable.items()},
+        "unreadable": {str(file): cause for file, cause in evaluation.unreadable.items()},
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -99,14 +105,15 @@ def _name(person: Person | None) -> str | None:
     return person.name if person else None
 
 
-def as_page(summary: Summary, bundle: Bundle, name: str, match_score: float, unreadable: Mapping[Path, str]) -> str:
+def as_page(evaluation: Evaluation, name: str) -> str:
+    summary = evaluation.summary
     given = {person for row in summary.confusion for person in (row.visitor, *row.named)}
     return render(
         "evaluation.html",
         summary=summary,
-        bundle=bundle,
+        bundle=evaluation.bundle,
         name=name,
-        unreadable=unreadable,
+        unreadable=evaluation.unreadable,
         counts=Counter(result.visit.kind.value for result in summary.results),
         columns=[person for person in summary.residents if person in given],
         misses={
@@ -115,7 +122,7 @@ def as_page(summary: Summary, bundle: Bundle, name: str, match_score: float, unr
             if (group := [each for each in summary.misses if each[1].fault is fault])
         },
         grave=GRAVE,
-        score_chart=charts.score_chart(summary, match_score),
+        score_chart=charts.score_chart(summary, evaluation.match_score),
         trade_off_chart=charts.trade_off_chart(summary),
         delay_chart=charts.delay_chart(summary),
     )

@@ -1,7 +1,7 @@
 """Plays one visit through the door's own pipeline, and keeps what the evaluation needs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from doorface.bundle.archive import Bundle
+from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
 from doorface.playback.replay import play
 from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.events import Event
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.profile import Profile
+from doorface.vision.model.resident import Resident
 from doorface.vision.model.watch import Watch
 from doorface.vision.pipeline import Pipeline, TrackState
 from doorface.vision.profiles import load_profile
@@ -42,6 +44,8 @@ class Played:
     first_frame: bytes = b""
     failure: str | None = None
     """Why the photo could not be read."""
+    last_seen_s: dict[int, float] = field(default_factory=dict)
+    """By track."""
 
 
 def player(bundle: Bundle) -> Callable[[Path], Played]:
@@ -49,44 +53,55 @@ def player(bundle: Bundle) -> Callable[[Path], Played]:
 
 
 def play_visit(profile: Profile, bundle: Bundle, file: Path) -> Played:
-    pipeline, record = Pipeline(profile, bundle.residents, Watch(keep_portraits=True)), _Record()
-    if is_photo(file):
-        try:
-            photo = read_photo(file)
-        except DoorfaceError as error:
-            return Played(failure=str(error))
-        events = list(_hold_still(pipeline, photo, record))
-    else:
-        events = list(play(pipeline, open_video(file), [record]))
-    return Played(
-        [(offset_s, replace(event, portrait=None)) for offset_s, event in events],
-        record.first_seen_s,
-        np.max([_sustained(views) for views in record.scores.values()], axis=0) if record.scores else None,
-        {event.track: to_jpeg(event.portrait, PICTURE_PX) for _, event in events if event.portrait is not None},
-        record.first_frame,
-    )
+    """Plays a video, or holds a photo still in front of the camera."""
+    if not is_photo(file):
+        return play_video(profile, bundle.residents, open_video(file))
+    try:
+        photo = read_photo(file)
+    except DoorfaceError as error:
+        return Played(failure=str(error))
+    return play_images(profile, bundle.residents, [photo] * (STILL_SECONDS * STILL_FPS), STILL_FPS)
+
+
+def play_video(profile: Profile, residents: Sequence[Resident], video: VideoFile) -> Played:
+    record = _Record()
+    return record.played(list(play(Pipeline(profile, residents, Watch(keep_portraits=True)), video, [record])))
+
+
+def play_images(profile: Profile, residents: Sequence[Resident], images: Iterable[Image], fps: float) -> Played:
+    pipeline, record = Pipeline(profile, residents, Watch(keep_portraits=True)), _Record()
+    events, end_s = [], 0.0
+    for index, image in enumerate(images):
+        frame, end_s = Frame(image, index / fps), (index + 1) / fps
+        events += [(frame.time_s, event) for event in pipeline.step(frame)]
+        record(index, frame, pipeline.tracks)
+    return record.played(events + [(end_s, event) for event in pipeline.end_scene()])
 
 
 class _Record:
     def __init__(self) -> None:
         self.first_frame = b""
         self.first_seen_s: dict[int, float] = {}
+        self.last_seen_s: dict[int, float] = {}
         self.scores: defaultdict[int, list[Floats]] = defaultdict(list)
 
     def __call__(self, _: int, frame: Frame, tracks: list[TrackState]) -> None:
         self.first_frame = self.first_frame or to_jpeg(frame.image, PICTURE_PX)
         for track in tracks:
             self.first_seen_s.setdefault(track.number, frame.time_s)
+            self.last_seen_s[track.number] = frame.time_s
             if track.scores is not None:
                 self.scores[track.number].append(track.scores)
 
-
-def _hold_still(pipeline: Pipeline, photo: Image, record: _Record) -> Iterator[tuple[float, Event]]:
-    for index in range(STILL_SECONDS * STILL_FPS):
-        frame = Frame(photo, index / STILL_FPS)
-        yield from ((frame.time_s, event) for event in pipeline.step(frame))
-        record(index, frame, pipeline.tracks)
-    yield from ((STILL_SECONDS, event) for event in pipeline.end_scene())
+    def played(self, events: list[tuple[float, Event]]) -> Played:
+        return Played(
+            [(offset_s, replace(event, portrait=None)) for offset_s, event in events],
+            self.first_seen_s,
+            np.max([_sustained(views) for views in self.scores.values()], axis=0) if self.scores else None,
+            {event.track: to_jpeg(event.portrait, PICTURE_PX) for _, event in events if event.portrait is not None},
+            self.first_frame,
+            last_seen_s=self.last_seen_s,
+        )
 
 
 def _sustained(views: list[Floats]) -> Floats:

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from doorface.vision.model.events import Event, EventType, Person
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.evaluate.playback import Played
 from doorface_trainer.evaluate.visits import Kind, Visit
+
+# A lost track lingers, so the same face may briefly have two.
+MIN_TOGETHER_S = 0.5
 
 
 class Fault(str, Enum):
@@ -42,12 +46,44 @@ class Result:
 
     @property
     def wrong_names(self) -> list[Person]:
-        """A spoof has no label, and to call it `recognized` is no fault."""
+        """The names given that are not the visitor's. A spoof has no label, and to call it `recognized` is no fault."""
         return [] if self.visit.kind is Kind.SPOOF else [name for name in self.names if name != self.visit.resident]
 
+    @property
+    def is_named(self) -> bool:
+        """Whether a resident was given their own name."""
+        return self.delay_s is not None
+
+    @property
+    def delay_s(self) -> float | None:
+        """The time from the clip's start to the resident's own name."""
+        own = self.visit.resident
+        return next((offset_s for offset_s, event in self.played.events if own and event.person == own), None)
+
+    @property
+    def raised_unknown(self) -> bool:
+        """Whether the visitor, and not just a bystander, was reported unknown."""
+        return self.has(EventType.UNKNOWN)
+
+    @cached_property
+    def bystanders(self) -> set[int]:
+        """The unnamed tracks that were in view together with the named resident, and so are other people."""
+        own, played = self.visit.resident, self.played
+        named = {event.track for _, event in played.events if own and event.person == own} & played.last_seen_s.keys()
+        return {
+            track
+            for track in played.last_seen_s.keys() - named
+            for each in named
+            if min(played.last_seen_s[track], played.last_seen_s[each])
+            - max(played.first_seen_s[track], played.first_seen_s[each])
+            >= MIN_TOGETHER_S
+        }
+
     def first(self, event_type: EventType, person: Person | None = None) -> tuple[float, Event] | None:
-        """With the seconds since its track began, which a clip's empty lead-in does not lengthen."""
+        """The first such event, and the seconds since its track began. A bystander's `unknown` is passed over."""
         for offset_s, event in self.played.events:
+            if event.type is EventType.UNKNOWN and event.track in self.bystanders:
+                continue
             if event.type is event_type and person in (None, event.person):
                 return offset_s - self.played.first_seen_s.get(event.track, offset_s), event
         return None

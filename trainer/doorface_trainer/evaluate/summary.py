@@ -1,16 +1,18 @@
 """Adds the visits up: rates, delays, scores, the confusion matrix and the error trade-off."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
+from doorface.bundle.archive import Bundle
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.events import EventType, Person
 from doorface_trainer.evaluate.results import Fault, Miss, Result
-from doorface_trainer.evaluate.visits import Kind
+from doorface_trainer.evaluate.visits import Kind, Listing
 from doorface_trainer.rates import Rate
 
 
@@ -35,7 +37,7 @@ class Delay:
 
 @dataclass(frozen=True)
 class Row:
-    """Of the confusion matrix. A visit that got two names counts under both."""
+    """A row of the confusion matrix. A visit that got two names counts under both."""
 
     visitor: Person | None
     visits: int
@@ -55,7 +57,7 @@ class Summary:
 
     @cached_property
     def measures(self) -> list[Measure]:
-        """Those for which there were visits."""
+        """The rates for which there were visits."""
         own, strangers, spoofs = map(self.of, Kind)
         # A visit with no readable face tests nothing, and would only narrow the bounds.
         read = [result for result in strangers if result.played.scores is not None]
@@ -84,7 +86,7 @@ class Summary:
 
     @cached_property
     def delays(self) -> list[Delay]:
-        """Of videos alone, since a photo's timing is made up."""
+        """The times to a verdict, of videos alone, since a photo's timing is made up."""
 
         def seconds(kind: Kind, event_type: EventType) -> list[float]:
             firsts = (result.first(event_type, result.visit.resident) for result in self.of(kind) if result.is_video)
@@ -138,6 +140,17 @@ class Summary:
         return thresholds, accepted, missed
 
 
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    bundle: Bundle
+    summary: Summary
+    match_score: float
+    """The door's threshold for this many residents."""
+    listing: Listing
+    unreadable: Mapping[Path, str]
+    """The photos that were left out, and why."""
+
+
 def _rate(results: Sequence[Result], counts: Callable[[Result], bool]) -> Rate:
     return Rate(sum(map(counts, results)), len(results))
 
@@ -148,7 +161,7 @@ def _says(event_type: EventType) -> Callable[[Result], bool]:
 
 
 def _is_unknown(result: Result) -> bool:
-    return result.has(EventType.UNKNOWN)
+    return result.raised_unknown
 
 
 def _is_misnamed(result: Result) -> bool:

@@ -1,20 +1,15 @@
 """Reads the layout of the folders of visits. Each video or photo is one visit."""
 
-import logging
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.names import normal_name
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.people import PersonFolder, find_people, sort_files
-
-NAMES_LISTED = 8
-
-log = logging.getLogger(__name__)
+from doorface_trainer.enrol.people import PersonFolder, find_people, loose_files, sort_files
 
 
 class Kind(str, Enum):
@@ -37,16 +32,38 @@ class Visit:
     resident: Person | None = None
 
 
-def find_visits(sources: Sources, residents: Sequence[Person]) -> list[Visit]:
+@dataclass(frozen=True)
+class Listing:
+    visits: list[Visit]
+    outsiders: list[str]
+    """The labelled folders whose names are no resident's, and which so count as strangers."""
+    left_out: dict[Path, str]
+    """The files that are no visit, and why."""
+
+
+def find_visits(sources: Sources, residents: Sequence[Person]) -> Listing:
     """A file that is reached twice counts once, and a folder of strangers or spoofs may lie among the labelled."""
-    unlabelled = [
-        Visit(file, kind)
-        for kind, folders in ((Kind.STRANGER, sources.strangers), (Kind.SPOOF, sources.spoofs))
-        for folder in folders
-        for file in _files_in(folder)
-    ]
+    found, others = [], []
+    for kind, roots in ((Kind.STRANGER, sources.strangers), (Kind.SPOOF, sources.spoofs)):
+        for root in roots:
+            files, rest = sort_files(root)
+            if not files:
+                raise DoorfaceError(f"{root} holds no videos or photos")
+            found += [Visit(file, kind) for file in files]
+            others += rest
+    labels = _labels([folder for root in sources.labelled for folder in find_people(root)], residents)
+    for folder, resident in labels:
+        kind = Kind.RESIDENT if resident else Kind.STRANGER
+        found += [Visit(file, kind, resident) for file in (*folder.files, *folder.confirmed)]
+        others += folder.other_files
+    left_out = dict.fromkeys(others, "it is not a known kind of video or photo")
+    left_out |= {file: "it is in nobody's folder" for root in sources.labelled for file in loose_files(root)}
+    return Listing(_each_once(found), [folder.person.name for folder, resident in labels if not resident], left_out)
+
+
+def _each_once(found: Sequence[Visit]) -> list[Visit]:
     visits: dict[Path, Visit] = {}
-    for visit in [*unlabelled, *_labelled(sources, residents)]:
+    for visit in found:
         earlier = visits.setdefault(visit.file.resolve(), visit)
         is_label_overruled = earlier.kind is Kind.SPOOF and visit.kind is Kind.STRANGER
         if (earlier.kind, earlier.resident) != (visit.kind, visit.resident) and not is_label_overruled:
@@ -54,27 +71,15 @@ def find_visits(sources: Sources, residents: Sequence[Person]) -> list[Visit]:
     return sorted(visits.values(), key=lambda visit: list(Kind).index(visit.kind))
 
 
-def _files_in(folder: Path) -> list[Path]:
-    files, others = sort_files(folder)
-    if not files:
-        raise DoorfaceError(f"{folder} holds no videos or photos")
-    _mention(others)
-    return files
-
-
-def _labelled(sources: Sources, residents: Sequence[Person]) -> Iterator[Visit]:
+def _labels(folders: Sequence[PersonFolder], residents: Sequence[Person]) -> list[tuple[PersonFolder, Person | None]]:
+    """Each folder with its resident: by name, or else by id, which a renamed resident keeps from the earlier name."""
+    by_name = {normal_name(person.name): person for person in residents}
     by_id = {person.id: person for person in residents}
-    folders = [folder for root in sources.labelled for folder in find_people(root)]
-    outsiders = [folder for folder in folders if folder.person.id not in by_id]
-    _refuse_misspelt(outsiders, [person for person in residents if person.id not in {f.person.id for f in folders}])
-    if outsiders:
-        names = ", ".join(printable(folder.person.name) for folder in outsiders[:NAMES_LISTED])
-        more = f" and {len(outsiders) - NAMES_LISTED} more" if len(outsiders) > NAMES_LISTED else ""
-        log.info("Not in the bundle, and so counted as strangers: %s%s", names, more)
-    for folder in folders:
-        _mention(folder.other_files)
-        resident = by_id.get(folder.person.id)
-        yield from (Visit(file, Kind.RESIDENT if resident else Kind.STRANGER, resident) for file in folder.files)
+    labels = [(folder, by_name.get(folder.person.name) or by_id.get(folder.person.id)) for folder in folders]
+    visited = {resident for _, resident in labels}
+    unvisited = [person for person in residents if person not in visited]
+    _refuse_misspelt([folder for folder, resident in labels if not resident], unvisited)
+    return labels
 
 
 def _refuse_misspelt(outsiders: Sequence[PersonFolder], unvisited: Sequence[Person]) -> None:
@@ -89,8 +94,3 @@ def _refuse_misspelt(outsiders: Sequence[PersonFolder], unvisited: Sequence[Pers
 
 def _loosely(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold())) or name
-
-
-def _mention(others: Sequence[Path]) -> None:
-    for file in others:
-        log.warning("%s: left out, since it is not a known kind of video or photo", file)

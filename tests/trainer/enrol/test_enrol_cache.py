@@ -60,7 +60,7 @@ def test_the_key_covers_the_profile_the_models_and_the_code(tmp_path, monkeypatc
         copy = shutil.copytree(package.__path__[0], tmp_path / package.__name__)
         monkeypatch.setattr(package, "__file__", str(copy / "__init__.py"))
         assert cache.recipe("learned", {"a": b"1"}) in keys
-        with next(copy.glob("*/manifold.py")).open("a") as source:
+        with next(copy.rglob("manifold.py")).open("a") as source:
             source.write("SETTING = 1")
         keys.append(cache.recipe("learned", {"a": b"1"}))
     assert len(set(keys)) == 5

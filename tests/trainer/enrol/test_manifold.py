@@ -48,7 +48,7 @@ def test_transitions_hardly_depend_on_the_frame_rate():
 
 
 def test_photos_give_uniform_transitions():
-    photos = [appearance([view.features], f"{index}.jpg") for index, sample in enumerate(turning_head().views)]
+    photos = [appearance([view.features], f"{index}.jpg") for index, view in enumerate(turning_head().views)]
     assert fit_manifold(photos).transitions == pytest.approx(np.full((5, 5), 0.2))
 
 

@@ -1,17 +1,17 @@
 """The bundle file: a zip of a manifest, models and one manifold for each resident. See `docs/bundle.md`."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from doorface.bundle.graph_check import check_self_contained
-from doorface.bundle.manifest import FORMAT_VERSION, Manifest, model_file, parse_manifest, person_file, sha256
+from doorface.bundle.manifest import Listed, Manifest, encode_manifest, model_file, parse_manifest, person_file, sha256
 from doorface.bundle.person_file import from_arrays, to_arrays
+from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
 from doorface.files.npz import from_npz, to_npz
 from doorface.files.zipped import Zipped, zip_of
@@ -34,25 +34,28 @@ class Bundle:
     profile: str
     models: Mapping[str, bytes]
     residents: Sequence[Resident]
+    rules: Mapping[str, Rules] = field(default_factory=dict)
+    """By person id."""
 
 
 def write_bundle(
-    path: Path, site: str, created: str, profile: str, models: Mapping[str, bytes], residents: Sequence[Resident]
+    path: Path,
+    site: str,
+    created: str,
+    profile: str,
+    models: Mapping[str, bytes],
+    residents: Sequence[Resident],
+    rules: Mapping[str, Rules] | None = None,
 ) -> None:
+    """`rules` are by person id."""
     files = {model_file(name): content for name, content in models.items()}
     files |= {person_file(resident.person.id): to_npz(to_arrays(resident)) for resident in residents}
-    fields = {
-        "format_version": FORMAT_VERSION,
-        "site": site,
-        "created": created,
-        "profile": profile,
-        "models": sorted(models),
-        "people": [vars(resident.person) for resident in residents],
-        "files": {name: sha256(content) for name, content in files.items()},
-    }
-    manifest = json.dumps(fields, indent=2).encode()
+    people = [
+        Listed(person.name, person.id, sha256(files[person_file(person.id)]), (rules or {}).get(person.id))
+        for person in (resident.person for resident in residents)
+    ]
     try:
-        parse_manifest(manifest)
+        manifest = encode_manifest(site, created, profile, {name: sha256(models[name]) for name in models}, people)
     except ValueError as error:
         raise DoorfaceError(f"no door would take this bundle: {error}") from error
     path.touch(0o600)
@@ -98,6 +101,11 @@ class Archive:
     def unpack(self) -> Bundle:
         return assemble(self.manifest, {name: self.read(name) for name in self.manifest.files}, self.origin)
 
+    def residents(self, people: Sequence[Listed]) -> list[Resident]:
+        """Reads only these people's files."""
+        part = replace(self.manifest, models={}, people=tuple(people))
+        return list(assemble(part, {name: self.read(name) for name in part.files}, self.origin).residents)
+
     def update(self, names: Sequence[str]) -> bytes:
         """The same bundle with only these files, for a door that has the rest."""
         return zip_of({name: self.read(name) for name in (MANIFEST, *names)})
@@ -124,7 +132,7 @@ def assemble(manifest: Manifest, files: Mapping[str, bytes], origin: str) -> Bun
         with refusing_damage(origin, person_file(listed.id)):
             residents.append(from_arrays(listed.person, arrays[person_file(listed.id)]))
     models = {name: files[model_file(name)] for name in manifest.models}
-    return Bundle(manifest.id, manifest.site, manifest.created, manifest.profile, models, residents)
+    return Bundle(manifest.id, manifest.site, manifest.created, manifest.profile, models, residents, manifest.rules)
 
 
 @contextmanager

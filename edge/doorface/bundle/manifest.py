@@ -3,33 +3,44 @@
 import hashlib
 import json
 import re
-import unicodedata
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Annotated
 
+import msgspec
+from msgspec import Meta, Struct
+
+from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.files.validation import validated
+from doorface.names import normal_name, printable
 from doorface.vision.model.events import Person
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest that this release reads. A bundle has the oldest format that can hold it."""
 MAX_PEOPLE = 1000
 MAX_MODELS = 100
 PERSON_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 BUNDLE_ID = re.compile(r"[0-9a-f]{12}")
-_MODEL_NAME = re.compile(r"[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}")
-_SHA256 = re.compile(r"[0-9a-f]{64}")
-_TEXT = re.compile(r"[^\0\ud800-\udfff]{1,255}")
+
+PersonId = Annotated[str, Meta(pattern=rf"^{PERSON_ID.pattern}\Z", description="a valid person id")]
+Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z", description="a SHA-256 in hex")]
+Text = Annotated[str, Meta(pattern=r"^[^\0\ud800-\udfff]{1,255}\Z", description="text of 1 to 255 characters")]
+_ModelName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}\Z", description="a valid model name")]
 
 
-@dataclass(frozen=True)
-class Listed:
-    """A person, and the hash of their file."""
+class Listed(Struct, frozen=True, omit_defaults=True):
+    """A person, the hash of their file, and their dates and hours."""
 
     name: str
     id: str
     sha256: str
+    rules: Rules | None = None
+
+    def __post_init__(self) -> None:
+        # Earlier releases stored a name as the file system spelt it.
+        msgspec.structs.force_setattr(self, "name", normal_name(self.name) or self.name)
 
     @property
     def person(self) -> Person:
@@ -58,8 +69,76 @@ class Manifest:
     def time(self) -> datetime:
         return parse_time(self.created)
 
+    @property
+    def rules(self) -> dict[str, Rules]:
+        """By person id, for those who have any."""
+        return {listed.id: listed.rules for listed in self.people if listed.rules}
+
     def only(self, ids: Container[str]) -> "Manifest":
         return replace(self, people=tuple(listed for listed in self.people if listed.id in ids))
+
+
+class _Version(Struct):
+    format_version: Annotated[int, Meta(ge=1)]
+
+
+class _Entry(Struct, omit_defaults=True):
+    name: Text
+    id: PersonId
+    rules: Rules | None = None
+
+
+class _ManifestFile(_Version):
+    site: Text
+    created: Text
+    profile: Text
+    models: list[_ModelName]
+    people: list[_Entry]
+    files: dict[str, Sha256]
+
+    def __post_init__(self) -> None:
+        parse_time(self.created)
+        if not self.people:
+            raise ValueError("it lists nobody")
+        if len(self.people) > MAX_PEOPLE or len(self.models) > MAX_MODELS:
+            raise ValueError(f"it lists more than the limit of {MAX_PEOPLE} people or {MAX_MODELS} models")
+        if any(len({getattr(entry, key) for entry in self.people}) < len(self.people) for key in ("id", "name")):
+            raise ValueError("it lists a person twice")
+        if self.format_version == 1 and any(entry.rules for entry in self.people):
+            raise ValueError("it has dates or hours, which format 1 cannot hold")
+        needed = [*map(model_file, self.models), *(person_file(entry.id) for entry in self.people)]
+        if unhashed := [name for name in needed if name not in self.files]:
+            raise ValueError(f"it has no hash of {unhashed[0]}")
+
+
+def encode_manifest(
+    site: str, created: str, profile: str, models: Mapping[str, str], people: Iterable[Listed]
+) -> bytes:
+    """The content of `manifest.json`. It has format 2 only if someone has rules, which an older door would ignore."""
+    draft = Manifest(1, "", site, created, profile, models, tuple(people))
+    entries = [_Entry(listed.name, listed.id, listed.rules or None) for listed in draft.people]
+    file = _ManifestFile(2 if draft.rules else 1, site, created, profile, sorted(models), entries, draft.files)
+    content = json.dumps(msgspec.to_builtins(file), indent=2).encode()
+    parse_manifest(content)
+    return content
+
+
+def parse_manifest(content: bytes) -> Manifest:
+    """Raises ValueError if it is not valid."""
+    fields = json.loads(content)
+    try:
+        version = validated(fields, _Version, "its manifest").format_version
+        file = validated(fields, _ManifestFile, "its manifest") if version <= FORMAT_VERSION else None
+    except DoorfaceError as error:
+        raise ValueError(str(error)) from error
+    if not file:
+        raise DoorfaceError(
+            f"the bundle has format version {version}, which is newer than this doorface reads ({FORMAT_VERSION});"
+            " upgrade doorface"
+        )
+    models = {name: file.files[model_file(name)] for name in file.models}
+    people = tuple(Listed(each.name, each.id, file.files[person_file(each.id)], each.rules) for each in file.people)
+    return Manifest(version, sha256(content)[:12], file.site, file.created, file.profile, models, people)
 
 
 def model_file(name: str) -> str:
@@ -83,54 +162,9 @@ def parse_time(text: str) -> datetime:
 
 
 def is_called(person: Person, word: str) -> bool:
-    """By id or by name. macOS and Linux spell accents differently."""
-    return word == person.id or unicodedata.normalize("NFC", word) == unicodedata.normalize("NFC", person.name)
+    """By id, or by name in any Unicode form."""
+    return word == person.id or normal_name(word) == normal_name(person.name)
 
 
 def names(people: Iterable[Person | Listed]) -> str:
     return ", ".join(printable(person.name) for person in people) or "nobody"
-
-
-def parse_manifest(content: bytes) -> Manifest:
-    fields = json.loads(content)
-    version = _field(fields, "format_version", int)
-    if version > FORMAT_VERSION:
-        raise DoorfaceError(
-            f"the bundle has format version {version}, which is newer than this doorface reads ({FORMAT_VERSION});"
-            " upgrade doorface"
-        )
-    models, people = _field(fields, "models", list), _field(fields, "people", list)
-    if version < 1:
-        raise ValueError(f"there is no format version {version}")
-    if not people:
-        raise ValueError("it lists nobody")
-    if len(people) > MAX_PEOPLE or len(models) > MAX_MODELS:
-        raise ValueError(f"it lists more than the limit of {MAX_PEOPLE} people or {MAX_MODELS} models")
-    hashes = _field(fields, "files", dict)
-
-    def hash_of(file: str) -> str:
-        return _valid(hashes.get(file), _SHA256, f"hash of {file}")
-
-    def listed(entry: Any) -> Listed:
-        person_id = _valid(_field(entry, "id", str), PERSON_ID, "person id")
-        return Listed(_valid(entry.get("name"), _TEXT, "name"), person_id, hash_of(person_file(person_id)))
-
-    site, created, profile = (_valid(fields.get(key), _TEXT, key) for key in ("site", "created", "profile"))
-    parse_time(created)
-    model_hashes = {_valid(name, _MODEL_NAME, "model name"): hash_of(model_file(name)) for name in models}
-    manifest = Manifest(version, sha256(content)[:12], site, created, profile, model_hashes, tuple(map(listed, people)))
-    if any(len({getattr(each, key) for each in manifest.people}) < len(people) for key in ("id", "name")):
-        raise ValueError("it lists a person twice")
-    return manifest
-
-
-def _field(fields: Any, key: str, kind: type) -> Any:
-    if type(fields) is not dict or type(fields.get(key)) is not kind:
-        raise ValueError(f"its manifest has no valid {key}")
-    return fields[key]
-
-
-def _valid(value: Any, pattern: re.Pattern[str], what: str) -> str:
-    if not isinstance(value, str) or not pattern.fullmatch(value):
-        raise ValueError(f"{ascii(value)[:80]} is not a valid {what}")
-    return value

@@ -35,6 +35,7 @@ def _describe(manifest: Manifest) -> list[tuple[str, str]]:
         ("created", manifest.created),
         ("profile", manifest.profile),
         *(("person", each.name if each.name == each.id else f"{each.name} ({each.id})") for each in manifest.people),
+        *(("hours", f"{each.name}: {each.rules.describe()}") for each in manifest.people if each.rules),
         *(("model", f"{name} ({digest[:12]})") for name, digest in manifest.models.items()),
     ]
 
@@ -44,9 +45,16 @@ def _describe_door(store: "Store") -> list[tuple[str, str]]:
     rows = _describe(state.current) if state.current else [("bundle", f"none is installed in {store.folder}")]
     if state.previous:
         rows.append(("previous", f"{state.previous.id} of {state.previous.created}"))
-    for label, marked in (("suspended", state.suspended), ("revoked", state.revoked)):
-        if marked:
-            rows.append((label, names(person for person in state.people if person.id in marked)))
+    for label, ids in (("suspended", state.suspended), ("revoked", state.revoked)):
+        if ids:
+            rows.append((label, names(person for person in state.people if person.id in ids)))
+    present = {listed.id for listed in state.residents}
+    rows += [
+        ("threshold", f"{key} needs a score of {score:g} while the look-alike {absent} is absent")
+        for absent, scores in state.look_alikes.items()
+        for key, score in scores.items()
+        if key in present
+    ]
     intact = store.intact(state.hashes)
     return rows + [
         ("damaged", f"{name} of {manifest.id}; install the bundle again")

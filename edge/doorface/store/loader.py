@@ -6,13 +6,16 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from doorface.bundle.archive import Archive, Bundle
 from doorface.bundle.manifest import Manifest
+from doorface.bundle.rules import Rules
 from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
-from doorface.store.state import State
+from doorface.store.look_alikes import thresholds_for, with_thresholds
+from doorface.store.state import LookAlikes, State
 from doorface.store.store import Store
 from doorface.vision.model.events import Person
 from doorface.vision.model.profile import Profile
@@ -35,7 +38,7 @@ class Loaded:
 
 
 class BundleLoader:
-    """Follows a store. Only `suspend` and `admits` may be called from another thread than `poll`."""
+    """Follows a store. Only `suspend`, `admits` and `rules` may be called from another thread than `poll`."""
 
     def __init__(self, store: Store | None) -> None:
         self._store = store
@@ -44,6 +47,7 @@ class BundleLoader:
         self._retry_at_s: float | None = None
         self._lock = threading.Lock()
         self._unsaved: dict[str, str] = {}
+        self._unerased: list[Resident] = []
         self._has_news = True
         self._whole: Loaded | None = None
         self.current: Loaded | None = None
@@ -73,10 +77,12 @@ class BundleLoader:
         if not self._whole:
             return None
         # If nothing newer would load, the old household stays, less anyone whom the store no longer holds.
-        ids = {listed.id for manifest in self._state.bundles for listed in manifest.people}
-        residents = [each for each in self._whole.residents if each.person.id in ids and self.admits(each.person)]
-        manifest = self._whole.manifest.only({each.person.id for each in residents})
-        if self.current and self.current.manifest == manifest:
+        ids = {listed.id for listed in self._state.held}
+        present = [each for each in self._whole.residents if each.person.id in ids and self.admits(each.person)]
+        manifest = self._whole.manifest.only({each.person.id for each in present})
+        residents = with_thresholds(present, self._look_alikes(self._whole, present))
+        self._unerased = []
+        if self.current and self.current.manifest == manifest and _scores(self.current.residents) == _scores(residents):
             return None
         self.current = Loaded(manifest, self._whole.profile, residents)
         log.info("bundle %s, with %d resident(s)", manifest.id, len(residents))
@@ -93,20 +99,39 @@ class BundleLoader:
         state = self._state
         return person.id not in state.suspended and person.id not in state.revoked
 
+    def rules(self, person: Person) -> Rules | None:
+        """From the newest bundle that lists them, even while a damaged file makes the door run the one before."""
+        return next((listed.rules for listed in self._state.held if listed.id == person.id), None)
+
+    @property
+    def newest_bundle_time(self) -> datetime | None:
+        return self._state.current.time if self._state.current else None
+
     @property
     def suspended(self) -> tuple[str, ...]:
-        return tuple(sorted(self._state.suspended))
+        """Only people whom the door holds: for anyone else there is nothing to erase or to lift."""
+        return tuple(sorted({listed.id for listed in self._state.held}.intersection(self._state.suspended)))
 
     @property
     def revoked(self) -> tuple[str, ...]:
         return tuple(sorted(self._state.revoked))
 
+    def _look_alikes(self, whole: Loaded, present: Sequence[Resident]) -> LookAlikes:
+        """The stored thresholds, and those for everyone absent whose face the door still has."""
+        state, ids = self._state, {each.person.id for each in present}
+        absent = [each for each in whole.residents if each.person.id not in ids]
+        if self._store:
+            absent += self._store.files.residents(listed for listed in state.held if listed.id not in ids)
+            absent += self._unerased
+        return state.raising(thresholds_for(whole.manifest.profile, absent, present)).look_alikes
+
     def _follow(self, store: Store) -> None:
         try:
             self._read_state(store)
+            self._unerased = store.files.unerased(self._state)
             problem = self._load(store)
         except (DoorfaceError, OSError) as error:
-            # Without the marks, nobody may be named.
+            # Without the revocations, nobody may be named.
             problem = str(error)
             with self._lock:
                 self._state = replace(self._state, current=None, previous=None)
@@ -154,3 +179,7 @@ class BundleLoader:
         same_models = old and (old.manifest.profile, old.manifest.models) == (manifest.profile, manifest.models)
         profile = tested_profile(bundle, old.profile if old and same_models else None)
         self._whole = Loaded(manifest, profile, bundle.residents)
+
+
+def _scores(residents: Sequence[Resident]) -> list[float]:
+    return [resident.min_score for resident in residents]

@@ -1,26 +1,40 @@
-"""A door's bundles and marks, and the rules for changing them. No I/O: the workstation plans by the same rules."""
+"""A door's bundles and revocations, and how they change. No I/O, so that the workstation can plan with it too."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
-from doorface.bundle.manifest import Listed, Manifest, is_called, names
+import msgspec
+
+from doorface.bundle.manifest import Listed, Manifest, PersonId, is_called, names
+from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.files.validation import validated
+from doorface.names import name_key, normal_name, printable
 from doorface.vision.model.events import Person
 
-STATE_VERSION = 1
+STATE_VERSION = 2
 # Whoever can write to the broker must not be able to use up the room that a revocation needs.
 MAX_SUSPENSIONS = 2000
+
+LookAlikes = Mapping[PersonId, Mapping[PersonId, Annotated[float, msgspec.Meta(ge=-2, le=2)]]]
+"""By the id of an absent person: the score that each of their look-alikes must reach while they are absent."""
 
 
 @dataclass(frozen=True)
 class Revocation:
-    """All that stays of a revoked person."""
+    """A revoked person."""
 
     name: str
     hashes: tuple[str, ...] = ()
     """Of their erased files, which a renamed copy of their folder would give again."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", normal_name(self.name))
+
+
+class _Version(msgspec.Struct):
+    version: int
 
 
 @dataclass(frozen=True)
@@ -35,25 +49,19 @@ class State:
     """The last suspension obeyed for each person. The broker repeats it, even after a reinstatement."""
     installs: int = 0
     """Counts repairs too, which change nothing else that a daemon could notice."""
+    look_alikes: LookAlikes = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "State":
-        if fields["version"] > STATE_VERSION:
-            raise DoorfaceError(f"the door's store has version {fields['version']}, which needs a newer doorface")
-        current, previous = (
-            Manifest(**each | {"people": tuple(Listed(**listed) for listed in each["people"])}) if each else None
-            for each in (fields["current"], fields["previous"])
-        )
-        revoked = {key: Revocation(mark["name"], tuple(mark["hashes"])) for key, mark in fields["revoked"].items()}
-        return cls(current, previous, revoked, tuple(fields["suspended"]), fields["orders"], fields["installs"])
+        """Version 1 is version 2 without rules and look-alikes."""
+        if (version := validated(fields, _Version, "the door's state").version) > STATE_VERSION:
+            raise DoorfaceError(f"the door's store has version {version}, which needs a newer doorface")
+        return validated(fields, cls, "the door's state")
 
     def to_json(self) -> dict[str, Any]:
-        current, previous = (
-            vars(each) | {"people": [vars(listed) for listed in each.people]} if each else None
-            for each in (self.current, self.previous)
-        )
-        revoked = {key: vars(mark) for key, mark in self.revoked.items()}
-        return vars(self) | {"version": STATE_VERSION, "current": current, "previous": previous, "revoked": revoked}
+        """Has version 2 only if it holds something that an older release would ignore at a risk."""
+        version = 2 if self.look_alikes or any(manifest.rules for manifest in self.bundles) else 1
+        return {**msgspec.to_builtins(self), "version": version}
 
     @property
     def bundles(self) -> list[Manifest]:
@@ -68,10 +76,19 @@ class State:
         return {digest for manifest in self.bundles for digest in manifest.files.values()}
 
     @property
+    def held(self) -> list[Listed]:
+        """The people of both bundles, the current one's first."""
+        return [listed for manifest in self.bundles for listed in manifest.people]
+
+    @property
+    def revoked_people(self) -> list[Person]:
+        return [Person(revocation.name, key) for key, revocation in self.revoked.items()]
+
+    @property
     def people(self) -> list[Person]:
         """Everyone whom the door has heard of."""
         known = {key: Person(key, key) for key in self.suspended}
-        known |= {key: Person(mark.name, key) for key, mark in self.revoked.items()}
+        known |= {person.id: person for person in self.revoked_people}
         known |= {listed.id: listed.person for manifest in reversed(self.bundles) for listed in manifest.people}
         return list(known.values())
 
@@ -81,8 +98,18 @@ class State:
         raise DoorfaceError(f"this door knows nobody called {word!r}; its residents are: {names(self.residents)}")
 
     def bars(self, listed: Listed) -> Revocation | None:
-        same_pictures = (mark for mark in self.revoked.values() if listed.sha256 in mark.hashes)
+        """The revocation that keeps this person out: theirs, or that of the same pictures under another name."""
+        same_pictures = (each for each in self.revoked.values() if listed.sha256 in each.hashes)
         return self.revoked.get(listed.id) or next(same_pictures, None)
+
+    def person_for_clip(self, folder_name: str) -> Person | None:
+        """Whom a name that was typed for `doorface record` means, whatever its case, spacing or Unicode form."""
+        key = name_key(folder_name)
+        alike = [person for person in self.people if key in (name_key(person.name), person.id)]
+        # In doubt, a clip counts as the revoked person's.
+        return min(
+            alike, key=lambda each: (each.name != normal_name(folder_name), each.id not in self.revoked), default=None
+        )
 
     def admit(self, offered: Manifest, people: Collection[str] | None = None, force: bool = False) -> Manifest:
         """The part of a bundle that this door would hold: `people`, or everyone, less the revoked."""
@@ -106,20 +133,36 @@ class State:
             )
         return chosen
 
-    def revoking(self, person: Person) -> "State":
-        held = [listed for manifest in self.bundles for listed in manifest.people if listed.id == person.id]
+    def revoking(self, person: Person, hashes: Iterable[str] = ()) -> "State":
+        """`hashes` are of the person's files that the caller knows and this door may never have held."""
+        held = [listed for listed in self.held if listed.id == person.id]
         earlier = self.revoked.get(person.id, Revocation(held[0].name if held else person.name))
-        mark = Revocation(earlier.name, tuple(sorted({*earlier.hashes, *(listed.sha256 for listed in held)})))
-        marked = replace(self, revoked={**self.revoked, person.id: mark})
-        current, previous = (marked._less_revoked(each) if each else None for each in (self.current, self.previous))
-        return replace(marked, current=current, previous=previous, suspended=self._suspended_but(person))
+        all_hashes = {*earlier.hashes, *hashes, *(listed.sha256 for listed in held)}
+        state = replace(self, revoked={**self.revoked, person.id: Revocation(earlier.name, tuple(sorted(all_hashes)))})
+        current, previous = (state._less_revoked(each) if each else None for each in (self.current, self.previous))
+        return replace(state, current=current, previous=previous, suspended=self._suspended_but(person))
 
     def reinstating(self, person: Person) -> "State":
-        revoked = {key: mark for key, mark in self.revoked.items() if key != person.id}
+        revoked = {key: revocation for key, revocation in self.revoked.items() if key != person.id}
         return replace(self, revoked=revoked, suspended=self._suspended_but(person))
 
+    def raising(self, look_alikes: LookAlikes) -> "State":
+        """With these thresholds too. None is ever lowered, since the face that it came from may be gone."""
+        merged = {absent: dict(scores) for absent, scores in self.look_alikes.items()}
+        for absent, scores in look_alikes.items():
+            for key, score in scores.items():
+                earlier = merged.setdefault(absent, {})
+                earlier[key] = max(score, earlier.get(key, score))
+        return replace(self, look_alikes=merged)
+
+    def installing(self, chosen: Manifest, previous: Manifest | None) -> "State":
+        """Forgets the thresholds of people who are back: if they leave again, their files give new ones."""
+        back = {listed.id for listed in chosen.people}
+        look_alikes = {absent: scores for absent, scores in self.look_alikes.items() if absent not in back}
+        return replace(self, current=chosen, previous=previous, installs=self.installs + 1, look_alikes=look_alikes)
+
     def suspending(self, person_id: str, order: str) -> "State":
-        is_held = any(listed.id == person_id for manifest in self.bundles for listed in manifest.people)
+        is_held = any(listed.id == person_id for listed in self.held)
         has_room = is_held or person_id in self.orders or len(self.orders) < MAX_SUSPENSIONS
         if self.orders.get(person_id) == order or not has_room:
             return self
@@ -135,15 +178,29 @@ class State:
 
 def changes(before: State, offered: Manifest, chosen: Manifest) -> str:
     """What installing `chosen`, the door's part of `offered`, does to the people there."""
-    held = {listed.id: listed.sha256 for listed in before.residents}
+    held = {listed.id: listed for listed in before.residents}
+    staying = [(held[listed.id], listed) for listed in chosen.people if listed.id in held]
     groups = {
-        "adds": [listed for listed in chosen.people if listed.id not in held],
-        "updates": [listed for listed in chosen.people if held.get(listed.id, listed.sha256) != listed.sha256],
+        "adds": [_with_rules(new) if new.rules else new.name for new in chosen.people if new.id not in held],
+        "updates": [new.name for old, new in staying if old.sha256 != new.sha256],
+        "renames": [f"{old.name} to {new.name}" for old, new in staying if old.name != new.name],
+        "changes the hours of": [_with_rules(new) for new in changed_rules(before, chosen)],
         "leaves out the revoked": [
-            listed if mark.name == listed.name else replace(listed, name=f"{mark.name} (now called {listed.name})")
+            listed.name if revocation.name == listed.name else f"{revocation.name} (now called {listed.name})"
             for listed in offered.people
-            if (mark := before.bars(listed))
+            if (revocation := before.bars(listed))
         ],
-        "keeps suspended": [listed for listed in chosen.people if listed.id in before.suspended],
+        "keeps suspended": [listed.name for listed in chosen.people if listed.id in before.suspended],
     }
-    return printable("; ".join(f"{verb} {names(group)}" for verb, group in groups.items() if group) or "same people")
+    summary = "; ".join(f"{verb} {', '.join(group)}" for verb, group in groups.items() if group)
+    return printable(summary or "same people")
+
+
+def changed_rules(before: State, chosen: Manifest) -> list[Listed]:
+    """The residents whose dates or hours differ in `chosen`."""
+    held = {listed.id: listed.rules or None for listed in before.residents}
+    return [listed for listed in chosen.people if listed.id in held and held[listed.id] != (listed.rules or None)]
+
+
+def _with_rules(listed: Listed) -> str:
+    return f"{listed.name} ({(listed.rules or Rules()).describe()})"

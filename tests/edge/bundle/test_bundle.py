@@ -15,6 +15,7 @@ from doorface.bundle.person_file import to_arrays
 from doorface.bundle.self_test import tested_profile as profile_of
 from doorface.errors import DoorfaceError
 from doorface.files.zipped import MAX_ENTRIES, Zipped
+from doorface.names import normal_name
 from doorface.vision.model.events import Person
 from doorface.vision.model.profile import find_faces
 from doorface.vision.model.resident import Resident
@@ -84,15 +85,15 @@ def test_a_bundle_that_was_unzipped_and_zipped_again_is_the_same(tmp_path):
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1, max_size=80))
-def test_any_name_comes_back_as_it_was_written(small, name):
+def test_any_name_comes_back_in_its_one_spelling(small, name):
     path = small.with_name("named.doorface")
     write_bundle(path, name, DATE, "learned", {}, [Resident(Person(name, "x"), ANN.manifold)])
     bundle = read_bundle(path)
-    assert (bundle.site, bundle.residents[0].person.name) == (name, name)
+    assert (bundle.site, bundle.residents[0].person.name) == (name, normal_name(name) or name)
 
 
 def test_a_bundle_that_no_door_would_take_is_not_written(tmp_path):
-    with pytest.raises(DoorfaceError, match="not a valid site"):
+    with pytest.raises(DoorfaceError, match="site: it must be text"):
         write_bundle(tmp_path / "bundle", "", DATE, "learned", {}, [ANN])
     assert not (tmp_path / "bundle").exists()
 
@@ -114,7 +115,7 @@ def test_damage_anywhere_is_refused_or_harmless(small, flips, truncate):
 @given(st.sampled_from(sorted(json.loads(kept_files()["manifest.json"]))), ANY_JSON)
 def test_any_value_in_the_manifest_is_refused_unless_it_is_valid(key, value):
     is_valid = (key == "site" and isinstance(value, str) and value and "\0" not in value) or (
-        key == "format_version" and repr(value) == "1"
+        key == "format_version" and repr(value) in ("1", "2")
     )
     assert (refusal_of(with_files({}, **{key: value})) is None) == bool(is_valid)
 

@@ -207,4 +207,4 @@ def test_the_kept_state_of_version_1_opens_and_a_later_one_asks_for_an_upgrade(s
     assert at_boot(state) == (kept().id, {BEN}, None)
     assert "leaves out the revoked cleo; keeps suspended anna" in succeeded(door(state, "install", KEPT)).stdout
     with pytest.raises(DoorfaceError, match="newer doorface"):
-        State.from_json(json.loads(line) | {"version": 2})
+        State.from_json(json.loads(line) | {"version": 3})

@@ -145,7 +145,7 @@ def test_a_write_that_is_cut_short_at_any_byte_leaves_the_old_state_or_the_new(r
     assert path.read_bytes() in (before, after)
 
 
-def test_a_mark_outlives_damage_to_either_half_and_with_both_damaged_nobody_is_named(tmp_path):
+def test_a_revocation_outlives_damage_to_either_half_and_with_both_damaged_nobody_is_named(tmp_path):
     succeeded(door(tmp_path, "install", KEPT))
     succeeded(door(tmp_path, "revoke", ANNA))
 

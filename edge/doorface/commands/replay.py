@@ -30,5 +30,7 @@ def command(
     if tracks and len(files) > 1:
         raise DoorfaceError(f"--tracks takes one video, not {len(files)}")
     check_outputs([tracks, annotate], [settings.bundle, config, *map(Path, files)])
-    for line in replay(read_bundle(settings.bundle), files, tracks, annotate, settings.watch):
+    for line in replay(
+        read_bundle(settings.bundle), files, tracks, annotate, settings.watch, settings.camera.pixel_aspect
+    ):
         print(line, flush=True)

@@ -30,7 +30,7 @@ def play(pipeline: Pipeline, video: VideoFile, observers: Sequence[Observer] = (
     try:
         for index, frame in enumerate(video.frames()):
             time_s = frame.time_s
-            yield from ((time_s, event) for event in pipeline.step(Frame(frame.image, time_s)))
+            yield from ((time_s, event) for event in pipeline.step(frame))
             for observe in observers:
                 observe(index, frame, pipeline.tracks)
     except DoorfaceError as error:
@@ -46,20 +46,21 @@ def replay(
     tracks: Path | None = None,
     annotate: Path | None = None,
     watch: Watch = EVERYTHING,
+    pixel_aspect: float | None = None,
 ) -> Iterator[str]:
     """One JSON line for each event."""
     # A mistyped last name should not wait for the first hour of video.
-    fps, *_ = [VideoFile(Path(source)).fps for source in sources]
+    videos = [VideoFile(Path(source), pixel_aspect) for source in sources]
     profile = tested_profile(bundle)
     with ExitStack() as outputs:
         observers: list[Observer] = []
         if tracks:
             observers.append(outputs.enter_context(_track_table(tracks)))
-        draw = outputs.enter_context(annotated_video(annotate, fps, watch)) if annotate else None
-        for source in sources:
+        draw = outputs.enter_context(annotated_video(annotate, videos[0].fps, watch)) if annotate else None
+        for source, video in zip(sources, videos, strict=True):
             pipeline = Pipeline(profile, bundle.residents, watch)
             drawing = [partial(draw, pipeline)] if draw else []
-            for offset_s, event in play(pipeline, VideoFile(Path(source)), [*observers, *drawing]):
+            for offset_s, event in play(pipeline, video, [*observers, *drawing]):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
                 time = datetime.fromtimestamp(offset_s, timezone.utc)
                 place = {"source": source, "offset_s": round(offset_s, 3)}

@@ -95,8 +95,8 @@ def test_a_half_copied_video_is_reported(replay, carl_visit, tmp_path):
     assert story(map(json.loads, result.stdout.splitlines())) == NAMED
 
 
-def test_a_name_that_is_not_utf8_does_not_crash_opencv(replay, carl_visit, tmp_path):
-    assert_refused(replay(shutil.copy(carl_visit, tmp_path / os.fsdecode(b"caf\xe9.mp4"))), "not UTF-8")
+def test_a_name_that_is_not_utf8_is_read(replay, carl_visit, tmp_path):
+    assert story(events_of(replay(shutil.copy(carl_visit, tmp_path / os.fsdecode(b"caf\xe9.mp4"))))) == NAMED
 
 
 def test_outputs_never_overwrite_inputs(replay, bundle_file, carl_visit, tmp_path):

@@ -1,12 +1,9 @@
 """Smooths a noisy picture. Both networks take grain for detail, and do far better on a slightly blurred face."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
 from doorface.vision.model.frame import Frame
-from doorface.vision.model.geometry import grey_of
 
 STRIPS, STRIP_PX = 4, 8
 # Noise as a share of the mean brightness. Above DIM_LEVEL it counts for less, since texture then passes for it.
@@ -18,9 +15,9 @@ MAX_BLUR_PX = 0.9
 
 def noise_share(frame: Frame) -> float:
     """From a few strips. The median passes over edges, which cover little of a picture."""
-    image = frame.image
-    tops = np.linspace(0, max(0, len(image) - STRIP_PX), STRIPS + 2, dtype=int)[1:-1]
-    grey = grey_of(np.hstack([image[top : top + STRIP_PX] for top in tops])).astype(np.float32)
+    stored = frame.picture.stored
+    tops = np.linspace(0, max(0, len(stored) - STRIP_PX), STRIPS + 2, dtype=int)[1:-1]
+    grey = frame.picture.to_grey(np.hstack([stored[top : top + STRIP_PX] for top in tops])).astype(np.float32)
     grain = np.abs(grey - cv2.blur(grey, (3, 3)))[::2, ::2]
     level = float(grey.mean()) + 1
     return 1.5 * float(np.median(grain)) / level * min(1, DIM_LEVEL / level)
@@ -29,4 +26,4 @@ def noise_share(frame: Frame) -> float:
 def denoised(frame: Frame, share: float) -> Frame:
     if share < MIN_NOISE_SHARE:
         return frame
-    return replace(frame, image=cv2.GaussianBlur(frame.image, (5, 5), min(MAX_BLUR_PX, BLUR_PX_PER_SHARE * share)))
+    return frame.filtered(lambda image: cv2.GaussianBlur(image, (5, 5), min(MAX_BLUR_PX, BLUR_PX_PER_SHARE * share)))

@@ -4,11 +4,11 @@ Departures: frames are compared tile by tile, since a distant face barely moves 
 the last tile that counted as changed, so that someone who creeps in adds up to a change.
 """
 
-import cv2
 import numpy as np
 
 from doorface.vision.gate import tiles
 from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.geometry import grey_of
 
 BINS = 8
 MIN_SHARED_INFORMATION = 0.6
@@ -23,7 +23,7 @@ class FrameSkip:
 
     def changed_tiles(self, thumbnail: Image) -> Image:
         """A (rows, columns) mask. The frame can be skipped if it is empty."""
-        current = tiles.split(cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)).astype(np.float32)
+        current = tiles.split(grey_of(thumbnail)).astype(np.float32)
         if self._reference is None:
             self._reference = current
             return tiles.everywhere()

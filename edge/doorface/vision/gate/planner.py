@@ -34,7 +34,7 @@ class SearchPlanner:
 
     def regions(self, frame: Frame) -> list[Box]:
         time_s = frame.time_s
-        thumbnail = tiles.thumbnail(frame.image if frame.small is None else frame.small)
+        thumbnail = frame.thumbnail
         changed = self._frame_skip.changed_tiles(thumbnail) & self._zone
         self._note_scene(thumbnail, changed, time_s)
         self._unsearched |= changed if self._shortcuts.frame_skip else self._zone
@@ -47,7 +47,7 @@ class SearchPlanner:
             self._change_swept_s = time_s
             chosen = self._unsearched.copy()
         else:
-            chosen = self._unsearched & skin_tiles(thumbnail)
+            chosen = self._unsearched & skin_tiles(tiles.thumbnail(frame.image if frame.small is None else frame.small))
         self._unsearched &= ~chosen
         return tiles.regions(chosen, Box(0, 0, *frame.size))
 

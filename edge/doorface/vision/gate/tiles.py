@@ -7,14 +7,15 @@ import numpy as np
 
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.box import Box
+from doorface.vision.model.frame import THUMBNAIL_SIZE
 from doorface.vision.model.geometry import grey_of, resize
 
-ROWS, COLUMNS = 9, 12
 TILE_PX = 16
+COLUMNS, ROWS = (side // TILE_PX for side in THUMBNAIL_SIZE)
 
 
 def thumbnail(image: Image) -> Image:
-    return resize(image, COLUMNS * TILE_PX, ROWS * TILE_PX)
+    return resize(image, *THUMBNAIL_SIZE)
 
 
 def split(plane: Image) -> Image:

@@ -1,6 +1,6 @@
 blueprint:
   name: "doorface: greet"
-  description: Runs your actions when the door recognises a resident whom it has not seen for a while.
+  description: Runs your actions when the door recognises a resident whom it has not seen for a while, within their hours.
   domain: automation
   homeassistant:
     min_version: 2024.11.0
@@ -42,6 +42,9 @@ conditions:
   - alias: They may still be there
     condition: template
     value_template: "{{ (now().timestamp() - as_timestamp(trigger.payload_json.time, 0)) | abs < 30 }}"
+  - alias: They are within their dates and hours
+    condition: template
+    value_template: "{{ trigger.payload_json.get('allowed', true) }}"
   - alias: Their own cooldown is over
     condition: template
     value_template: >-

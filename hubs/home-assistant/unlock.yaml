@@ -3,16 +3,21 @@ blueprint:
   description: >-
     Unlocks once, when a person's phone has just come home and the door then authenticates that same person.
     Someone who is already home unlocks nothing.
-    The broker must enforce doorface's ACL, or any of its clients can forge the face: run `doorface check`.
+    The event must be signed with the door's secret, so no other client of the broker can forge it.
   domain: automation
   homeassistant:
-    min_version: 2024.11.0
+    min_version: 2025.4.0
   input:
     door:
       name: Door
       description: Its `device_id`, which is also the device's name.
       selector:
         text:
+    secret:
+      name: The door's secret
+      description: "On the door, run `sudo cat /etc/doorface/event-secret`."
+      selector:
+        text: { type: password }
     lock:
       name: Lock
       selector:
@@ -49,6 +54,7 @@ max: 50
 
 variables:
   door: !input door
+  secret: !input secret
   folders: !input folders
   window_s: !input window_s
   min_away_s: !input min_away_s
@@ -71,13 +77,17 @@ conditions:
          and not (tracker and device_attr(tracker, 'manufacturer') == 'doorface') }}
 
 actions:
+  - if: "{{ secret is not string or secret | trim | length < 32 }}"
+    then:
+      - stop: The door's secret is missing or cut short
+        error: true
   - variables:
       deadline: "{{ trigger.to_state.last_changed.timestamp() + window_s }}"
       expected: "authenticated <{{ (folders or {}).get(trigger.entity_id, trigger.to_state.name) }}>"
   - repeat:
       while: "{{ now().timestamp() < deadline }}"
       sequence:
-        # The topic, which the ACL guards. An entity could be redefined by any client that may send discovery.
+        # The topic, not the event entity, which any client that may send discovery could redefine.
         - wait_for_trigger:
             - trigger: mqtt
               topic: "doorface/{{ door }}/event"
@@ -85,11 +95,32 @@ actions:
               payload: "{{ expected }}"
           timeout:
             seconds: "{{ [deadline - now().timestamp(), 0.01] | max }}"
-        - if: >-
-            {{ wait.trigger is not none
-               and 0 <= now().timestamp() - as_timestamp(wait.trigger.payload_json.get('time'), 0) < 3
-               and now().timestamp() < deadline
-               and states[trigger.entity_id].last_changed == trigger.to_state.last_changed }}
+        - if:
+            - condition: template
+              value_template: "{{ wait.trigger is not none }}"
+            - alias: This door signed it, as docs/mqtt.md specifies
+              condition: template
+              value_template: >-
+                {% set event = wait.trigger.payload_json %}
+                {% set message = [event.get('event_type'), event.get('device'), event.get('person'),
+                                  event.get('person_id'), event.get('time')] | map('string') | map('sha256') | join %}
+                {% set inner = sha256(sha256('inner' ~ secret | trim) ~ message) %}
+                {% set signature = sha256(sha256('outer' ~ secret | trim) ~ inner) %}
+                {{ event.get('device') == door | string and event.get('allowed', true) is true
+                   and sha256(event.get('signature') | string) == sha256(signature) }}
+            - alias: It is fresh
+              condition: template
+              value_template: "{{ 0 <= now().timestamp() - as_timestamp(wait.trigger.payload_json.time, 0) < 3 }}"
+            # An arrival unlocks once, so an event that has been used is older than the next arrival.
+            - alias: It is no repeat of an event from before this arrival
+              condition: template
+              value_template: >-
+                {{ as_timestamp(wait.trigger.payload_json.time, 0) > trigger.to_state.last_changed.timestamp() }}
+            - alias: The arrival still stands
+              condition: template
+              value_template: >-
+                {{ now().timestamp() < deadline
+                   and states[trigger.entity_id].last_changed == trigger.to_state.last_changed }}
           then:
             - action: lock.unlock
               target:

@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import hashlib
 import json
 import logging
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from unittest.mock import MagicMock
 
 from homeassistant import bootstrap, config_entries, core, loader
+from homeassistant.components import image
 from homeassistant.helpers import entity_registry
 from homeassistant.setup import async_setup_component
 
@@ -37,10 +39,25 @@ async def start(folder, port):
     return hass
 
 
+def add_phone(hass):
+    """`notify.phone` stands for the companion app: it keeps each notification, with the hash of its picture."""
+    notifications = []
+
+    async def notify(call):
+        notification = dict(call.data)
+        if url := call.data["data"].get("image"):
+            picture = await image.async_get_image(hass, url.removeprefix("/api/image_proxy/").partition("?")[0])
+            notification["picture"] = hashlib.sha256(picture.content).hexdigest()
+        notifications.append(notification)
+
+    hass.services.async_register("notify", "phone", notify)
+    return notifications
+
+
 async def main():
     logging.basicConfig(level=logging.WARNING)
     hass = await start(sys.argv[1], int(sys.argv[2]))
-    names = {"hass": hass, "registry": entity_registry.async_get(hass)}
+    names = {"hass": hass, "registry": entity_registry.async_get(hass), "notifications": add_phone(hass)}
     while line := await asyncio.to_thread(sys.stdin.readline):
         result = eval(compile(line, "<test>", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
         print(json.dumps(await result if asyncio.iscoroutine(result) else result, default=str), flush=True)

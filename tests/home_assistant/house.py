@@ -1,4 +1,4 @@
-"""Real Home Assistant on a real broker under the shipped ACL, with a lock, a light and two phones."""
+"""Real Home Assistant on a real broker, with a lock, a light and three phones."""
 
 import json
 import os
@@ -9,11 +9,18 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+import msgspec
+
 from broker import PATIENCE_S, Subscriber, free_port, login_of, logins, mosquitto
-from door import EVENT, eventually
+from door import AVAILABILITY, DISCOVERY, EVENT, STATUS, eventually
+from doorface.publish.entities import discovery_document
+from doorface.publish.signature import Signer
+from doorface.publish.status import Status
+from doorface.publish.topics import Topics
 from doorface.vision.model.events import Event, EventType, Person
 from support import CHECKOUT
 
+SECRET = "0123456789abcdef" * 4
 PHONES = ("carl", "olga", "guest")
 DEVICES = {
     "lock/front": {"command_topic": "homeassistant/test/lock"},
@@ -26,10 +33,17 @@ def automation(blueprint, **inputs):
     return {"use_blueprint": {"path": f"doorface/{blueprint}.yaml", "input": inputs}}
 
 
+def payload(kind, name, age_s=0.0, device="porch", secret=SECRET, **extra):
+    """An event as a door would publish it. `extra` is signed too."""
+    when = datetime.now(timezone.utc) - timedelta(seconds=age_s)
+    event = Event(EventType(kind), 1, name and Person(name, "id"), 0.8).payload(when, device, "bundle") | extra
+    return event | {"signature": Signer(secret).sign(event)} if secret and kind == "authenticated" else event
+
+
 class House:
-    def __init__(self, folder, automations, parts):
+    def __init__(self, folder, automations, parts, acl):
         self.folder, self.port, self._count = folder, free_port(), len(automations)
-        self.access = logins(folder, "porch", "garage", "homeassistant", acl=True)
+        self.access = logins(folder, "porch", "garage", "homeassistant", acl=acl)
         self.broker = parts.enter_context(mosquitto(folder, self.port, self.access))
         self.devices = parts.enter_context(self.client("homeassistant", "homeassistant/test/#"))
         self.porch = parts.enter_context(self.client("porch", "none"))
@@ -37,10 +51,13 @@ class House:
         for path, config in DEVICES.items():
             named = {"unique_id": path, "default_entity_id": path.replace("/", ".")}
             self.devices.publish(f"homeassistant/{path}/config", json.dumps(config | named), retain=True)
-        shutil.copytree(CHECKOUT / "hubs" / "home-assistant", folder / "blueprints" / "automation" / "doorface")
+        for blueprints in (CHECKOUT / "hubs" / "home-assistant", Path(__file__).with_name("kept")):
+            shutil.copytree(blueprints, folder / "blueprints" / "automation" / "doorface", dirs_exist_ok=True)
+        (folder / "event-secret").write_text(f"{SECRET}\n")
         people = [{"id": name, "name": name, "device_trackers": [f"device_tracker.{name}"]} for name in PHONES]
         (folder / "configuration.yaml").write_text(json.dumps({"person": people, "automation": automations}))
-        self.login = {"mqtt": f"mqtt://porch:s3cr%2Ftporch@127.0.0.1:{self.port}"}
+        address = f"mqtt://porch:s3cr%2Ftporch@127.0.0.1:{self.port}"
+        self.login = {"mqtt": address, "event_secret_file": folder / "event-secret"}
 
     def client(self, user, topic):
         return Subscriber(self.port, login_of(user), [topic])
@@ -82,10 +99,19 @@ class House:
         self.devices.publish(f"homeassistant/test/{name}", place, retain=True)
         self.wait_for(f"person.{name}", place)
 
-    def event(self, kind, name, age_s=0.0, client=None, retain=False, **extra):
-        when = datetime.now(timezone.utc) - timedelta(seconds=age_s)
-        line = Event(EventType(kind), 1, name and Person(name, "id"), 0.8).to_json(when, "porch", "bundle")
-        (client or self.porch).publish(EVENT, json.dumps(json.loads(line) | extra), retain)
+    def event(self, *event, client=None, retain=False, **details):
+        (client or self.porch).publish(EVENT, json.dumps(payload(*event, **details)), retain)
+
+    def announce(self, people=(), has_snapshot=False):
+        """Stands in for a door that comes online."""
+        document = discovery_document(Topics("porch"), people, has_snapshot)
+        self.porch.publish(DISCOVERY, json.dumps(document), retain=True)
+        self.porch.publish(AVAILABILITY, "online", retain=True)
+        self.status()
+        self.wait_for("binary_sensor.porch_motion", "off")
+
+    def status(self, **values):
+        self.porch.publish(STATUS, msgspec.json.encode(Status(**values)), retain=True)
 
     def commands(self, device):
         """What the hub has told it since the last call, after a moment in which to do so."""
@@ -94,13 +120,15 @@ class House:
 
 
 @contextmanager
-def house(folder, *automations):
+def house(folder, *automations, acl=True):
+    """Without `acl`, the broker is like the Mosquitto add-on: any login can write anywhere."""
     with ExitStack() as parts:
-        home = House(folder, list(automations), parts)
+        home = House(folder, list(automations), parts, acl)
         try:
             home.start()
             yield home
         finally:
             home.stop()
             print(home.log)
+        assert SECRET not in home.log
         assert not [line for line in home.log.splitlines() if line.startswith(("ERROR", "WARNING:homeassistant.c"))]

@@ -1,143 +1,20 @@
-"""The three blueprints, in real Home Assistant."""
+"""The blueprints that greet, light, prompt and notify, in real Home Assistant."""
 
-import json
-import signal
+import hashlib
 import time
 
-import pytest
-
-from door import AUTHENTICATE_ALL, AVAILABILITY, DISCOVERY, EVENT, STATUS, door, eventually, paused
-from doorface.publish.entities import discovery_document
+from door import EVENT, door, events_in, eventually
 from doorface.publish.topics import Topics
 from house import automation, house
-
-MIN_AWAY_S = 1
-
-
-def unlock(**inputs):
-    inputs = {"allowed": ["person.carl", "person.olga"], "folders": {"person.olga": "Olga Ö"}} | inputs
-    return automation("unlock", door="porch", lock="lock.front", min_away_s=MIN_AWAY_S, **inputs)
+from support import ffmpeg
 
 
-def come_home(home, *names):
-    for name in names:
-        home.phone(name, "not_home")
-    time.sleep(MIN_AWAY_S + 0.1)
-    for name in names:
-        home.phone(name, "home")
-    time.sleep(0.5)
-
-
-def unlocks(home, *event, **details):
-    home.event(*event, **details)
-    return home.commands("lock") == ["UNLOCK"]
-
-
-@pytest.fixture(scope="module")
-def shared_house(tmp_path_factory):
-    with house(tmp_path_factory.mktemp("house"), unlock()) as home:
-        yield home
-
-
-@pytest.fixture
-def home(shared_house):
-    """Everyone is out, and no run is waiting."""
-    for name in ("carl", "olga", "guest"):
-        shared_house.phone(name, "not_home")
-    for action in ("turn_off", "turn_on"):
-        shared_house.ask(f"hass.services.async_call('automation', '{action}', {{'entity_id': 'all'}}, True)")
-    shared_house.commands("lock")
-    return shared_house
-
-
-def test_only_a_fresh_authenticated_of_whoever_came_home_unlocks_and_only_once(home):
-    assert not unlocks(home, "authenticated", "carl")
-    come_home(home, "carl", "guest")
-    assert not unlocks(home, "recognized", "carl")
-    assert not unlocks(home, "unknown", None)
-    assert not unlocks(home, "authenticated", "carl", age_s=3)
-    assert not unlocks(home, "authenticated", "carl", age_s=-1)
-    assert not unlocks(home, "authenticated", "carl", time="soon")
-    assert not unlocks(home, "authenticated", "Carl")
-    assert not unlocks(home, "authenticated", "Olga Ö"), "another person's phone"
-    assert not unlocks(home, "authenticated", "guest"), "not on the list"
-    with home.client("garage", "none") as other_door:
-        assert not unlocks(home, "authenticated", "carl", client=other_door)
-    assert unlocks(home, "authenticated", "carl", age_s=1)
-    assert not unlocks(home, "authenticated", "carl")
-
-
-def test_two_who_come_together_each_count_under_their_folders_name(home):
-    come_home(home, "carl", "olga")
-    assert not unlocks(home, "authenticated", "olga")
-    home.event("authenticated", "Olga Ö")
-    home.event("authenticated", "carl")
-    assert home.commands("lock") == ["UNLOCK"] * 2
-
-
-def test_a_phone_that_flickers_or_leaves_again_has_not_come_home(home):
-    come_home(home, "carl")
-    home.phone("carl", "not_home")
-    assert not unlocks(home, "authenticated", "carl")
-    home.phone("carl", "work")
-    home.phone("carl", "home")
-    assert not unlocks(home, "authenticated", "carl")
-
-
-def test_a_late_delivery_unlocks_nothing(home, bundle_file, visits):
-    come_home(home, "carl")
-    settings = {"bundle": bundle_file, "source": visits, "test_authenticate_files": True, **home.login}
-    with home.client("homeassistant", EVENT) as wire, door(AUTHENTICATE_ALL, **settings) as porch:
-        porch.wait_for_event("left")
-        assert home.commands("lock") == ["UNLOCK"], "the real door opens the lock"
-        porch.process.send_signal(signal.SIGSTOP)
-        come_home(home, "carl")
-        wire.so_far()
-        count = sum(event["event_type"] == "authenticated" for event in porch.events)
-        with paused(home.broker):
-            porch.process.send_signal(signal.SIGCONT)
-            porch.wait_for_event("authenticated", count + 1)
-            porch.process.send_signal(signal.SIGSTOP)
-            time.sleep(3)
-        eventually(lambda: b"authenticated" in wire.until(EVENT)[-1].payload)
-        assert home.commands("lock") == []
-
-
-def test_the_allow_list_starts_empty_and_the_window_closes(tmp_path):
-    nobody = automation("unlock", door="porch", lock="lock.front", min_away_s=MIN_AWAY_S)
-    with house(tmp_path, nobody, unlock(allowed=["person.olga"], window_s=2)) as home:
-        come_home(home, "carl", "olga")
-        assert not unlocks(home, "authenticated", "carl")
-        time.sleep(1.5)
-        assert not unlocks(home, "authenticated", "Olga Ö"), "she is already home"
-
-
-def test_no_reconnection_or_restart_unlocks(tmp_path):
-    with house(tmp_path, unlock()) as home:
-        home.porch.publish(DISCOVERY, json.dumps(discovery_document(Topics("porch"), [], False)), retain=True)
-        home.porch.publish(AVAILABILITY, "online", retain=True)
-        home.wait_for("event.porch_visitor", "unknown")
-        home.event("authenticated", "carl")
-        come_home(home, "carl")
-        for word in ("offline", "online"):
-            home.porch.publish(AVAILABILITY, word, retain=True)
-            assert home.commands("lock") == []
-        assert home.attributes("event.porch_visitor")["event_type"] == "authenticated"
-
-        # A restart makes Carl's `last_changed` new. The door never retains an event, but a bridge might.
-        home.stop()
-        home.event("authenticated", "carl", retain=True)
-        home.start()
-        home.wait_for("person.carl", "home")
-        assert not unlocks(home, "authenticated", "carl")
-        come_home(home, "carl")
-        assert home.commands("lock") == []
-        assert unlocks(home, "authenticated", "carl")
+def say(text):
+    return [{"action": "mqtt.publish", "data": {"topic": "homeassistant/test/say", "payload": text}}]
 
 
 def test_each_person_is_greeted_once_in_a_cooldown(tmp_path, bundle_file, visits):
-    say = [{"action": "mqtt.publish", "data": {"topic": "homeassistant/test/say", "payload": "Hello {{ person }}"}}]
-    with house(tmp_path, automation("greet", door="porch", greeting=say)) as home:
+    with house(tmp_path, automation("greet", door="porch", greeting=say("Hello {{ person }}"))) as home:
         with door(bundle=bundle_file, source=visits, **home.login) as porch:
             porch.wait_for_event("recognized", 2)
             porch.stop()
@@ -145,23 +22,20 @@ def test_each_person_is_greeted_once_in_a_cooldown(tmp_path, bundle_file, visits
         home.event("recognized", "Olga Ö", since_last_s=599)
         home.event("recognized", "{{ 1 / 0 }}", since_last_s=601)
         home.event("recognized", "late", age_s=60, since_last_s=None)
+        home.event("recognized", "guest", allowed=False, since_last_s=None)
         home.event("unknown", None)
         assert home.commands("say") == ["Hello carl", "Hello Olga Ö", "Hello {{ 1 / 0 }}"]
 
 
 def test_the_porch_is_lit_on_motion_in_the_dark_and_does_not_light_itself(tmp_path):
     sensors = {"motion": "binary_sensor.porch_motion", "too_dark": "binary_sensor.porch_too_dark"}
-    document = discovery_document(Topics("porch"), [], False)
-    document["components"] = {key: document["components"][key] for key in sensors}
     with house(tmp_path, automation("porch_light", light="light.porch", hold_s=2, settle_s=3, **sensors)) as home:
 
         def light_after(motion, too_dark):
-            home.porch.publish(STATUS, json.dumps({"motion": motion, "too_dark": too_dark}), retain=True)
+            home.status(motion=motion, too_dark=too_dark)
             return home.commands("light")
 
-        home.porch.publish(DISCOVERY, json.dumps(document), retain=True)
-        home.porch.publish(AVAILABILITY, "online", retain=True)
-        home.wait_for(sensors["motion"], "unknown")
+        home.announce()
         assert light_after(motion=True, too_dark=False) == []
         assert light_after(motion=False, too_dark=True) == []
         assert light_after(motion=True, too_dark=True) == ["ON"]
@@ -171,3 +45,61 @@ def test_the_porch_is_lit_on_motion_in_the_dark_and_does_not_light_itself(tmp_pa
         assert light_after(motion=False, too_dark=True) == []
         time.sleep(2)
         assert light_after(motion=True, too_dark=True) == ["ON"]
+
+
+def test_someone_who_has_yet_to_turn_is_prompted_three_times_at_most(tmp_path):
+    inputs = {"awaiting_turn": "binary_sensor.porch_awaiting_head_turn", "delay_s": 1.5, "repeat_s": 1}
+    with house(tmp_path, automation("prompt", prompt=say("Turn, {{ people | join(' and ') }}"), **inputs)) as home:
+        home.announce()
+        home.status(awaiting_turn=["carl"])
+        home.status(withheld={"guest": "not_allowed"})
+        time.sleep(1.5)
+        assert home.commands("say") == [], "he turned by himself, and a turn would not help the guest"
+        home.status(awaiting_turn=["Olga Ö", "carl"])
+        for _ in range(3):
+            assert home.devices.until("homeassistant/test/say")[-1].payload.decode() == "Turn, Olga Ö and carl"
+        time.sleep(1)
+        assert home.commands("say") == []
+
+
+def test_a_group_of_strangers_brings_one_notification_with_its_events_picture(tmp_path, bundle_file, stranger_visit):
+    group = tmp_path / "group.mp4"
+    ffmpeg("-i", stranger_visit, "-vf", "split[a][b];[a][b]hstack,tpad=stop_duration=2.5:color=gray", group)
+    ffmpeg("-stream_loop", 30, "-i", group, "-c", "copy", tmp_path / "groups.mp4")
+    with house(tmp_path, automation("stranger", door="porch", notify="notify.phone")) as home:
+        home.announce(has_snapshot=True)
+        home.wait_for("image.porch_stranger", "unknown")
+        with (
+            home.client("homeassistant", EVENT) as wire,
+            door(bundle=bundle_file, source=tmp_path / "groups.mp4", snapshot=True, **home.login) as porch,
+        ):
+            porch.wait_for_event("unknown", 4)
+            first, *others = [event for event in events_in(wire.so_far()) if event["event_type"] == "unknown"]
+            (notification,) = eventually(lambda: home.ask("notifications"))
+            assert len(others) >= 2
+            assert notification["message"] == "A stranger is at the door."
+            assert notification["data"]["image"] == f"/api/image_proxy/image.porch_stranger?visit={first['visit']}"
+            assert notification["picture"] == first["picture"]
+
+
+def test_a_notification_never_shows_an_earlier_visitor(tmp_path):
+    with house(tmp_path, automation("stranger", door="porch", notify="phone")) as home:
+        home.event("unknown", None, starts_group=True, visit="no-snapshots", reason="too_dark")
+        home.announce(has_snapshot=True)
+        home.porch.publish(Topics("porch").stranger_picture, b"first")
+        picture = hashlib.sha256(b"first").hexdigest()
+        home.event("unknown", None, starts_group=True, visit="first", picture=picture)
+        home.event("unknown", None, starts_group=False, visit="second")
+        home.event("unknown", None, starts_group=True, visit="old", age_s=600)
+        home.event("recognized", "carl")
+        eventually(lambda: len(home.ask("notifications")) == 2)
+        time.sleep(5)
+        home.event("unknown", None, starts_group=True, visit="picture-lost", picture="0" * 64)
+        eventually(lambda: len(home.ask("notifications")) > 2)
+        notifications = home.ask("notifications")
+        assert [(each["data"]["tag"], each.get("picture")) for each in notifications] == [
+            ("doorface-porch-no-snapshots", None),
+            ("doorface-porch-first", picture),
+            ("doorface-porch-picture-lost", None),
+        ]
+        assert "cannot be made out" in notifications[0]["message"]

@@ -1,11 +1,8 @@
 """A real door, found by real Home Assistant."""
 
-import json
 from datetime import datetime, timezone
 
-from door import AVAILABILITY, DISCOVERY, STATUS, door, eventually
-from doorface.publish.entities import discovery_document
-from doorface.publish.topics import Topics
+from door import AVAILABILITY, DISCOVERY, door, eventually
 from doorface.vision.model.events import Person
 from house import house
 from support import command, succeeded
@@ -26,7 +23,7 @@ def test_entities_appear_outlast_restarts_and_go_with_their_person(bundle_file, 
             home.wait_for("sensor.porch_camera", "ok")
             home.wait_for("sensor.porch_bundle", bundle.id)
             home.wait_for("binary_sensor.porch_motion", "on")
-            for quiet in ("too_dark", "bundle_problem", "decoding_over_budget"):
+            for quiet in ("too_dark", "bundle_problem", "repeated_failures", "decoding_over_budget"):
                 home.wait_for(f"binary_sensor.porch_{quiet}", "off")
             eventually(lambda: home.attributes("event.porch_visitor").get("event_type") == "recognized")
             assert home.attributes("event.porch_visitor")["person"] == "carl"
@@ -61,28 +58,35 @@ def test_entities_appear_outlast_restarts_and_go_with_their_person(bundle_file, 
 
 def test_any_name_stays_text_and_apart_from_a_stranger(tmp_path):
     names = {"unknown": "unknown", "None": "none", "{{ 1 / 0 }}": "a-1", "#1 + 李": "items", "007": "007"}
-    document = discovery_document(Topics("porch"), [Person(*each) for each in names.items()], False)
-    quiet = dict.fromkeys(
-        ["motion", "too_dark", "awaiting_turn", "camera", "camera_problem", "bundle", "bundle_problem"]
-    )
-    quiet |= dict.fromkeys(["fps", "cpu_percent", "decoding_over_budget", "last_person"]) | {"last_seen": {}}
     with house(tmp_path) as home:
-        for topic, payload in (
-            (DISCOVERY, json.dumps(document)),
-            (AVAILABILITY, "online"),
-            (STATUS, json.dumps(quiet)),
-        ):
-            home.porch.publish(topic, payload, retain=True)
+        home.announce([Person(*each) for each in names.items()])
         home.wait_for("sensor.porch_last_person", "unknown")
         for name, person_id in names.items():
-            seen = {"last_person": name, "last_seen": {person_id: "2026-01-01T00:00:00+00:00"}, "awaiting_turn": [name]}
-            home.porch.publish(STATUS, json.dumps(quiet | seen), retain=True)
+            home.status(last_person=name, last_seen={person_id: "2026-01-01T00:00:00+00:00"}, awaiting_turn=[name])
             home.wait_for("sensor.porch_last_person", f"{name}." if name in ("unknown", "None") else name)
             home.wait_for("binary_sensor.porch_awaiting_head_turn", "on")
             assert home.attributes("binary_sensor.porch_awaiting_head_turn")["people"] == [name]
         # Each keeps its time, though the door restarts and has seen nobody.
-        for topic, payload in ((AVAILABILITY, "offline"), (AVAILABILITY, "online"), (STATUS, json.dumps(quiet))):
-            home.porch.publish(topic, payload, retain=True)
+        for word in ("offline", "online"):
+            home.porch.publish(AVAILABILITY, word, retain=True)
+        home.status()
         home.wait_for("sensor.porch_last_person", "unknown")
         times = home.ask("{each.name: each.state for each in hass.states.async_all() if 'last seen' in each.name}")
         assert times == {f"porch {name} last seen": "2026-01-01T00:00:00+00:00" for name in names}
+
+
+def test_tampering_and_whatever_else_holds_authenticated_back_have_entities(tmp_path):
+    names = ("tamper", "repeated_failures", "authentication_withheld", "stale_frames")
+    with house(tmp_path) as home:
+        home.announce()
+        home.status(tamper="covered", repeated_failures=True, withheld={"Olga Ö": "tampered"}, stale=True, lag_s=2.5)
+        for name in names:
+            home.wait_for(f"binary_sensor.porch_{name}", "on")
+        home.wait_for("sensor.porch_lag", "2.5")
+        tamper = home.attributes("binary_sensor.porch_tamper")
+        assert (tamper["device_class"], tamper["cause"]) == ("tamper", "covered")
+        assert home.attributes("binary_sensor.porch_authentication_withheld")["reasons"] == {"Olga Ö": "tampered"}
+        home.status()
+        for name in names:
+            home.wait_for(f"binary_sensor.porch_{name}", "off")
+        home.wait_for("sensor.porch_lag", "unknown")

@@ -63,6 +63,20 @@ def certificate(folder, name="server"):
     return public, f"certfile {public}\nkeyfile {private}\n"
 
 
+def recipe_certificate(folder, name, host="localhost", days=30):
+    """A CA and a server's certificate by the commands of mosquitto-tls(7). Returns as `certificate` does."""
+    folder = folder / name
+    folder.mkdir()
+    for arguments in (
+        f"req -new -x509 -days 30 -extensions v3_ca -keyout ca.key -out ca.crt -nodes -subj /CN={name}",
+        "genrsa -out server.key 2048",
+        f"req -out server.csr -key server.key -new -subj /CN={host}",
+        f"x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt -days {days}",
+    ):
+        subprocess.run([program("openssl"), *arguments.split()], check=True, capture_output=True, cwd=folder)
+    return folder / "ca.crt", f"certfile {folder / 'server.crt'}\nkeyfile {folder / 'server.key'}\n"
+
+
 class Subscriber:
     def __init__(self, port, login=None, topics=("doorface/#",)):
         self._messages = queue.Queue()

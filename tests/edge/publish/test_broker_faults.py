@@ -9,7 +9,6 @@ import pytest
 from broker import Subscriber, certificate, free_port, login_of, logins, mosquitto
 from door import AVAILABILITY, DISCOVERY, EVENT, STATUS, door, events_in, paused, status_when
 from doorface.publish.suspension import suspension_payload, suspension_topic
-from support import story
 
 
 def test_a_broker_that_is_absent_and_then_restarts_gets_its_state_again_but_no_old_event(bundle_file, visits, tmp_path):
@@ -129,7 +128,7 @@ def test_a_door_works_under_the_acl_with_its_password_as_a_credential(bundle_fil
         assert "last_seen_carl" in json.loads(hub.until(DISCOVERY)[-1].payload)["components"]
         technician.publish(suspension_topic("porch", "carl"), suspension_payload(), retain=True)
         status, messages = status_when(hub, suspended=["carl"], last_person=None)
-        assert story(events_in(messages)) == [("left", "carl")]
+        assert [(event["event_type"], event["person"]) for event in events_in(messages)] == [("left", "carl")]
         assert status["last_seen"] == {}
         porch.stop()
         hub.until(AVAILABILITY, b"offline")

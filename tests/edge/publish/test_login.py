@@ -35,7 +35,7 @@ def test_a_ca_by_mosquittos_recipe_works_with_the_chain_and_the_name_verified(tm
     with mosquitto(tmp_path, port, tls + "allow_anonymous true"):
         connect("localhost", ca_file)
         for untrusted in (other_ca_file, None):
-            with pytest.raises(DoorfaceError, match="cannot be trusted .*issuer"):
+            with pytest.raises(DoorfaceError, match=r"cannot be trusted .*issuer"):
                 connect("localhost", untrusted)
         with pytest.raises(DoorfaceError, match="mismatch"):
             connect("127.0.0.1", ca_file)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.findings import Appearance, Findings, frames_of
 from doorface_trainer.enrol.known import KnownFaces
-from doorface_trainer.enrol.likeness import COPY_LIKENESS, least_likeness, sure_likeness
+from doorface_trainer.enrol.likeness import COPY_LIKENESS, hint_likeness, least_likeness, sure_likeness
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, Group, Selection, choose_subject, one_in_each_frame
 
 
@@ -50,8 +50,7 @@ def _objection(
     face: Appearance, selection: Selection, known: KnownFaces, strangers: Group, thresholds: Thresholds
 ) -> str | None:
     own = known.references[selection].likeness(face)
-    # Below this, the nearest of many other people is nearest by chance.
-    to_beat = max(own, (thresholds.same_person_likeness + thresholds.other_person_likeness) / 2)
+    to_beat = max(own, hint_likeness(thresholds))
     likeness, name = known.nearest_resident(face, to_beat, besides=selection)
     if likeness >= to_beat:
         return f"it looks more like {name}"

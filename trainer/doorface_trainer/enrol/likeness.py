@@ -19,6 +19,11 @@ def least_likeness(thresholds: Thresholds) -> float:
     return 2 / 3 * thresholds.other_person_likeness
 
 
+def hint_likeness(thresholds: Thresholds) -> float:
+    """The likeness that strangers seldom reach by chance. It suggests one person, and proves nothing."""
+    return max((thresholds.same_person_likeness + thresholds.other_person_likeness) / 2, photo_likeness(thresholds))
+
+
 def fair_likeness(thresholds: Thresholds) -> float:
     """The likeness that is short of a match, but enough to doubt that a face is in the right folder."""
     return max(thresholds.same_person_likeness, match_likeness(thresholds) - 2 * thresholds.rival_margin)

@@ -88,8 +88,9 @@ def build(
         raise BuildStopped(outcome, report)
     if outcome.strangers.kept:
         models[STRANGERS] = to_npz({"features": outcome.strangers.features})
+    rules = {folder.person.id: folder.rules for folder in inputs.folders}
     with replacing(output) as draft:
-        write_bundle(draft, site, created, profile_name, models, outcome.residents)
+        write_bundle(draft, site, created, profile_name, models, outcome.residents, rules=rules)
         write_text(report, page)
     return outcome
 

@@ -29,7 +29,7 @@ from doorface_trainer.enrol.poses import HeadPose
 SUFFIX = ".doorface-cache"
 # A draft that is older belongs to a build that was killed.
 DRAFT_LIFE_S = 60
-_LIBRARIES = ("numpy", "pillow", "pillow-heif")
+_LIBRARIES = ("av", "numpy", "pillow", "pillow-heif")
 _DAMAGE = (OSError, zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
 

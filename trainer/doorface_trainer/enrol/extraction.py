@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,11 @@ import numpy as np
 from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
 from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import Face, bounds, grey_of, upright_transform, warp
 from doorface.vision.model.manifold import TRANSITION_STEP_S, unit
 from doorface.vision.model.profile import Profile, find_faces
 from doorface.vision.model.thresholds import Thresholds
-from doorface.vision.model.timing import is_due
 from doorface.vision.model.view import View, ViewLimits
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
 from doorface.vision.track.tracker import Tracker
@@ -39,21 +39,36 @@ FEATURES_AREA = np.s_[30:100, 26:86]
 WHITE = 248
 MAX_WHITE_SHARE = 0.35
 
+_Detections = tuple[Image, float, dict[int, Face]]
+"""A picture, its time, and its faces by track."""
+
 
 def extract(path: Path, profile: Profile, limits: ViewLimits | None = None) -> Findings:
     """The faces in a file whose views are within `limits`. An unreadable video raises; a photo has a `failure`."""
+    limits = limits or profile.thresholds.enrolled
+    if is_photo(path):
+        try:
+            return _findings(path, [_photo_faces(path, profile)], profile, limits)
+        except DoorfaceError as error:
+            return Findings(failure=str(error))
+    video = open_video(path)
+    interval_s = max(TRANSITION_STEP_S, video.duration_s / MAX_VIEWS_PER_VIDEO)
+    findings = _findings(path, _video_faces(path, video.skim(interval_s, TRANSITION_STEP_S), profile), profile, limits)
+    # A skim sees only what follows each key frame, and someone may have come and gone between two.
+    if interval_s >= 2 * TRANSITION_STEP_S and not findings.appearances:
+        return _findings(path, _video_faces(path, video.sample(interval_s), profile), profile, limits)
+    return findings
+
+
+def _findings(path: Path, pictures: Iterable[_Detections], profile: Profile, limits: ViewLimits) -> Findings:
     findings = Findings()
     tracks: defaultdict[int, _Runs] = defaultdict(lambda: _Runs(profile.thresholds))
     flawed: defaultdict[int, float] = defaultdict(float)
-    try:
-        pictures = [_photo_faces(path, profile)] if is_photo(path) else _video_faces(path, profile)
-    except DoorfaceError as error:
-        return Findings(failure=str(error))
     for image, time_s, faces in pictures:
         findings.picture = findings.picture or to_jpeg(image, 2 * PICTURE_PX)
         for number, face in faces.items():
             view = profile.aligner.align(image, face)
-            if flaw := _flaw(view, limits or profile.thresholds.enrolled):
+            if flaw := _flaw(view, limits):
                 findings.flaws[flaw] += 1
                 flawed[number] += _prominence(face, image)
                 continue
@@ -116,22 +131,16 @@ def _check_length(path: Path, length_s: float) -> None:
         raise DoorfaceError(f"the video {path} is longer than the limit of {MAX_VIDEO_MINUTES} minutes")
 
 
-def _photo_faces(path: Path, profile: Profile) -> tuple[Image, float, dict[int, Face]]:
+def _photo_faces(path: Path, profile: Profile) -> _Detections:
     image = read_photo(path)
     return image, 0.0, dict(enumerate(find_faces(profile.detector, image, _min_face_px(image))))
 
 
-def _video_faces(path: Path, profile: Profile) -> Iterator[tuple[Image, float, dict[int, Face]]]:
-    video = open_video(path)
-    interval_s = max(TRANSITION_STEP_S, video.duration_s / MAX_VIEWS_PER_VIDEO)
+def _video_faces(path: Path, frames: Iterable[Frame], profile: Profile) -> Iterator[_Detections]:
     tracker = None
-    sampled_s = -math.inf
-    for frame in video.frames():
-        if not is_due(frame.time_s, sampled_s, interval_s):
-            continue
+    for frame in frames:
         # Some containers do not state their length.
         _check_length(path, frame.time_s)
-        sampled_s = frame.time_s
         tracker = tracker or Tracker(profile, _min_face_px(frame.image))
         tracker.update(frame, wanted=tracker.tracks)
         faces = {track.number: face for track in tracker.tracks if (face := track.detection or track.carried)}

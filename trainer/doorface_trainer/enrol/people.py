@@ -6,12 +6,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 
 from slugify import slugify
 
 from doorface.bundle.manifest import PERSON_ID
+from doorface.bundle.rules import RULES_FILE, Rules, read_rules
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.names import normal_name
@@ -35,7 +37,6 @@ SIDECAR_SUFFIXES = {".aae", ".json", ".thm", ".xmp"}
 MAX_SLUG = 40
 CONFIRMED = "confirmed"
 RECOVERED = "recovered.npz"
-RULES = "person.toml"
 ID_FILE = ".id"
 
 
@@ -56,8 +57,18 @@ class PersonFolder:
         """Every file that may give the person's face."""
         return [*filter(None, [self.recovered]), *self.files, *self.confirmed]
 
+    @cached_property
+    def rules(self) -> Rules:
+        """The dates and hours in `person.toml`. Raises if that file is faulty."""
+        return read_rules(self.path)
+
     @property
-    def complaint_if_empty(self) -> str | None:
+    def complaint(self) -> str | None:
+        """What stops a build before any picture is read: a faulty `person.toml`, or nothing to enrol."""
+        try:
+            _ = self.rules
+        except DoorfaceError as error:
+            return str(error)
         return None if self.sources else f"{self.path} holds no videos or photos of {self.person.name}"
 
 
@@ -91,12 +102,12 @@ def folder_name(name: str) -> str:
 
 
 def find_people(root: Path) -> list[PersonFolder]:
-    """Everyone's folder, if there is anyone and each has a file to enrol."""
+    """Everyone's folder, if there is anyone and no folder has a complaint."""
     folders = list_people(root)
     if not folders:
         raise DoorfaceError(f"the people folder {root} is empty of people: make a folder in it for each person")
     for folder in folders:
-        if complaint := folder.complaint_if_empty:
+        if complaint := folder.complaint:
             raise DoorfaceError(complaint)
     return folders
 
@@ -174,13 +185,17 @@ def _free_id(name: str, taken: Collection[str | None]) -> str:
 def _person_folder(path: Path, person: Person) -> PersonFolder:
     media, others = sort_files(path)
     recovered = path / RECOVERED if path / RECOVERED in others else None
-    others = [file for file in others if file not in (recovered, path / RULES)]
+    others = [file for file in others if file != recovered and not (file.parent == path and _is_rules(file))]
     confirmed = [file for file in media if file.relative_to(path).parts[0].casefold() == CONFIRMED]
     ordinary = sorted(set(media) - set(confirmed))
     # With nothing else to go by, the confirmed files are simply the person's files.
     if not ordinary and not recovered:
         return PersonFolder(person, path, confirmed, others)
     return PersonFolder(person, path, ordinary, others, confirmed, recovered)
+
+
+def _is_rules(file: Path) -> bool:
+    return file.name.lower().startswith(RULES_FILE) and file.suffix.lower() in (".toml", ".txt")
 
 
 def sort_files(folder: Path) -> tuple[list[Path], list[Path]]:

@@ -62,12 +62,10 @@ def _choose(
     """Sets the selection's subject or its problem, from its own folder."""
     name, folder, findings = selection.name, selection.folder, selection.findings
     essential = [file for file in folder.sources if not is_photo(file) and file not in folder.confirmed]
-    if failure := next((findings[file].failure for file in essential if findings[file].failure), None):
+    if failure := next(filter(None, [folder.complaint, *(findings[file].failure for file in essential)]), None):
         selection.problem = failure
     elif folder.recovered:
         selection.subject = _like_recovered(findings[folder.recovered].appearances[0], selection, thresholds)
-    elif not findings:
-        selection.problem = folder.complaint_if_empty
     elif not selection.appearances:
         selection.problem = f"no usable face of {name} in {folder.path}: {why_no_face(findings.values())}"
     else:

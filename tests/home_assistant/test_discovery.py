@@ -2,7 +2,10 @@
 
 from datetime import datetime, timezone
 
-from door import AVAILABILITY, DISCOVERY, door, eventually
+import msgspec
+
+from door import AVAILABILITY, DISCOVERY, STATUS, door, eventually
+from doorface.publish.status import Status
 from doorface.vision.model.events import Person
 from house import house
 from support import command, succeeded
@@ -86,7 +89,9 @@ def test_tampering_and_whatever_else_holds_authenticated_back_have_entities(tmp_
         tamper = home.attributes("binary_sensor.porch_tamper")
         assert (tamper["device_class"], tamper["cause"]) == ("tamper", "covered")
         assert home.attributes("binary_sensor.porch_authentication_withheld")["reasons"] == {"Olga Ö": "tampered"}
-        home.status()
+        newer = {"time", "tamper", "repeated_failures", "withheld", "stale", "lag_s"}
+        released = {key: value for key, value in msgspec.to_builtins(Status()).items() if key not in newer}
+        home.porch.publish(STATUS, msgspec.json.encode(released))
         for name in names:
             home.wait_for(f"binary_sensor.porch_{name}", "off")
         home.wait_for("sensor.porch_lag", "unknown")

@@ -22,9 +22,10 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
 
     def gauge(name: str, field: str, unit: str) -> Component:
         measured = {"unit_of_measurement": unit, "state_class": "measurement"}
-        return from_status("sensor", name, f"value_json.{field}", **measured, **diagnostic)
+        return from_status("sensor", name, f"value_json.get('{field}')", **measured, **diagnostic)
 
     diagnostic, problem = {"entity_category": "diagnostic"}, {"device_class": "problem"}
+    # After an upgrade the retained status lacks the newer keys for a moment, so those are read with `get`.
     components: dict[str, Component] = {
         "visitor": {
             "platform": "event",
@@ -53,19 +54,19 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
         "tamper": from_status(
             "binary_sensor",
             "Tamper",
-            "value_json.tamper",
+            "value_json.get('tamper')",
             device_class="tamper",
-            **attributes("{'cause': value_json.tamper}"),
+            **attributes("{'cause': value_json.get('tamper')}"),
         ),
         "repeated_failures": from_status(
-            "binary_sensor", "Repeated failures", "value_json.repeated_failures", **problem
+            "binary_sensor", "Repeated failures", "value_json.get('repeated_failures')", **problem
         ),
         "withheld": from_status(
             "binary_sensor",
             "Authentication withheld",
-            "value_json.withheld",
+            "value_json.get('withheld')",
             icon="mdi:account-lock",
-            **attributes("{'reasons': value_json.withheld}"),
+            **attributes("{'reasons': value_json.get('withheld')}"),
         ),
         "camera": from_status(
             "sensor",
@@ -85,7 +86,7 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
         ),
         "frame_rate": gauge("Frame rate", "fps", "fps"),
         "lag": gauge("Lag", "lag_s", "s"),
-        "stale": from_status("binary_sensor", "Stale frames", "value_json.stale", **problem, **diagnostic),
+        "stale": from_status("binary_sensor", "Stale frames", "value_json.get('stale')", **problem, **diagnostic),
         "cpu": gauge("CPU", "cpu_percent", "%"),
         "decoding_over_budget": from_status(
             "binary_sensor", "Decoding over budget", "value_json.decoding_over_budget", **problem, **diagnostic

@@ -50,4 +50,4 @@ def test_every_key_of_the_status_is_in_the_schema_and_the_docs():
 
 def test_entities_read_only_keys_that_the_status_has():
     document = json.dumps(discovery_document(Topics("porch"), [], True))
-    assert {"tamper", "withheld"} <= set(re.findall(r"value_json\.(\w+)", document)) <= set(STATUS)
+    assert {"tamper", "withheld"} <= set(re.findall(r"value_json\.(?:get\(')?(\w+)", document)) <= set(STATUS)

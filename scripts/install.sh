@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes 64-bit Raspberry Pi OS or JetPack 6 to a running service. Run it again to upgrade.
+# Takes 64-bit Raspberry Pi OS or JetPack 6 to a running service. Run it again to upgrade every door of the machine.
 set -euo pipefail
 umask 022
 
@@ -7,27 +7,34 @@ usage() {
     cat <<'END'
 Usage: sudo scripts/install.sh [OPTION]...
 
-  --config FILE          use this config, instead of the commented one
-  --password-file FILE   the broker's password for this door
-  --ssh-key FILE.pub     let this key push bundles as the user doorface; may be repeated
-  --board pi|jetson|other   instead of finding out
-  --uninstall            remove the program and the service; keep the config and the residents' data
-  --purge                remove those too, and the user
+  --door ID                  add another door on this machine, or change or remove it; without this, the first door
+  --source SOURCE            the camera: picamera, picamera:1, jetson, a V4L2 device or an rtsp:// address
+  --device-id ID             the door's name in topics, instead of the host name or that of --door
+  --config FILE              use this config, such as a dead door's, instead of the commented one
+  --password-file FILE       the broker's password for this door
+  --event-secret-file FILE   a dead door's event secret, so that the hub needs no change
+  --ssh-key FILE.pub         let this key manage the door's people over ssh; may be repeated
+  --local-user NAME          let this user of this machine do the same, without ssh
+  --live-picture, --no-live-picture
+                             whether those may see and record the camera's picture; off unless you say so
+  --onnxruntime-wheel FILE.whl|none
+                             a Jetson's GPU build of onnxruntime, which is kept for upgrades
+  --board pi|jetson|other    instead of finding out
+  --uninstall                remove the program and the services; keep the configs and the residents' data
+  --purge                    remove those too, and the users
 END
 }
-
-checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-programs=/opt/doorface
-etc=/etc/doorface
-unit=/etc/systemd/system/doorface.service
-keys_file=$etc/login/.ssh/authorized_keys
 
 fail() {
     echo "Error: $*" >&2
     exit 1
 }
 
-systemd_is_running() { [ -d /run/systemd/system ]; }
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source-path=SCRIPTDIR/..
+source "$checkout/scripts/install_program.sh"
+# shellcheck source-path=SCRIPTDIR/..
+source "$checkout/scripts/install_door.sh"
 
 find_board() {
     if [ -e /etc/nv_tegra_release ]; then
@@ -39,98 +46,6 @@ find_board() {
     fi
 }
 
-# Prints a file's public keys, without what Windows adds.
-public_keys() { sed -e '1s/^\xEF\xBB\xBF//' -e 's/[[:space:]]*$//' -e '/^#/d' -e '/^$/d' -- "$1"; }
-
-check_input() {
-    local file keys
-    [[ $board =~ ^(pi|jetson|other)$ ]] || fail "the board must be pi, jetson or other"
-    for file in "$config" "$password_file" "${key_files[@]}"; do
-        [ -z "$file" ] || [ -f "$file" ] || fail "there is no file $file"
-    done
-    for file in "${key_files[@]}"; do
-        keys=$(public_keys "$file")
-        if grep -Evq '^(ssh|ecdsa|sk)-[a-z0-9@.-]+ [A-Za-z0-9+/=]+( .*)?$' <<<"$keys"; then
-            fail "$file is not an OpenSSH public key; give the file that ends in .pub"
-        fi
-    done
-    command -v apt-get >/dev/null || fail "this script needs Raspberry Pi OS, JetPack, Debian or Ubuntu"
-    [ "$(getconf LONG_BIT)" = 64 ] || fail "doorface needs a 64-bit system, since onnxruntime has no 32-bit build"
-    if [ -x /usr/bin/python3 ] && ! /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
-        fail "doorface needs Python 3.10 or later: Raspberry Pi OS Bookworm, or JetPack 6"
-    fi
-}
-
-install_packages() {
-    local package missing=() wanted=(python3 python3-venv)
-    case $board in
-    pi) wanted+=(python3-picamera2) ;;
-    jetson) wanted+=(gstreamer1.0-tools) ;;
-    esac
-    [ ${#key_files[@]} = 0 ] || wanted+=(openssh-server)
-    for package in "${wanted[@]}"; do
-        [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
-    done
-    if [ ${#missing[@]} -gt 0 ]; then
-        apt-get update -qq
-        DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends "${missing[@]}"
-    fi
-}
-
-# Into a new folder, so that a failure leaves the running version whole.
-install_program() {
-    local venv_options=() pinned=()
-    if [ "$board" = pi ]; then
-        # picamera2 must match the system's libcamera, and was built for the system's numpy.
-        venv_options=(--system-site-packages)
-        pinned=("numpy==$(/usr/bin/python3 -c 'import numpy; print(numpy.__version__)')")
-    fi
-    mkdir -p $programs
-    venv=$(mktemp -d $programs/venv.XXXXXX)
-    trap 'rm -rf "$venv"' EXIT
-    chmod 755 "$venv"
-    echo "Installing doorface into $venv"
-    /usr/bin/python3 -m venv "${venv_options[@]}" "$venv"
-    "$venv/bin/pip" install --quiet --no-cache-dir --only-binary :all: "$checkout" "${pinned[@]}"
-    "$venv/bin/python" -I - "${config:-$etc/doorface.toml}" <<'END'
-import sys
-from pathlib import Path
-
-import doorface.publish.hub, doorface.service
-from doorface.config import load_settings
-from doorface.errors import DoorfaceError
-
-try:
-    if Path(sys.argv[1]).exists():
-        load_settings(Path(sys.argv[1]), {}).required_source()
-except DoorfaceError as error:
-    sys.exit(f"Error: {error}")
-END
-    trap - EXIT
-    ln -sfn "$venv" $programs/next
-    mv -T $programs/next $programs/current
-    ln -sfn $programs/current/bin/doorface /usr/local/bin/doorface
-}
-
-# The service's user is also the technician's login. Its home belongs to root, so that it cannot add keys.
-install_user() {
-    local file key line
-    getent group doorface >/dev/null || groupadd --system doorface
-    # The password '*' matches nothing, whereas sshd may refuse a locked account its keys too.
-    getent passwd doorface >/dev/null ||
-        useradd --system --gid doorface --home-dir $etc/login --no-create-home --shell /bin/sh --password '*' doorface
-    [ "$board" != jetson ] || getent group render >/dev/null || groupadd --system render
-    install -d -m 755 $etc $etc/login $etc/login/.ssh
-    install -d -m 700 -o doorface -g doorface /var/lib/doorface
-    touch $keys_file
-    for file in "${key_files[@]}"; do
-        while IFS= read -r key || [ -n "$key" ]; do
-            line="restrict,command=\"/usr/local/bin/doorface sync\" $key"
-            grep -qxF -- "$line" $keys_file || printf '%s\n' "$line" >>$keys_file
-        done < <(public_keys "$file")
-    done
-}
-
 first_camera() {
     local device
     case $board in
@@ -140,39 +55,101 @@ first_camera() {
     esac
 }
 
-# Copies a file into place, unless it is there already. The config may hold a camera's password.
-place() { [ "$1" -ef "$2" ] || install -m 600 -- "$1" "$2"; }
-
-install_config() {
-    if [ -n "$config" ]; then
-        place "$config" $etc/doorface.toml
-    elif [ ! -e $etc/doorface.toml ]; then
-        sed "s|^source = .*|source = \"$(first_camera)\"|" "$checkout/config/doorface.toml" >$etc/doorface.toml
+check_input() {
+    local file
+    [[ $board =~ ^(pi|jetson|other)$ ]] || fail "the board must be pi, jetson or other"
+    for file in "$config" "$password_file" "$secret_file" "${key_files[@]}"; do
+        [ -z "$file" ] || [ -f "$file" ] || fail "there is no file $file"
+    done
+    for file in "${key_files[@]}"; do
+        if grep -Evq '^(ssh|ecdsa|sk)-[a-z0-9@.-]+ AAAA[A-Za-z0-9+/=]+( .*)?$' <<<"$(plain_lines "$file")"; then
+            fail "$file is not an OpenSSH public key; give the file that ends in .pub"
+        fi
+    done
+    if [ -n "$secret_file" ] && [[ ! $(plain_lines "$secret_file") =~ ^[A-Za-z0-9+/=_-]{32,256}$ ]]; then
+        fail "$secret_file is not an event secret; give a copy of the door's file event-secret"
     fi
-    # systemd does not start a service whose credential is missing.
-    if [ -n "$password_file" ] || [ ! -e $etc/mqtt-password ]; then
-        place "${password_file:-/dev/null}" $etc/mqtt-password
+    if [ -n "$wheel" ] && [ "$wheel" != none ] && ! [[ -f $wheel && ${wheel##*/} == onnxruntime*.whl ]]; then
+        fail "$wheel is not a wheel of onnxruntime; download it first, and keep its name"
     fi
-    chown root:doorface $etc/doorface.toml
-    chmod 640 $etc/doorface.toml
-    chmod 600 $etc/mqtt-password
+    if [ -n "$local_user" ] && ! { [[ $local_user =~ ^[a-z_][a-z0-9_.-]*$ ]] && getent passwd "$local_user" >/dev/null; }; then
+        fail "this machine has no user $local_user"
+    fi
+    command -v apt-get >/dev/null || fail "this script needs Raspberry Pi OS, JetPack, Debian or Ubuntu"
+    [ "$(getconf LONG_BIT)" = 64 ] || fail "doorface needs a 64-bit system, since onnxruntime has no 32-bit build"
+    if [ -x /usr/bin/python3 ] && ! /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+        fail "doorface needs Python 3.10 or later: Raspberry Pi OS Bookworm, or JetPack 6"
+    fi
 }
 
-install_service() {
-    local old
-    install -D -m 644 "$checkout/systemd/doorface.service" $unit
-    [ "$board" != jetson ] || install -D -m 644 "$checkout/systemd/jetson.conf" $unit.d/jetson.conf
-    systemctl --quiet enable doorface.service
-    if systemd_is_running; then
-        systemctl daemon-reload
-        systemctl restart doorface.service || fail "the service did not start; see: journalctl -u doorface"
-        echo "doorface is running: $(systemctl show --value --property StatusText doorface.service)"
-    else
-        echo "doorface starts at the next boot."
+is_door() { grep -qxF -- "$1" <<<"$(all_doors)"; }
+
+check_added_door() {
+    [ -e "$units/doorface.service" ] || fail "--door adds a second door; install the first without it"
+    if ! is_door "$service" && getent passwd "$service" >/dev/null; then
+        fail "this machine has a user $service that is not a door; choose another id"
     fi
-    for old in "$programs"/venv.*; do
-        [ "$old" = "$venv" ] || rm -rf "$old"
+    if [ ! -e "/etc/$service/doorface.toml" ] && [ -z "$camera$config" ]; then
+        fail "the new door '$door' needs a camera; give --source or --config"
+    fi
+}
+
+# Only at a terminal, and only until the config holds an answer.
+offer_live_picture() {
+    local answer
+    [ -z "$live_picture" ] && [ -t 0 ] && [ -t 1 ] || return 0
+    ! grep -Eqs "^[^#]*live_picture[\"']?[[:space:]]*=" "${config:-/etc/$service/doorface.toml}" || return 0
+    echo "The console can show this door's live picture, to aim the camera and record people. Whoever has an ssh key"
+    read -r -p "to the door could then look through the camera. Allow that? [y/N] " answer || return 0
+    [[ ${answer,,} =~ ^y(es)?$ ]] && live_picture=--live-picture || live_picture=--no-live-picture
+}
+
+# Prints the door's config, and fails if any door could not run on the new program.
+checked_config() {
+    "$venv/bin/python" -I "$checkout/scripts/install_config.py" --door "$door" --first-camera "$(first_camera)" \
+        ${config:+--config "$config"} ${camera:+--source "$camera"} ${device_id:+--device-id "$device_id"} \
+        ${live_picture:+"$live_picture"}
+}
+
+# Applies the options to the door that they are for. The argument is its config's text.
+configure_door() {
+    local file is_new=yes
+    ! is_door "$service" || is_new=no
+    install_user "$service"
+    place <(printf '%s\n' "$1") "/etc/$service/doorface.toml"
+    [ -z "$password_file" ] || place "$password_file" "/etc/$service/mqtt-password"
+    [ -z "$secret_file" ] || place <(plain_lines "$secret_file") "/etc/$service/event-secret"
+    for file in "${key_files[@]}"; do
+        plain_lines "$file" | key_lines | add_keys "$service"
     done
+    if [ -n "$door" ] && [ $is_new = yes ] && [ ${#key_files[@]} = 0 ]; then
+        install_user doorface
+        restricted_keys doorface | add_keys "$service"
+    fi
+    [ -z "$local_user" ] || allow_local_user "$service" "$local_user"
+    install_unit "$service"
+    systemctl --quiet enable "$service.service"
+}
+
+# Each door that has a unit, whichever the options were for. One that fails does not hold up the rest.
+upgrade_doors() {
+    local each doors=() has_failed=no
+    for each in $(all_doors); do
+        [ -e "$units/$each.service" ] || continue
+        doors+=("$each")
+        install_user "$each"
+        install_credentials "$each"
+        install_unit "$each"
+    done
+    if ! systemd_is_running; then
+        echo "$service starts at the next boot."
+        return
+    fi
+    systemctl daemon-reload
+    for each in "${doors[@]}"; do
+        restart_door "$each" "$([ "$each" = "$service" ] && echo restart || echo try-restart)" || has_failed=yes
+    done
+    [ $has_failed = no ] || exit 1
 }
 
 advise() {
@@ -182,56 +159,71 @@ advise() {
     if [ ${#key_files[@]} -gt 0 ] && systemd_is_running && ! systemctl --quiet is-active ssh.service ssh.socket; then
         echo "ssh is switched off, so bundles cannot be pushed until: sudo systemctl enable --now ssh"
     fi
-    echo "Next: edit $etc/doorface.toml, put the broker's password in $etc/mqtt-password, and run: sudo doorface check"
+    echo "In the site's doors.toml, this door's host is \"$service@$(uname -n)\"."
+    echo "Next: edit /etc/$service/doorface.toml, put the broker's password in /etc/$service/mqtt-password, and run:"
+    echo "  sudo systemctl restart $service && sudo doorface check${door:+ --door $door}"
 }
 
-uninstall() {
-    if [ -e $unit ]; then
-        ! systemd_is_running || systemctl stop doorface.service
-        systemctl --quiet disable doorface.service
-    fi
-    rm -rf $unit $unit.d/jetson.conf $programs /usr/local/bin/doorface /var/cache/doorface
-    if [ "$1" = purge ]; then
-        rm -rf $unit.d $etc /var/lib/doorface
-        ! getent passwd doorface >/dev/null || userdel doorface
-        ! getent group doorface >/dev/null || groupdel doorface
-        echo "doorface is removed, with its config and the residents' data."
+install_all() {
+    local text
+    [ -z "$door" ] || check_added_door
+    offer_live_picture
+    install_packages
+    mkdir -p $programs
+    venv=$(mktemp -d $programs/venv.XXXXXX)
+    trap 'rm -rf "$venv"' EXIT
+    chmod 755 "$venv"
+    build_program
+    text=$(checked_config)
+    trap - EXIT
+    switch_program
+    configure_door "$text"
+    upgrade_doors
+    remove_older_programs
+    advise
+}
+
+remove_all() {
+    local each
+    if [ -n "$door" ]; then
+        is_door "$service" || fail "this machine has no added door '$door'"
+        remove_door "$service" $action
     else
-        echo "doorface is removed. The config in $etc and the residents' data in /var/lib/doorface stay; --purge erases them."
+        for each in $( (echo doorface && all_doors) | sort -u); do remove_door "$each" $action; done
+        rm -rf $programs /usr/local/bin/doorface
     fi
     ! systemd_is_running || systemctl daemon-reload
 }
 
-action=install board=$(find_board) config='' password_file='' key_files=()
+action=install board=$(find_board) key_files=()
+door='' camera='' device_id='' config='' password_file='' secret_file='' local_user='' live_picture='' wheel=''
+declare -A variables=(
+    [--door]=door [--source]=camera [--device-id]=device_id [--config]=config [--password-file]=password_file
+    [--event-secret-file]=secret_file [--local-user]=local_user [--onnxruntime-wheel]=wheel [--board]=board
+    [--ssh-key]=key_file
+)
 while [ $# -gt 0 ]; do
     case $1 in
-    --config | --password-file | --ssh-key | --board)
-        [ -n "${2:-}" ] || fail "$1 needs a value"
-        case $1 in
-        --config) config=$2 ;;
-        --password-file) password_file=$2 ;;
-        --ssh-key) key_files+=("$2") ;;
-        --board) board=$2 ;;
-        esac
-        shift
-        ;;
+    --live-picture | --no-live-picture) live_picture=$1 ;;
     --uninstall) [ $action = purge ] || action=uninstall ;;
     --purge) action=purge ;;
     -h | --help) usage && exit ;;
-    *) fail "unknown option $1; see --help" ;;
+    *)
+        [[ $1 =~ ^--[a-z-]+$ && -n ${variables[$1]:-} ]] || fail "unknown option ${1%%=*}; see --help"
+        # Or `--door --purge` would take the second word for an id.
+        [[ -n ${2:-} && $2 != --* ]] || fail "$1 needs a value"
+        if [ "$1" = --ssh-key ]; then key_files+=("$2"); else printf -v "${variables[$1]}" %s "$2"; fi
+        shift
+        ;;
     esac
     shift
 done
 
+# It becomes part of a user's name, which has at most 32 characters.
+if [ -n "$door" ] && ! LC_ALL=C grep -zqxE '[a-z0-9][a-z0-9_-]{0,22}' < <(printf %s "$door"); then
+    fail "the id for --door must be 1 to 23 small ASCII letters, digits, '_' or '-', such as back"
+fi
+service=doorface${door:+-$door}
 [ $action != install ] || check_input
 [ "$(id -u)" = 0 ] || fail "run this with sudo"
-if [ $action = install ]; then
-    install_packages
-    install_program
-    install_user
-    install_config
-    install_service
-    advise
-else
-    uninstall $action
-fi
+if [ $action = install ]; then install_all; else remove_all; fi

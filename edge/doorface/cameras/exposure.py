@@ -19,7 +19,7 @@ class ExposureSteering:
         self._level: float | None = None
 
     def update(self, level: float | None, time_s: float) -> bool:
-        """Whether `stops` has changed. `level` is from the last view of the face, so it repeats until the next."""
+        """Adjusts `stops` for a face's brightness, and returns whether it changed. A repeated `level` is stale."""
         is_new, self._level = level != self._level, level
         stops = self.stops
         if level is None:

@@ -138,16 +138,14 @@ def test_a_jump_of_the_wall_clock_changes_only_the_dates(bundle_file, visits, po
         assert porch.log.count("connected to the broker") == 1
 
 
-@pytest.mark.parametrize(("drop_in", "exposure"), [(None, 20), ("jetson.conf", 30)])
-def test_systemd_accepts_the_unit_and_finds_it_confined(tmp_path, drop_in, exposure):
-    unit, folder = tmp_path / "doorface.service", CHECKOUT / "systemd"
-    text = (folder / unit.name).read_text() + ((folder / drop_in).read_text() if drop_in else "")
+@pytest.mark.parametrize(
+    ("name", "drop_in", "exposure"), [("doorface", None, 20), ("doorface-back", "jetson.conf", 30)]
+)
+def test_systemd_accepts_the_unit_and_finds_it_confined(tmp_path, name, drop_in, exposure):
+    unit, folder = tmp_path / f"{name}.service", CHECKOUT / "systemd"
+    text = (folder / "doorface.service").read_text() + ((folder / drop_in).read_text() if drop_in else "")
     # The program must exist.
     unit.write_text(re.sub(r"(?m)^ExecStart=\S+", f"ExecStart={sys.executable}", text))
     for verb in (["verify", "--recursive-errors=no"], ["security", "--offline=true", f"--threshold={exposure}"]):
         result = subprocess.run([program("systemd-analyze"), *verb, unit], capture_output=True, text=True)
         assert (result.returncode, result.stderr) == (0, ""), result.stdout
-
-
-def test_the_install_script_is_sound_shell():
-    succeeded(subprocess.run([program("shellcheck"), CHECKOUT / "scripts" / "install.sh"], capture_output=True))

@@ -35,9 +35,9 @@ def kept():
     return read_bundle(KEPT)
 
 
-def make_bundle(path, *names, day=1, site="home", models=None):
+def make_bundle(path, *names, day=1, site="home", models=None, rules=None):
     residents = [each for each in kept().residents if each.person.name in names]
     write_bundle(
-        path, site, f"2026-01-{day:02}T00:00:00+00:00", "gupta", {**kept().models, **(models or {})}, residents
+        path, site, f"2026-01-{day:02}T00:00:00+00:00", "gupta", {**kept().models, **(models or {})}, residents, rules
     )
     return path

@@ -1,25 +1,28 @@
-"""Dates each event, and hands it to the hub, standard output and the sightings."""
+"""Dates each event, applies people's dates and hours, and hands it to the hub, standard output and the history."""
 
 import json
 import logging
-import math
 import os
-import time
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta, timezone
+from dataclasses import replace
+from datetime import datetime, timezone
 
+from doorface.service.permission import is_clock_wrong, objection
+from doorface.service.recording.recorder import Recorder, wall_time
 from doorface.store.loader import BundleLoader
-from doorface.store.sightings import Sightings
+from doorface.store.visit_id import visit_id
 from doorface.vision.model.events import Event, EventType, Person, Withheld
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.scene import Scene
 from doorface.vision.pipeline import TrackState
 
-PRUNE_INTERVAL_S = 300.0
 STANDARD_OUTPUT = 1
 
 Outlet = Callable[[Event, Mapping[str, object], Frame | None], None]
 """Takes an event, its payload, and the frame that caused it."""
+Watcher = Callable[[Sequence[TrackState], Frame | None], None]
+"""Is shown the live tracks and the frame at every step."""
 
 log = logging.getLogger(__name__)
 
@@ -51,38 +54,52 @@ class Journal:
 
 class Reporter:
     def __init__(
-        self, device: str, loader: BundleLoader, outlets: Iterable[Outlet], sightings: Sightings | None = None
+        self,
+        device: str,
+        loader: BundleLoader,
+        outlets: Iterable[Outlet],
+        recorder: Recorder | None = None,
+        watchers: Iterable[Watcher] = (),
     ) -> None:
-        self._device, self._loader, self._outlets, self._sightings = device, loader, list(outlets), sightings
+        self._device, self._loader, self._outlets = device, loader, list(outlets)
+        self._recorder, self._watchers = recorder, list(watchers)
+        self._run = secrets.token_hex(16)
         self._seen: dict[Person, tuple[float, str]] = {}  # monotonic and wall time, the latest last
-        self._pruned_s = -math.inf
+        self._refused: dict[int, Withheld] = {}  # by track
 
     def report(self, events: Iterable[Event], bundle_id: str, time_s: float, frame: Frame | None = None) -> None:
         """Events are dated by their frame, so that a delay in this process counts towards their age."""
-        for event in events:
-            if is_barred(event, self._loader):
+        for unchecked in events:
+            when = wall_time(time_s)
+            if is_barred(unchecked, self._loader) or not (event := self._enforce(unchecked, when)):
                 continue
-            when = datetime.now(timezone.utc) - timedelta(seconds=max(0.0, time.monotonic() - time_s))
-            extra = self._note_person(event, time_s, when)
-            payload = event.payload(when, self._device, bundle_id) | extra
+            visit = visit_id(self._run, event.track)
+            payload = event.payload(when, self._device, bundle_id)
+            payload |= {"visit": visit, "withheld": event.withheld.value if event.withheld else None}
+            if event.type is EventType.RECOGNIZED and event.person:
+                payload["allowed"] = event.track not in self._refused
+                payload["since_last_s"] = self._note_person(event.person, time_s, when)
             for outlet in self._outlets:
                 outlet(event, payload, frame)
-            if self._sightings:
-                self._sightings.save(event, when)
+            if self._recorder:
+                self._recorder.note_event(event, visit, bundle_id, time_s)
 
     def keep_only(self, people: Iterable[Person]) -> None:
         kept = set(people)
         self._seen = {person: times for person, times in self._seen.items() if person in kept}
 
-    def withholds(self, person: Person) -> Withheld | None:
-        """Why this person may not be authenticated now, whatever the camera shows."""
-        return None
+    def withholds(self, person: Person, when: datetime | None = None) -> Withheld | None:
+        """Why this person may not be authenticated now, or at `when`, whatever the camera shows."""
+        rules = self._loader.rules(person)
+        return objection(rules, when or datetime.now(timezone.utc), self._loader.newest_bundle_time) if rules else None
 
     def tick(self, scene: Scene, tracks: Sequence[TrackState], frame: Frame | None, time_s: float) -> None:
         """Is called at every step of the daemon, with or without a frame."""
-        if self._sightings and time_s - self._pruned_s >= PRUNE_INTERVAL_S:
-            self._pruned_s = time_s
-            self._sightings.prune(datetime.now(timezone.utc))
+        for watcher in self._watchers:
+            watcher(tracks, frame)
+        if self._recorder:
+            is_wrong = is_clock_wrong(datetime.now(timezone.utc), self._loader.newest_bundle_time)
+            self._recorder.note_step(scene, tracks, time_s, is_wrong)
 
     @property
     def last_person(self) -> str | None:
@@ -92,9 +109,22 @@ class Reporter:
     def last_seen(self) -> dict[str, str]:
         return {person.id: stamp for person, (_, stamp) in self._seen.items()}
 
-    def _note_person(self, event: Event, time_s: float, when: datetime) -> dict[str, float | None]:
-        if event.type is not EventType.RECOGNIZED or not event.person:
-            return {}
-        earlier = self._seen.pop(event.person, None)
-        self._seen[event.person] = (time_s, when.isoformat(timespec="seconds"))
-        return {"since_last_s": round(time_s - earlier[0], 1) if earlier else None}
+    def _enforce(self, event: Event, when: datetime) -> Event | None:
+        """Applies the person's dates and hours. None in place of an `authenticated` that they forbid."""
+        if event.type is EventType.LEFT:
+            refused = self._refused.pop(event.track, None)
+            return replace(event, withheld=refused) if refused else event
+        if not event.person:
+            return event
+        # Both when the picture was taken, and now that a lock would open.
+        if not (why := self.withholds(event.person, when) or self.withholds(event.person)):
+            self._refused.pop(event.track, None)
+            return event
+        self._refused[event.track] = why
+        return None if event.type is EventType.AUTHENTICATED else replace(event, withheld=why)
+
+    def _note_person(self, person: Person, time_s: float, when: datetime) -> float | None:
+        """Returns the seconds since they were last recognised."""
+        earlier = self._seen.pop(person, None)
+        self._seen[person] = (time_s, when.isoformat(timespec="seconds"))
+        return round(time_s - earlier[0], 1) if earlier else None

@@ -1,19 +1,20 @@
 """`doorface run`: builds the daemon's parts from the settings, and takes them down again."""
 
+import os
 import signal
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 
 from doorface.cameras.opening import open_camera
-from doorface.errors import DoorfaceError
 from doorface.service.control.server import serving
 from doorface.service.daemon import Daemon, StatusListener
 from doorface.service.lending import LendingCamera
-from doorface.service.reporter import Journal, Outlet, Reporter
+from doorface.service.recording.opening import open_recorder
+from doorface.service.reporter import Journal, Outlet, Reporter, Watcher
 from doorface.service.settings import Settings
 from doorface.service.systemd import Systemd
 from doorface.store.loader import BundleLoader
-from doorface.store.sightings import Sightings
 from doorface.store.store import Store
 
 
@@ -21,16 +22,20 @@ def open_loader(settings: Settings) -> BundleLoader:
     return BundleLoader.of_file(settings.bundle) if settings.bundle else BundleLoader(Store(settings.state_dir))
 
 
-def run_service(settings: Settings) -> None:
+def run_service(settings: Settings, config: Path | None = None) -> None:
+    """`config` is the file that the settings came from."""
+    is_service = "NOTIFY_SOCKET" in os.environ
     source, device, systemd = settings.required_source(), settings.door, Systemd()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    sightings = _sightings(settings)
     loader = open_loader(settings)
     outlets: list[Outlet] = []
     listeners: list[StatusListener] = []
+    watchers: list[Watcher] = []
     with ExitStack() as parts:
+        if recorder := open_recorder(settings, is_service, config):
+            parts.callback(recorder.close)
         hub = None
         if settings.mqtt:
             # paho is slow to import.
@@ -39,9 +44,10 @@ def run_service(settings: Settings) -> None:
             hub = Hub(settings, loader)
             outlets.append(hub.publish_event)
             listeners.append(hub.update)
+            watchers.append(hub.note_tracks)
         camera = LendingCamera(open_camera(source, settings.camera))
         parts.callback(camera.close)
-        reporter = Reporter(device, loader, [*outlets, Journal()], sightings)
+        reporter = Reporter(device, loader, [*outlets, Journal()], recorder, watchers)
         # Loaded before connecting, so that `online` means watching.
         loader.poll()
         if hub:
@@ -49,13 +55,3 @@ def run_service(settings: Settings) -> None:
         daemon = Daemon(settings, camera, loader, reporter, listeners, systemd)
         parts.enter_context(serving(settings, camera, daemon))
         daemon.run(stop)
-
-
-def _sightings(settings: Settings) -> Sightings | None:
-    """Switched off, it still erases what an earlier setting left."""
-    if settings.bundle and not settings.sightings:
-        return None
-    if settings.bundle and not settings.state_dir.is_dir():
-        raise DoorfaceError(f"sightings need the folder {settings.state_dir}; make it, or set state_dir")
-    max_count = settings.sightings_max_count if settings.sightings else 0
-    return Sightings(Store(settings.state_dir).sightings, max_count, settings.sightings_max_age_days)

@@ -2,12 +2,23 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from doorface.errors import DoorfaceError
-from doorface.store.store import Store
+
+if TYPE_CHECKING:
+    from doorface.store.store import Store
 
 
-def open_store(folder: Path) -> Store:
+def open_store(folder: Path) -> "Store":
+    # It loads OpenCV and onnxruntime, which reading the history does not need.
+    from doorface.store.store import Store
+
+    become_owner(folder)
+    return Store(folder)
+
+
+def become_owner(folder: Path) -> None:
     """Root becomes the folder's owner for good, so that the service can read what is written."""
     if folder.is_dir():
         owner = folder.stat()
@@ -17,4 +28,3 @@ def open_store(folder: Path) -> Store:
             os.setuid(owner.st_uid)
         elif os.geteuid() != owner.st_uid:
             raise DoorfaceError(f"{folder} belongs to the door's own user; log in as that user, or use sudo")
-    return Store(folder)

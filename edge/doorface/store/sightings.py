@@ -8,14 +8,15 @@ from pathlib import Path
 
 import cv2
 
-from doorface.bundle.manifest import PERSON_ID
 from doorface.errors import DoorfaceError
-from doorface.files.atomic import DRAFT_PREFIX, replacing
+from doorface.files.atomic import remove_abandoned_drafts, replacing
+from doorface.files.outputs import give_to_folder_owner
 from doorface.store.defaults import DEFAULT_MAX_AGE_DAYS, DEFAULT_MAX_COUNT
+from doorface.store.history.visit import SIGHTING_NAME
 from doorface.vision.model.events import Event, Reason
 
 _TIME = "%Y%m%dT%H%M%SZ"
-_NAME = re.compile(rf"(\d{{8}}T\d{{6}}Z)-\d+(?:\.({PERSON_ID.pattern}))?\.jpg")
+_NAME = re.compile(SIGHTING_NAME)
 
 log = logging.getLogger(__name__)
 
@@ -39,42 +40,51 @@ def sightings_in(folder: Path) -> list[Path]:
 
 
 class Sightings:
-    """With a `max_count` of 0 it saves nothing, and erases what an earlier setting left."""
+    """With a `max_count` of 0 it saves nothing, and `prune` erases what an earlier setting left."""
 
     def __init__(
         self, folder: Path, max_count: int = DEFAULT_MAX_COUNT, max_age_days: float = DEFAULT_MAX_AGE_DAYS
     ) -> None:
         self._folder, self._max_count, self._max_age = folder, max_count, timedelta(days=max_age_days)
-        self._trouble: str | None = None
+        self._is_failing = False
 
-    def save(self, event: Event, now: datetime) -> None:
-        """Takes any event, and never raises: a full disk must not stop the door."""
+    def save(self, event: Event, now: datetime) -> str | None:
+        """Takes any event, and returns the picture's name if it kept one. A full disk must not stop the door."""
         # Such a track showed two people, or one who has just been removed.
         if event.portrait is None or event.reason is Reason.IDENTITY_CHANGED or not self._max_count:
-            return
+            return None
         who = f".{event.person.id}" if event.person else ""
+        name = f"{now.astimezone(timezone.utc):{_TIME}}-{event.track}{who}.jpg"
         try:
             self._folder.mkdir(0o700, exist_ok=True)
-            with replacing(self._folder / f"{now.astimezone(timezone.utc):{_TIME}}-{event.track}{who}.jpg") as draft:
+            give_to_folder_owner(self._folder)
+            with replacing(self._folder / name) as draft:
                 draft.write_bytes(cv2.imencode(".jpg", event.portrait)[1].tobytes())
-            self._trouble = None
+                give_to_folder_owner(draft)
         except (OSError, DoorfaceError) as error:
             self._complain(error)
-        self.prune(now)
+            return None
+        self._is_failing = False
+        return name
 
-    def prune(self, now: datetime) -> None:
-        """Never raises. A picture from far in the future was dated by a wrong clock, and would otherwise stay."""
+    def prune(self, earliest: datetime, latest: datetime, running: timedelta = timedelta()) -> None:
+        """Never raises. The time lies between `earliest` and `latest`, and the door has run for `running`.
+
+        A picture from the future was dated by a wrong clock, or is seen by one. It is the first to make room, and
+        expires only when this run alone is older than the limit.
+        """
         try:
-            ages = {path: abs(now - Sighting.of(path.name).time) for path in sightings_in(self._folder)}
-            for rank, path in enumerate(sorted(ages, key=ages.__getitem__)):
-                if rank >= self._max_count or ages[path] > self._max_age:
+            times = {path: Sighting.of(path.name).time for path in sightings_in(self._folder)}
+            newest_first = sorted(times, key=lambda path: (times[path] <= latest, times[path]), reverse=True)
+            for rank, path in enumerate(newest_first):
+                age = running if times[path] > latest else earliest - times[path]
+                if rank >= self._max_count or age > self._max_age:
                     path.unlink(missing_ok=True)
-            for draft in self._folder.glob(f"{DRAFT_PREFIX}*"):
-                draft.unlink(missing_ok=True)
+            remove_abandoned_drafts(self._folder)
         except (OSError, ValueError) as error:
             self._complain(error)
 
     def _complain(self, error: Exception) -> None:
-        if not self._trouble:
+        if not self._is_failing:
             log.warning("sightings are not being kept: %s", error)
-        self._trouble = str(error)
+        self._is_failing = True

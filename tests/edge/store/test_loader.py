@@ -157,13 +157,14 @@ def test_sightings_are_private_pictures_bounded_in_count_and_age(tmp_path):
     sightings = Sightings(folder, max_count=3, max_age_days=2)
     for day in range(4):
         sightings.save(left(day, Person("unknown", "unknown") if day == 3 else None), NOON + timedelta(days=day / 2))
+    sightings.prune(*[NOON + timedelta(days=1.5)] * 2)
     newest = "20260112T000000Z-3.unknown.jpg"
     assert sorted(map(str, contents(folder))) == ["20260111T000000Z-1.jpg", "20260111T120000Z-2.jpg", newest]
     assert cv2.PSNR(cv2.imread(str(folder / newest)), face(ANNA)) > 35
     assert [path.stat().st_mode & 0o777 for path in (folder, folder / newest)] == [0o700, 0o600]
-    sightings.prune(NOON + timedelta(days=3.2))
+    sightings.prune(*[NOON + timedelta(days=3.2)] * 2)
     assert list(map(str, contents(folder))) == [newest]
-    Sightings(folder, max_count=0).prune(NOON)
+    Sightings(folder, max_count=0).prune(NOON, NOON)
     assert contents(folder) == {}
 
 

@@ -1,0 +1,82 @@
+"""`doorface history`"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from doorface.commands._history import chosen_filter, print_visits, with_filters
+from doorface.commands._options import state_dir_option
+from doorface.errors import DoorfaceError
+from doorface.names import printable
+
+if TYPE_CHECKING:
+    from doorface.vision.model.events import Person
+
+
+@with_filters
+@click.group(invoke_without_command=True)
+@state_dir_option
+@click.pass_context
+def command(context: click.Context, /, state_dir: Path, **options: Any) -> None:
+    """List this door's visits: who came, when, and why anyone was not named or not authenticated."""
+    if context.invoked_subcommand:
+        return
+    from doorface.store.history.database import open_history
+    from doorface.store.history.query import check_people
+
+    wanted = chosen_filter(options)
+    with open_history(_history_file(state_dir)) as history:
+        if wanted.people:
+            wanted = replace(wanted, people=check_people(history, wanted.people, _people(state_dir)))
+        print_visits(history, wanted, options, _columns)
+
+
+@command.command()
+@click.argument("person", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every visit, whoever it was.")
+@state_dir_option
+@click.pass_context
+def erase(context: click.Context, person: str | None, everything: bool, state_dir: Path) -> None:
+    """Erase the visits of PERSON (a name or an id), which revoking them keeps."""
+    from doorface.store.history.database import erase_set_aside, open_history
+    from doorface.store.history.query import check_people
+
+    if bool(person) == everything:
+        raise click.UsageError("give a person, or --all")
+    if context.parent and context.get_parameter_source("state_dir") is not ParameterSource.COMMANDLINE:
+        state_dir = context.parent.params["state_dir"]
+    path = _history_file(state_dir)
+    with open_history(path) as history:
+        ids = check_people(history, [person], _people(state_dir)) if person else None
+        erase_set_aside(path)
+        click.echo(f"erased {history.erase(ids)} visit(s)")
+
+
+def _history_file(state_dir: Path) -> Path:
+    from doorface.store.history.database import HISTORY_FILE
+    from doorface.store.owner import become_owner
+
+    if not state_dir.is_dir():
+        raise DoorfaceError(f"there is no folder {state_dir}; give the door's own with --state-dir")
+    become_owner(state_dir)
+    return state_dir / HISTORY_FILE
+
+
+def _people(state_dir: Path) -> "list[Person]":
+    from doorface.store.state_file import StateFile
+
+    with suppress(DoorfaceError):
+        return StateFile(state_dir / "state").read().people
+    return []
+
+
+def _columns(header: Sequence[str], rows: list[tuple[str, ...]]) -> str:
+    """The door does without a library for tables."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,0 +1,61 @@
+"""Visits as JSON, CSV and the cells of a table."""
+
+import csv
+import json
+from collections.abc import Iterable
+from datetime import datetime, timezone
+from typing import IO
+
+from doorface.store.history.visit import Visit
+
+TABLE_HEADER = ("TIME", "SECONDS", "DOOR", "VERDICT", "PERSON", "WHY")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def as_json(visit: Visit) -> dict[str, object]:
+    """Times are in UTC, as in events."""
+    return {
+        "visit": visit.visit,
+        "door": visit.door,
+        "start": visit.start.isoformat(timespec="milliseconds"),
+        "end": visit.end.isoformat(timespec="milliseconds"),
+        "verdict": visit.verdict,
+        "person": visit.person,
+        "person_id": visit.person_id,
+        "reason": visit.reason,
+        "withheld": visit.withheld,
+        "why": visit.why,
+        "score": visit.score,
+        "sighting": visit.sighting,
+        "bundle": visit.bundle,
+        "open": visit.is_open,
+        "clock_wrong": visit.is_clock_wrong,
+    }
+
+
+def write_json(visits: Iterable[Visit], file: IO[str]) -> None:
+    """One object a line."""
+    file.writelines(f"{json.dumps(as_json(visit))}\n" for visit in visits)
+
+
+def write_csv(visits: Iterable[Visit], file: IO[str]) -> None:
+    """For a spreadsheet: local times in a form that it reads, and no cell that it would run as a formula."""
+    table = csv.writer(file)
+    table.writerow(as_json(Visit("", "", 0, 0, "")))
+    for visit in visits:
+        row = as_json(visit) | {"start": _local(visit.start), "end": _local(visit.end)}
+        table.writerow(map(_as_text, row.values()))
+
+
+def table_row(visit: Visit) -> tuple[str, ...]:
+    seconds = f"{(visit.end_ms - visit.start_ms) / 1000:.0f}{'+' * visit.is_open}"
+    return _local(visit.start), seconds, visit.door, visit.verdict, visit.person or "-", visit.why
+
+
+def _local(time: datetime) -> str:
+    # Windows has no local time for the first hours of 1970.
+    return time.astimezone(timezone.utc if time.year == 1970 else None).isoformat(" ", "seconds")[:19]
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

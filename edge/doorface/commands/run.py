@@ -21,6 +21,6 @@ def command(config: Path | None, **given: Any) -> None:
 
     environment = dict(os.environ)
     try:
-        run_service(load_settings(config, given))
+        run_service(load_settings(config, given), config)
     except RestartError:
         os.execve(sys.executable, sys.orig_argv, environment)

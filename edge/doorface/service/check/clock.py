@@ -1,24 +1,24 @@
-"""A hub refuses an event that looks old or early, and a Pi has no clock of its own."""
+"""Checks the clock and shows its time zone. A hub refuses an event that looks old, and people's hours are local."""
 
 import subprocess
 from collections.abc import Iterator
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 
+from doorface.bundle.manifest import parse_time
 from doorface.service.check.finding import Finding, Level
+from doorface.service.permission import is_clock_wrong
 
-# The workstation's clock may be off too.
-TOLERANCE = timedelta(minutes=10)
 REMEDY = "run `sudo timedatectl set-ntp true`, and let the door reach a time server"
 
 
 def check_clock(bundle_created: str | None) -> Iterator[Finding]:
     now = datetime.now(timezone.utc)
-    shown = f"{now:%Y-%m-%d %H:%M:%S} UTC"
+    shown = f"{now.astimezone():%Y-%m-%d %H:%M:%S %Z}"
     answer = _ask_timedatectl()
     if answer == "yes":
         yield Finding(Level.OK, f"{shown}, synchronised")
-    elif bundle_created and now + TOLERANCE < datetime.fromisoformat(bundle_created.replace("Z", "+00:00")):
-        yield Finding(Level.FAILURE, f"{shown} is before the bundle was built; {REMEDY}")
+    elif bundle_created and is_clock_wrong(now, parse_time(bundle_created)):
+        yield Finding(Level.FAILURE, f"{shown} cannot be right for a bundle built on {bundle_created[:10]}; {REMEDY}")
     elif answer == "no":
         yield Finding(Level.WARNING, f"{shown} is not synchronised, so the hub may refuse to unlock; {REMEDY}")
     else:

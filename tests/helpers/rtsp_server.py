@@ -1,4 +1,7 @@
-"""Serves an H.264 file by RTSP on loopback. Run by the system's Python, which has GStreamer's bindings."""
+"""Serves an MP4 file of H.264, or of H.265 if it is named *.h265.mp4, by RTSP on loopback.
+
+Run by the system's Python, which has GStreamer's bindings.
+"""
 
 import sys
 
@@ -12,7 +15,8 @@ from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 port, video, user, password = sys.argv[1:]
 Gst.init(None)
 factory = GstRtspServer.RTSPMediaFactory()
-factory.set_launch(f'filesrc location="{video}" ! qtdemux ! rtph264pay name=pay0 config-interval=-1')
+codec = "h265" if video.endswith(".h265.mp4") else "h264"
+factory.set_launch(f'filesrc location="{video}" ! qtdemux ! rtp{codec}pay name=pay0 config-interval=-1')
 factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
 permissions, token = GstRtspServer.RTSPPermissions(), GstRtspServer.RTSPToken()
 for permission in ("media.factory.access", "media.factory.construct"):

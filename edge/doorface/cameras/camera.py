@@ -31,17 +31,17 @@ HEALTHY = Health(CameraState.OK)
 
 class Camera(Protocol):
     def read(self, timeout_s: float) -> Frame | None:
-        """The newest frame not yet read, or None if none came in time. Raises EOFError when a file is over."""
+        """The next frame, skipping any backlog, or None if none came in time. Raises EOFError when a file is over."""
 
     def health(self) -> Health:
         return HEALTHY
 
     def lag_s(self) -> float | None:
-        """How old the newest frame was when it was read, if the camera can tell."""
+        """How late the frames are, in whole seconds: 0 while they are fresh, and None if their age is unknown."""
         return None
 
     def set_busy(self, is_busy: bool) -> None:
-        """Tells a camera that can save work while nothing happens whether there is motion or a face."""
+        """Says whether every frame is wanted, as it is at first. If not, a camera may skip those without a change."""
         return
 
     def steer(self, face_brightness: float | None) -> None:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from doorface.vision.model.box import Box
+from doorface.vision.model.watch import WHOLE_FRAME
+
 MAX_SIDE_PX = 8192
 CAMERA_THREAD = "camera"
 
@@ -17,3 +20,5 @@ class CameraSettings:
     pixel_aspect: float | None = None
     """A pixel's width over its height, in place of what the video says."""
     hardware_decoding: bool = True
+    zone: Box = WHOLE_FRAME
+    """A network camera leaves a change outside it undecoded."""

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from doorface.address import Address
 
+DEFAULT_PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
+
 
 class Kind(Enum):
     PICAMERA = auto()
     JETSON = auto()
     V4L2 = auto()
     RTSP = auto()
+    HTTP = auto()
     FILE = auto()
 
 
@@ -28,9 +31,10 @@ class Source:
         if board := re.fullmatch(r"(picamera|jetson)(?::([0-9]))?", text.lower()):
             return cls(Kind[board[1].upper()], board[0], board[2] or "0")
         # Loosely, so that a mistyped address is not taken for a file and repeated with its password.
-        if re.search(r"://|^\s*rtsps?\b[:/]|:.*@", text, re.IGNORECASE) and not Path(text).is_file():
-            address = Address.parse(text, {"rtsp": 554, "rtsps": 322}, "the camera's address", has_path=True)
-            return cls(Kind.RTSP, f"{address.scheme}://{address}", address.scheme + text[len(address.scheme) :])
+        if re.search(r"://|^\s*(rtsp|http)s?\b[:/]|:.*@", text, re.IGNORECASE) and not Path(text).is_file():
+            address = Address.parse(text, DEFAULT_PORTS, "the camera's address", has_path=True)
+            kind = Kind.RTSP if address.scheme.startswith("rtsp") else Kind.HTTP
+            return cls(kind, f"{address.scheme}://{address}", address.scheme + text[len(address.scheme) :])
         if text.startswith(("/dev/video", "/dev/v4l/")) or _is_device(Path(text)):
             return cls(Kind.V4L2, text, text)
         return cls(Kind.FILE, text, text)

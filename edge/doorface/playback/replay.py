@@ -14,6 +14,7 @@ from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.playback.annotate import annotated_video
+from doorface.store.visit_id import visit_id
 from doorface.vision.model.events import Event
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.watch import Watch
@@ -57,13 +58,14 @@ def replay(
         if tracks:
             observers.append(outputs.enter_context(_track_table(tracks)))
         draw = outputs.enter_context(annotated_video(annotate, videos[0].fps, watch)) if annotate else None
-        for source, video in zip(sources, videos, strict=True):
+        for index, (source, video) in enumerate(zip(sources, videos, strict=True)):
             pipeline = Pipeline(profile, bundle.residents, watch)
             drawing = [partial(draw, pipeline)] if draw else []
             for offset_s, event in play(pipeline, video, [*observers, *drawing]):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
                 time = datetime.fromtimestamp(offset_s, timezone.utc)
-                place = {"source": source, "offset_s": round(offset_s, 3)}
+                visit = visit_id(f"{index}:{source}", event.track)
+                place = {"visit": visit, "source": source, "offset_s": round(offset_s, 3)}
                 yield json.dumps(event.payload(time, "replay", bundle.id) | place)
 
 

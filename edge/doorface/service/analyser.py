@@ -36,7 +36,9 @@ class Analyser:
         self.frame_size: tuple[int, int] | None = None
         self.frame_errors, self.is_failing, self.is_stale = 0, False, False
         self._follow_bundle()
-        self._budget = CpuBudget(settings.cpu_budget, cpu_clock=self._cpu_s)
+        self._frame_s = time.monotonic()
+        # Credit is earned on the frames' clock, so that catching up may spend what the skipped seconds would have.
+        self._budget = CpuBudget(settings.cpu_budget, lambda: self._frame_s, self._cpu_s)
         self.meter = LoadMeter(settings.cpu_budget, self._cpu_s)
 
     @property
@@ -49,12 +51,19 @@ class Analyser:
 
     def analyse(self, frame: Frame | None) -> list[Event]:
         """Takes the result of every read, also of one that brought no frame."""
+        events = self._analyse(frame)
+        self._camera.set_busy(bool(self.tracks))
+        return events
+
+    def _analyse(self, frame: Frame | None) -> list[Event]:
         self._follow_bundle()
         self._follow_camera()
         if not frame:
             return []
         self.meter.frames += 1
-        self.is_stale = not frame.is_fresh
+        self._frame_s = frame.time_s
+        # Frames that an idle camera catches up on are old, although nothing is wrong.
+        self.is_stale = not frame.is_fresh and self._camera.lag_s() != 0
         if frame.size != self.frame_size:
             log.info("camera: frames of %dx%d", *frame.size)
             self.frame_size = frame.size
@@ -70,7 +79,6 @@ class Analyser:
         self.meter.analysed += 1
         scene = self._pipeline.scene
         self._camera.steer(scene.face_brightness)
-        self._camera.set_busy(scene.motion or bool(self.tracks))
         return events
 
     def end_tracks(self) -> None:

@@ -25,7 +25,7 @@ class CpuBudget:
     def effort(self) -> float:
         """1 while there is credit to spare, less as it runs low, and 0 when the frame must be dropped."""
         time_s, cpu_s = self._clock(), self._cpu_clock()
-        earned_s = self._share * (time_s - self._time_s) - (cpu_s - self._cpu_s)
+        earned_s = self._share * max(0.0, time_s - self._time_s) - (cpu_s - self._cpu_s)
         # Debt is bounded too, so that decoding that alone exceeds the budget is not held against a later visit.
         self._credit_s = max(-BURST_S, min(self._capacity_s, self._credit_s + earned_s))
         self._time_s, self._cpu_s = time_s, cpu_s

@@ -12,13 +12,15 @@ from hypothesis import strategies as st
 
 from clock import Clock
 from door import eventually
-from doorface.cameras import live
+from doorface.cameras import live, supervisor
 from doorface.cameras.live import Driver, LiveCamera
-from doorface.cameras.opencv import OpenCvDriver
 from doorface.cameras.opening import open_camera
 from doorface.cameras.paced_file import PacedFile
+from doorface.cameras.rate_limit import RateLimit
 from doorface.cameras.settings import CameraSettings
 from doorface.cameras.source import Kind, Source
+from doorface.cameras.v4l2 import V4l2Driver
+from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
 from doorface.vision.model.frame import Frame
 
@@ -58,7 +60,7 @@ class Script(Driver):
 
 @pytest.fixture
 def script(monkeypatch):
-    monkeypatch.setattr(live, "REOPEN_INTERVAL_S", 0)
+    monkeypatch.setattr(supervisor, "REOPEN_INTERVAL_S", 0)
     return Script()
 
 
@@ -110,7 +112,7 @@ def test_a_hung_read_is_left_behind_and_its_late_frame_is_ignored(script, camera
     hung = script.next_call()
     script.clock.sleep(3)
     assert camera.health().state == "no_frames"
-    script.clock.sleep(live.HUNG_AFTER_S)
+    script.clock.sleep(supervisor.HUNG_AFTER_S)
     camera.read(0)
     script.deliver(60)
     assert (camera.health().state, level_of(camera.read(0))) == ("ok", 60)
@@ -120,17 +122,53 @@ def test_a_hung_read_is_left_behind_and_its_late_frame_is_ignored(script, camera
 
 def test_a_driver_that_keeps_hanging_ends_the_process_instead_of_leaking_threads(script, camera):
     with pytest.raises(DoorfaceError, match="new process"):
-        for _ in range(live.MAX_HUNG_THREADS):
+        for _ in range(supervisor.MAX_HUNG_THREADS):
             script.next_call()
-            script.clock.sleep(live.HUNG_AFTER_S)
+            script.clock.sleep(supervisor.HUNG_AFTER_S)
             camera.read(0)
 
 
-def test_a_library_that_lists_cameras_once_gets_a_new_process(script):
+@pytest.mark.parametrize(("levels", "patience_s"), [((), live.FIRST_FRAME_S), ((50,), live.NEW_PROCESS_AFTER_S)])
+def test_a_library_that_lists_cameras_once_gets_a_new_process_and_soon_if_it_never_worked(script, levels, patience_s):
     with closing(LiveCamera(script.open, needs_new_process=True, clock=script.clock)) as camera:
-        script.clock.sleep(live.NEW_PROCESS_AFTER_S)
+        script.deliver(*levels)
+        script.clock.sleep(patience_s - 1)
+        camera.read(0)
+        script.clock.sleep(1)
         with pytest.raises(DoorfaceError, match="new process"):
             camera.read(0)
+
+
+def test_a_frame_that_waited_for_its_reader_is_stale(script, camera):
+    script.deliver(50)
+    assert camera.read(0).is_fresh and camera.lag_s() == 0
+    script.deliver(60)
+    script.clock.sleep(1.2)
+    assert not camera.read(0).is_fresh
+
+
+def test_the_frames_that_a_driver_kept_through_a_pause_are_stale(script, camera):
+    script.deliver(50)
+    script.clock.sleep(10)
+    script.deliver(60)
+    assert not camera.read(0).is_fresh
+    script.deliver(70)
+    assert camera.read(0).is_fresh
+
+
+@pytest.mark.parametrize("period", [2, 3, 4, 6])
+def test_a_dithered_rate_sees_every_phase_of_a_flicker_within_two_seconds(period):
+    rate = RateLimit(15, is_dithered=True)
+    admitted = [index for index in range(330) if rate.admits(index / 30)]
+    assert len(admitted) == pytest.approx(165, abs=2)
+    for start in range(30, 270):
+        assert {index % period for index in admitted if start <= index < start + 60} == set(range(period))
+
+
+@pytest.mark.parametrize("is_dithered", [False, True])
+def test_a_camera_at_just_the_rate_loses_no_frame_to_jitter(is_dithered):
+    rate, jitter = RateLimit(15, is_dithered), np.random.default_rng(0).uniform(0, 0.01, 150)
+    assert all(rate.admits(index / 15 + jitter[index]) for index in range(150))
 
 
 def test_frames_beyond_the_rate_are_never_converted(monkeypatch):
@@ -143,9 +181,9 @@ def test_frames_beyond_the_rate_are_never_converted(monkeypatch):
             return True, np.zeros((2, 2, 3), np.uint8)
 
     clock = Clock()
-    monkeypatch.setattr("doorface.cameras.opencv.time.monotonic", clock)
-    driver = OpenCvDriver(ThirtyFps(), "", CameraSettings(max_fps=12))
-    assert [driver.capture(None).time_s for _ in range(121)][-1] == pytest.approx(10, abs=0.1)
+    monkeypatch.setattr("doorface.cameras.v4l2.time.monotonic", clock)
+    driver = V4l2Driver(ThirtyFps(), "", CameraSettings(max_fps=12))
+    assert [driver.capture(None).time_s for _ in range(121)][-1] == pytest.approx(10, abs=0.2)
 
 
 def test_a_row_of_bytes_from_a_v4l2_camera_is_made_a_picture_or_refused():
@@ -153,7 +191,7 @@ def test_a_row_of_bytes_from_a_v4l2_camera_is_made_a_picture_or_refused():
     rows = [picture.reshape(1, -1), picture[..., 0].reshape(1, -1)]
     sides = {cv2.CAP_PROP_FRAME_WIDTH: 4.0, cv2.CAP_PROP_FRAME_HEIGHT: 2.0}
     capture = SimpleNamespace(grab=lambda: True, retrieve=lambda: (True, rows.pop(0)), get=sides.get)
-    driver = OpenCvDriver(capture, "/dev/video0", CameraSettings())
+    driver = V4l2Driver(capture, "/dev/video0", CameraSettings())
     assert np.array_equal(driver.capture(None).image, picture)
     with pytest.raises(DoorfaceError, match="cannot convert"):
         driver.capture(None)
@@ -167,7 +205,7 @@ def test_a_v4l2_camera_that_is_not_plugged_in_is_waited_for():
 
 def test_a_file_plays_at_its_own_pace_and_a_slow_reader_misses_frames(carl_visit):
     clock = Clock()
-    camera = PacedFile(carl_visit, 0, clock, clock.sleep)
+    camera = PacedFile(VideoFile(carl_visit), 0, clock, clock.sleep)
     assert [camera.read(1).time_s for _ in range(3)] == pytest.approx([0, 1 / 30, 2 / 30])
     assert clock() == pytest.approx(2 / 30)
     assert camera.read(0.001) is None
@@ -187,6 +225,7 @@ def test_a_file_plays_at_its_own_pace_and_a_slow_reader_misses_frames(carl_visit
         ("/dev/porch-camera", Kind.V4L2, "/dev/porch-camera"),
         ("RTSP://u:p@cam/live?x=1", Kind.RTSP, "rtsp://cam:554"),
         ("rtsps://[::1]:7441/secret-token", Kind.RTSP, "rtsps://[::1]:7441"),
+        ("http://u:p@cam:81/stream", Kind.HTTP, "http://cam:81"),
         ("12:30 porch.mp4", Kind.FILE, "12:30 porch.mp4"),
     ],
 )

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 from datetime import datetime, timedelta
 
@@ -25,6 +26,7 @@ def test_events_carry_the_documented_fields(replay, bundle, carl_visit):
     event, *_ = events_of(replay("./carl.mp4", cwd=carl_visit.parent))
     assert datetime.fromisoformat(event.pop("time")).utcoffset() == timedelta(0)
     assert 0.65 < event.pop("score") <= 1
+    assert re.fullmatch("[0-9a-f]{16}", event.pop("visit"))
     assert event == {
         "event_type": "recognized",
         "person": "carl",
@@ -42,7 +44,9 @@ def test_each_file_is_a_fresh_scene_and_every_run_the_same(replay, carl_visit, s
     events = events_of(replay(carl_visit, stranger_visit, carl_visit))
     assert story(events) == [*NAMED, ("unknown", None), ("left", None), *NAMED]
     alone = events_of(replay(carl_visit))
-    assert events[: len(alone)] == events[-len(alone) :] == alone
+    assert events[: len(alone)] == alone
+    assert [event | {"visit": alone[0]["visit"]} for event in events[-len(alone) :]] == alone
+    assert len({event["visit"] for event in events}) == 3
 
 
 def test_tracks_and_annotation_cover_every_frame(replay, learned, carl_visit, tmp_path):

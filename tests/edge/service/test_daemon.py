@@ -38,8 +38,7 @@ class Bench(Camera, Systemd):
         count = len(self.events)
         for self._image in images:
             self._daemon.step()
-        kinds = [(event["event_type"], event["track"]) for event in self.events[count:]]
-        return [each for each in kinds if each[0] != "authenticated"]
+        return [(event["event_type"], event["track"]) for event in self.events[count:]]
 
     def read(self, _timeout_s):
         self.time_s += 0.1

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from doorface.vision.gate import tiles
+from doorface.vision.gate.flicker import Flicker
 from doorface.vision.gate.frame_skip import FrameSkip, shared_information
 from doorface.vision.gate.planner import SearchPlanner
 from doorface.vision.gate.skin import skin_mask
@@ -74,10 +75,35 @@ def test_skin_is_searched_first_and_any_other_change_soon_after(colour, first_se
     assert region.area < 640 * 480 / 4
 
 
-def test_a_still_scene_is_swept_whole_now_and_then():
+def test_a_still_scene_is_swept_whole_only_rarely():
     planner = SearchPlanner()
-    searched = [planner.regions(Frame(wall(), time_s)) for time_s in (0, 1, 2, 3, 4)]
-    assert searched == [[bounds(wall())], [], [bounds(wall())], [], [bounds(wall())]]
+    searched = {time_s: planner.regions(Frame(wall(time_s, noise=4), time_s)) for time_s in range(40)}
+    assert [regions for regions in searched.values() if regions] == [[bounds(wall())]] * 2
+
+
+@pytest.mark.parametrize(("light", "step"), [(1, 25), (0.2, 8)])
+def test_the_smallest_face_in_a_large_frame_is_swept_although_the_frame_skip_misses_it(light, step):
+    empty = (cv2.resize(wall(), (1920, 1080)) * light).astype(np.uint8)
+    visited, planner = empty.copy(), SearchPlanner()
+    visited[505:529, 905:925] += step
+    planner.regions(Frame(empty, 0))
+    assert planner.regions(Frame(visited, 1)) == []
+    (region,) = planner.regions(Frame(visited, 2))
+    assert region.overlap(Box(905, 505, 20, 24)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("period", [2, 3, 6, 12])
+@pytest.mark.parametrize("unlit", [lambda image: image // 8, lambda image: image // 8 + 224], ids=["dark", "white"])
+def test_only_the_lit_frames_of_a_flicker_pass_once_it_has_shown_itself(period, unlit):
+    flicker, lit = Flicker(), wall()
+    frames = [Frame(lit if index % period == 1 else unlit(lit), index / 30) for index in range(60)]
+    passed = [index for index, frame in enumerate(frames) if not flicker.is_dark(frame)]
+    assert [index for index in passed if index > period] == list(range(period + 1, 60, period))
+
+
+def test_a_light_that_goes_out_or_comes_on_is_no_flicker():
+    flicker, lit = Flicker(), wall()
+    assert not any(flicker.is_dark(Frame(lit // 8 if 30 <= index < 60 else lit, index / 30)) for index in range(90))
 
 
 @given(arrays(bool, (tiles.ROWS, tiles.COLUMNS), elements=st.booleans()))

@@ -9,8 +9,6 @@ from doorface.vision.model.frame import Frame
 WINDOW_S = 0.55
 # Contrast is compared, and not brightness, so that frames which a strobe turns white are passed over too.
 MIN_CONTRAST_SHARE = 0.5
-# In grey levels. Below it, a picture may be the dark phase of a light whose bright phase was not sampled.
-LOW_CONTRAST = 20
 SAMPLES_PER_SIDE = 24
 
 

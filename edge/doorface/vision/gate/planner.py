@@ -5,31 +5,34 @@ import math
 import numpy as np
 
 from doorface.vision.gate import tiles
+from doorface.vision.gate.difference import differing_pixels
 from doorface.vision.gate.frame_skip import FrameSkip
 from doorface.vision.gate.skin import skin_tiles
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.box import Box
-from doorface.vision.model.frame import Frame
+from doorface.vision.model.frame import THUMBNAIL_SIZE, Frame
 from doorface.vision.model.shortcuts import Shortcuts
 from doorface.vision.model.timing import is_due
 from doorface.vision.model.watch import WHOLE_FRAME
 
 CHANGE_SWEEP_S = 0.55
-FULL_SWEEP_S = 2.0
+# Whatever differs at all from when it was last swept is searched at the first interval, and the zone at the second.
+SWEEP_S, FULL_SWEEP_S = 2.0, 30.0
 MOTION_HOLD_S = 3.0
 # Of the zone's brighter parts, in grey levels. Two levels, so that the report does not flicker at dusk.
 DARK_BELOW, LIGHT_ABOVE = 30, 40
 
 
 class SearchPlanner:
-    """Changed skin is searched at once, any other change soon, and the whole zone now and then."""
+    """Changed skin is searched at once, any other change soon, a faint one later, and the whole zone rarely."""
 
     def __init__(self, zone: Box = WHOLE_FRAME, shortcuts: Shortcuts | None = None) -> None:
         self._shortcuts = shortcuts or Shortcuts()
         self._frame_skip = FrameSkip()
         self._zone = tiles.touching(zone)
         self._unsearched = self._zone.copy()
-        self._change_swept_s = self._fully_swept_s = self._moved_s = -math.inf
+        self._change_swept_s = self._swept_s = self._fully_swept_s = self._moved_s = -math.inf
+        self._swept: Image = np.zeros(THUMBNAIL_SIZE[::-1], np.uint8)
         self.motion = self.too_dark = False
 
     def regions(self, frame: Frame) -> list[Box]:
@@ -38,9 +41,9 @@ class SearchPlanner:
         changed = self._frame_skip.changed_tiles(thumbnail) & self._zone
         self._note_scene(thumbnail, changed, time_s)
         self._unsearched |= changed if self._shortcuts.frame_skip else self._zone
-        if is_due(time_s, self._fully_swept_s, FULL_SWEEP_S):
-            self._fully_swept_s = self._change_swept_s = time_s
-            chosen = self._zone
+        if is_due(time_s, self._swept_s, SWEEP_S):
+            self._swept_s = self._change_swept_s = time_s
+            chosen = self._sweep(thumbnail, time_s)
         elif not self._unsearched.any():
             return []
         elif is_due(time_s, self._change_swept_s, CHANGE_SWEEP_S) or not self._shortcuts.skin_filter:
@@ -50,6 +53,15 @@ class SearchPlanner:
             chosen = self._unsearched & skin_tiles(tiles.thumbnail(frame.image if frame.small is None else frame.small))
         self._unsearched &= ~chosen
         return tiles.regions(chosen, Box(0, 0, *frame.size))
+
+    def _sweep(self, thumbnail: Image, time_s: float) -> Image:
+        if is_due(time_s, self._fully_swept_s, FULL_SWEEP_S):
+            self._fully_swept_s, self._swept = time_s, thumbnail.copy()
+            return self._zone
+        differing = tiles.split(differing_pixels(thumbnail, self._swept)).any(axis=-1)
+        chosen: Image = (differing | self._unsearched) & self._zone
+        np.copyto(self._swept, thumbnail, where=tiles.pixels_of(chosen))
+        return chosen
 
     def _note_scene(self, thumbnail: Image, changed: Image, time_s: float) -> None:
         # The first frame differs from nothing.

@@ -23,6 +23,11 @@ def split(plane: Image) -> Image:
     return plane.reshape(ROWS, TILE_PX, COLUMNS, TILE_PX).swapaxes(1, 2).reshape(ROWS, COLUMNS, -1)
 
 
+def pixels_of(mask: Image) -> Image:
+    """A mask of tiles as a mask of a thumbnail's pixels."""
+    return mask.repeat(TILE_PX, axis=0).repeat(TILE_PX, axis=1)
+
+
 def everywhere() -> Image:
     return np.ones((ROWS, COLUMNS), bool)
 

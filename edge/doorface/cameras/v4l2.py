@@ -1,6 +1,5 @@
-"""The cameras that OpenCV reads: V4L2 devices and RTSP streams."""
+"""A V4L2 camera, such as a USB webcam, through OpenCV."""
 
-import math
 import os
 import time
 from pathlib import Path
@@ -8,35 +7,34 @@ from pathlib import Path
 import cv2
 
 from doorface.cameras.live import Driver
+from doorface.cameras.rate_limit import RateLimit
 from doorface.cameras.settings import CameraSettings
 from doorface.errors import DoorfaceError
 from doorface.vision.model.arrays import Image
-from doorface.vision.model.frame import Frame
+from doorface.vision.model.frame import Frame, square_pixel_size
 
 V4L2_RESOLUTION = (640, 480)
 # USB 2 carries larger frames at full rate only if they are compressed.
 MAX_UNCOMPRESSED_PIXELS = 640 * 480
-RTSP_OPEN_TIMEOUT_MS = 10_000
-RTSP_READ_TIMEOUT_MS = 5_000
 
 
-class OpenCvDriver(Driver):
+class V4l2Driver(Driver):
     def __init__(self, capture: cv2.VideoCapture, name: str, settings: CameraSettings) -> None:
         self._capture, self._name, self._settings = capture, name, settings
-        self._due_s = -math.inf
+        self._rate = RateLimit(settings.max_fps, is_dithered=True)
 
     def capture(self, face_brightness: float | None) -> Frame:
         """Frames beyond `max_fps` are taken off the queue, but never converted."""
-        interval_s = 1 / self._settings.max_fps
         while self._capture.grab():
             now_s = time.monotonic()
-            if now_s < self._due_s:
+            if not self._rate.admits(now_s):
                 continue
-            self._due_s = max(self._due_s + interval_s, now_s)
             retrieved, image = self._capture.retrieve()
             if retrieved:
-                return Frame(self._as_picture(image), now_s).rotated(self._settings.rotation_deg)
-        raise DoorfaceError(f"the camera {self._name} stopped sending; check its cable or network, and power")
+                frame = Frame(self._as_picture(image), now_s)
+                size = square_pixel_size(frame.size, self._settings.pixel_aspect or 1)
+                return frame.reshaped(size, self._settings.rotation_deg)
+        raise DoorfaceError(f"the camera {self._name} stopped sending; check its cable and power")
 
     def close(self) -> None:
         self._capture.release()
@@ -66,19 +64,4 @@ def open_v4l2(device: str, settings: CameraSettings) -> Driver:
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
-    return OpenCvDriver(capture, device, settings)
-
-
-def open_rtsp(address: str, name: str, settings: CameraSettings) -> Driver:
-    # TCP, since UDP would open ports, and smears the picture when a packet is lost.
-    os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_transport;tcp|allowed_media_types;video")
-    parameters = {
-        cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: RTSP_OPEN_TIMEOUT_MS,
-        cv2.CAP_PROP_READ_TIMEOUT_MSEC: RTSP_READ_TIMEOUT_MS,
-        # Each further thread holds a frame back.
-        cv2.CAP_PROP_N_THREADS: 1,
-    }
-    capture = cv2.VideoCapture(address, cv2.CAP_FFMPEG, [number for pair in parameters.items() for number in pair])
-    if not capture.isOpened():
-        raise DoorfaceError(f"cannot open the camera {name}; check that it is on, and its address, path and password")
-    return OpenCvDriver(capture, name, settings)
+    return V4l2Driver(capture, device, settings)

@@ -1,0 +1,1 @@
+"""Network cameras: packets are received and dated in a thread, and decoded only as far as needed."""

@@ -1,0 +1,70 @@
+"""Maps a stream's timestamps to this machine's monotonic clock.
+
+The offset is a packet's arrival time less its timestamp. Delay only ever adds to it, so the least offset seen is the
+best estimate of no delay, and whatever exceeds it is lag. That estimate is trusted once the stream has kept pace for
+a while: a link that is too slow from the start, or a server that begins with old frames, does not.
+"""
+
+import math
+
+# Seconds a second by which a camera's clock may run slow. 29.97 frames sent as 30 are half of this.
+MAX_DRIFT = 0.002
+# Drift is allowed for only while the lag is below this, or a lasting backlog would be explained away in time.
+DRIFTING_LAG_S = 0.3
+PACE_TOLERANCE_S = 0.1
+# A key frame takes longest to send, so the stream must keep pace through one, or else for longer.
+PACE_WITH_KEY_S, PACE_WITHOUT_KEY_S = 2.0, 4.0
+PACE_RETRY_S = 6.0
+# B-frames step back by less than this.
+MAX_REORDER_S = 1.0
+MIN_JUMP_S, MIN_JUMP_STEPS = 0.5, 4
+
+
+class StreamClock:
+    def __init__(self) -> None:
+        self.is_trusted = False
+        self._offset_s = math.inf
+        self._stamp_s: float | None = None
+        self._step_s = self._arrival_s = self._lag_s = 0.0
+        self._restart_trial(0.0, math.inf)
+
+    def date(self, stamp_s: float | None, arrival_s: float, is_key: bool) -> float:
+        """When a packet's picture was taken. A packet without a timestamp counts as part of the one before."""
+        if stamp_s is None:
+            return arrival_s if self._stamp_s is None else self._stamp_s + self._offset_s
+        step_s = math.inf if self._stamp_s is None else stamp_s - self._stamp_s
+        self._has_seen_key |= is_key
+        if not -MAX_REORDER_S < step_s <= 0:
+            self._advance(arrival_s - stamp_s, arrival_s, step_s)
+            self._stamp_s, self._arrival_s, self._step_s = stamp_s, arrival_s, abs(step_s)
+        return stamp_s + self._offset_s
+
+    def _advance(self, offset_s: float, arrival_s: float, step_s: float) -> None:
+        waited_s = arrival_s - self._arrival_s
+        if self._stamp_s is None:
+            self._offset_s = offset_s
+        elif step_s < 0:
+            self._jump(offset_s, arrival_s, self._lag_s + waited_s)
+        elif step_s > max(MIN_JUMP_S, MIN_JUMP_STEPS * self._step_s):
+            self._jump(offset_s, arrival_s, max(self._lag_s, offset_s - self._offset_s))
+        else:
+            drift_s = MAX_DRIFT * min(step_s, waited_s) if self._lag_s < DRIFTING_LAG_S else 0.0
+            self._offset_s = min(offset_s, self._offset_s + drift_s)
+        self._lag_s = offset_s - self._offset_s
+        if not self.is_trusted:
+            self._try_pace(offset_s, arrival_s)
+
+    def _jump(self, offset_s: float, arrival_s: float, lag_s: float) -> None:
+        """The timestamps broke off. The lag is carried across, or a jump forwards would hide a backlog."""
+        self._offset_s, self.is_trusted = offset_s - lag_s, False
+        self._restart_trial(arrival_s, offset_s)
+
+    def _try_pace(self, offset_s: float, arrival_s: float) -> None:
+        gain_s, span_s = self._trial_offset_s - offset_s, arrival_s - self._trial_s
+        if gain_s > PACE_TOLERANCE_S or span_s > PACE_RETRY_S:
+            self._restart_trial(arrival_s, offset_s)
+        elif gain_s > -PACE_TOLERANCE_S:
+            self.is_trusted = span_s >= (PACE_WITH_KEY_S if self._has_seen_key else PACE_WITHOUT_KEY_S)
+
+    def _restart_trial(self, arrival_s: float, offset_s: float) -> None:
+        self._trial_s, self._trial_offset_s, self._has_seen_key = arrival_s, offset_s, False

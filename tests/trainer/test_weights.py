@@ -14,7 +14,7 @@ from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import bounds
 from doorface.vision.network import ACCELERATORS, Network
 from doorface.vision.profiles import load_profile
-from doorface_trainer.weights import NETWORKS
+from doorface_trainer.weights import NETWORKS, pretrained_models
 from support import assert_refused, command, events_of, story, succeeded
 
 
@@ -76,6 +76,14 @@ def test_missing_or_wrong_weights_in_a_folder_are_named(people, tmp_path):
     assert_refused(command("doorface-train", *arguments), filename, "No such file")
     (tmp_path / filename).write_text("version https://git-lfs.github.com/spec/v1")
     assert_refused(command("doorface-train", *arguments), filename, "wrong weights")
+
+
+def test_a_damaged_copy_of_a_converted_graph_is_made_again(weights, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    models = pretrained_models(weights)
+    cached = tmp_path / "doorface-models" / NETWORKS["yunet.onnx"].filename
+    cached.write_bytes(cached.read_bytes()[:-1])
+    assert pretrained_models(weights) == models
 
 
 @pytest.mark.parametrize("name", NETWORKS)

@@ -2,14 +2,15 @@
 
 import hashlib
 import logging
-from collections.abc import Callable
+import os
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module, resources
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
 from doorface.errors import DoorfaceError
-from doorface_trainer.portable import portable_sface, portable_yunet
+from doorface.files.atomic import replacing
 
 MAX_BYTES = 100 * 2**20
 
@@ -23,7 +24,8 @@ class Published:
     repository: str
     filename: str
     sha256: str
-    make_portable: Callable[[bytes], bytes]
+    converter: str
+    """The function in portable.py. It is imported only when needed, since onnx is slow to import."""
 
 
 NETWORKS = {
@@ -31,27 +33,50 @@ NETWORKS = {
         "opencv/face_detection_yunet",
         "face_detection_yunet_2023mar.onnx",
         "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
-        portable_yunet,
+        "portable_yunet",
     ),
     "sface.onnx": Published(
         "opencv/face_recognition_sface",
         "face_recognition_sface_2021dec_int8bq.onnx",
         "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
-        portable_sface,
+        "portable_sface",
     ),
 }
 
 
 def pretrained_models(folder: Path | None) -> dict[str, bytes]:
     """Portable graphs, by their names in a bundle."""
-    return {name: network.make_portable(published(network, folder)) for name, network in NETWORKS.items()}
+    return {name: _portable(network, published(network, folder)) for name, network in NETWORKS.items()}
 
 
 def published(network: Published, folder: Path | None) -> bytes:
     return _verified(network, folder / network.filename if folder else _download(network))
 
 
+def _portable(network: Published, content: bytes) -> bytes:
+    """The converted graph. It is cached, since converting takes longer than the rest of a rebuild."""
+    converter = resources.files("doorface_trainer").joinpath("portable.py").read_bytes()
+    recipe = hashlib.sha256(network.sha256.encode() + converter).digest()
+
+    def header(graph: bytes) -> bytes:
+        return recipe + zlib.crc32(graph).to_bytes(4, "big")
+
+    cached = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "doorface-models" / network.filename
+    with suppress(OSError), cached.open("rb") as file:
+        found, graph = file.read(len(header(b""))), file.read()
+        if found == header(graph):
+            return graph
+    graph = bytes(getattr(import_module("doorface_trainer.portable"), network.converter)(content))
+    with suppress(OSError, DoorfaceError):
+        cached.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with replacing(cached) as draft:
+            draft.write_bytes(header(graph) + graph)
+    return graph
+
+
 def _download(network: Published) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # slow to import
+
     # The hash pins the content, so a cached copy needs no word with the hub.
     cached = try_to_load_from_cache(network.repository, network.filename)
     if isinstance(cached, str):

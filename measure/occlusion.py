@@ -11,13 +11,13 @@ from doorface.vision.model.profile import Profile, find_faces
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
 from doorface.vision.recognize.five_point import TEMPLATE
 
-Outline = list[tuple[float, float]]
+Outline = list[tuple[int, int]]
 Part = tuple[Outline, tuple[int, int, int]]
 """A polygon on the aligned view, and its colour."""
 
 
 def _lens(x: int) -> Outline:
-    return [(float(across), float(down)) for across, down in cv2.ellipse2Poly((x, 53), (17, 13), 0, 0, 360, 15)]
+    return [(int(across), int(down)) for across, down in cv2.ellipse2Poly((x, 53), (17, 13), 0, 0, 360, 15)]
 
 
 SUNGLASSES: list[Part] = [

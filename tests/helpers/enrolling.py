@@ -2,17 +2,23 @@
 
 import zipfile
 from html.parser import HTMLParser
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from doorface.vision.model.events import Person
 from doorface.vision.model.geometry import rescale
+from doorface.vision.model.manifold import unit
+from doorface.vision.profiles import LEARNED_THRESHOLDS
 from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer import samples
 from doorface_trainer.enrol.extraction import extract
+from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.outcome import enrol_household
-from doorface_trainer.enrol.people import find_people
+from doorface_trainer.enrol.people import CONFIRMED, RECOVERED, PersonFolder, find_people, is_photo
 from doorface_trainer.photo import read_photo
+from support import appearance
 
 # People of the ORL set.
 ANN, BOB, CAL, EVE = 10, 5, 12, 6
@@ -43,8 +49,31 @@ def album(folder, person, shots=3):
 def enrolled(root, profile, strangers=()):
     folders = find_people(root)
     findings = {file: extract(file, profile) for folder in folders for file in folder.files}
-    findings |= {file: extract(file, profile, profile.thresholds.readable) for file in strangers}
+    lenient = [*strangers, *(file for folder in folders for file in folder.confirmed)]
+    findings |= {file: extract(file, profile, profile.thresholds.readable) for file in lenient}
     return enrol_household(folders, findings, profile.thresholds, strangers)
+
+
+def household(files, recovered=(), prominence=lambda file, face: 1):
+    """Enrols scripted features, given by their files' names: a photo's are its faces, and a video's its views."""
+    findings = {}
+    for file, rows in files.items():
+        faces = [[row] for row in rows] if is_photo(Path(file)) else [rows]
+        findings[Path(file)] = Findings(
+            [appearance(each, file, prominence=prominence(file, each[0])) for each in faces]
+        )
+    kept = {Path("people", each.person.name, RECOVERED): each for each in recovered}
+    for file, each in kept.items():
+        findings[file] = Findings([appearance(unit(each.manifold.means), file)], recovered=each)
+    folders = []
+    for name in sorted({file.parts[1] for file in findings if file.parts[0] == "people"}):
+        path = Path("people", name)
+        ordinary = [file for file in findings if file.parent == path and file not in kept]
+        confirmed = [file for file in findings if file.parent == path / CONFIRMED]
+        ready = path / RECOVERED if path / RECOVERED in kept else None
+        folders.append(PersonFolder(Person(name, name), path, ordinary, (), confirmed, ready))
+    marked = [file for file in findings if file.parts[0] == "strangers"]
+    return enrol_household(folders, findings, LEARNED_THRESHOLDS, marked)
 
 
 def remarks(verdicts):

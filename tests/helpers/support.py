@@ -47,13 +47,12 @@ def events_of(result):
     return [json.loads(line) for line in succeeded(result).stdout.splitlines()]
 
 
-def whole_story(events):
+def story(events):
+    """Every event's type and person."""
     return [(event["event_type"], event["person"]) for event in events]
 
 
-def story(events):
-    """Who came and went. The sample man barely turns his head, so `authenticated` has tests of its own."""
-    return [each for each in whole_story(events) if each[0] != "authenticated"]
+whole_story = story
 
 
 def assert_refused(result, *causes):

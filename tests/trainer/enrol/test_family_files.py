@@ -23,7 +23,7 @@ from doorface_trainer.enrol.likeness import strong_likeness
 from doorface_trainer.enrol.people import find_people
 from doorface_trainer.enrol.reading import check_videos
 from doorface_trainer.photo import read_photo
-from enrolling import ANN, album, enrolled, remarks, save, score
+from enrolling import ANN, album, enrolled, portrait, remarks, save, score, together
 from support import ffmpeg, program
 
 SAME_PICTURE = 0.93
@@ -183,3 +183,33 @@ def test_a_video_that_does_not_state_its_length_is_stopped_at_the_limit(learned,
     check_videos([tmp_path / "raw.h264"])
     with pytest.raises(DoorfaceError, match="longer than the limit"):
         extract(tmp_path / "raw.h264", learned)
+
+
+def test_a_washed_out_photo_is_left_out_and_a_merely_bright_one_is_not(learned, tmp_path):
+    face = together(portrait(ANN))
+    for name, middle in {"bright.png": 205, "night.png": 270}.items():
+        save(tmp_path / "ann" / name, (face * (middle / np.median(face[80:150, 60:120]))).clip(0, 255).astype(np.uint8))
+    (ann,) = enrolled(tmp_path, learned).enrolments
+    assert remarks(ann.verdicts) == {"night.png": "the face is washed out by too bright a light"}
+
+
+@pytest.mark.parametrize("phase", [0, 1])
+def test_a_strobing_light_does_not_hide_the_face(learned, carphone, tmp_path, phase):
+    frames = [frame if index % 2 == phase else frame // 30 for index, frame in enumerate(carphone[:24])]
+    found = extract(samples.write_video(tmp_path / "strobe.mp4", frames, fps=20), learned)
+    assert sum(len(face.views) for face in found.appearances) >= 9
+
+
+def test_a_video_trimmed_between_key_frames_enrols(learned, carphone, tmp_path):
+    ffmpeg("-i", samples.write_video(tmp_path / "whole.mp4", carphone[:90]), "-g", 90, tmp_path / "one-key.mp4")
+    ffmpeg("-ss", 2, "-i", tmp_path / "one-key.mp4", "-c", "copy", tmp_path / "trimmed.mp4")
+    (face,) = extract(tmp_path / "trimmed.mp4", learned).appearances
+    assert 9 <= len(face.views) <= 11
+
+
+def test_a_face_between_the_key_frames_of_a_long_video_is_found(learned, carphone, tmp_path, monkeypatch):
+    monkeypatch.setattr(extraction, "MAX_VIEWS_PER_VIDEO", 8)
+    wall = [np.full_like(carphone[0], 90)]
+    samples.write_video(tmp_path / "plain.mp4", wall * 60 + carphone[:40] + wall * 20)
+    ffmpeg("-i", tmp_path / "plain.mp4", "-g", 200, "-sc_threshold", 0, tmp_path / "one-key.mp4")
+    assert extract(tmp_path / "one-key.mp4", learned).appearances

@@ -18,7 +18,7 @@ from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.people import PersonFolder
 from doorface_trainer.enrol.selection import select
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, choose_subject
-from enrolling import ANN, BOB, CAL, EVE, album, enrolled, portrait, remarks, save, score, together
+from enrolling import ANN, BOB, CAL, EVE, album, enrolled, household, portrait, remarks, save, score, together
 from measure.study import images_of
 from support import appearance, directions, near, shared
 
@@ -159,3 +159,32 @@ def test_two_misfiled_photos_do_not_outvote_a_video():
     photos = [appearance([each], f"{index}.jpg") for index, each in enumerate(near(other, 2))]
     with pytest.raises(AmbiguousSubjectError):
         choose_subject([appearance(near(own, 30)), *photos], LEARNED_THRESHOLDS)
+
+
+def test_one_person_and_her_mirror_image_are_one_person(learned, tmp_path):
+    for shot in range(2):
+        save(tmp_path / "ann" / f"{shot}.png", together(portrait(ANN, shot), portrait(ANN, shot)[:, ::-1]))
+    (ann,) = enrolled(tmp_path, learned).enrolments
+    assert [verdict.views for verdict in ann.verdicts] == [2, 2]
+
+
+def test_a_collage_enrols_unless_another_folder_has_a_look_alike():
+    own, *days = directions(5)
+    collage = {"people/ann/collage.jpg": [unit(own + 0.65 * day) for day in days[:2]]}
+    assert len(household(collage).enrolments[0].selection.subject) == 1
+    twins = household(collage | {"people/bea/both.jpg": [unit(own + 0.65 * day) for day in days[2:]]})
+    assert ["two similar faces" in problem for problem in twins.problems] == [True, True]
+
+
+def test_three_photos_from_different_years_enrol_and_two_or_a_pair_of_pairs_do_not():
+    own, *years = np.eye(128)[:5]
+    photos = [unit(own + 1.2 * year) for year in years]
+
+    def folder(*faces):
+        return household({f"people/ann/{index}.jpg": [face] for index, face in enumerate(faces)}).enrolments[0]
+
+    assert len(folder(*photos[:3]).selection.subject) == 3
+    assert len(folder(*photos[:2], years[3]).selection.subject) == 2
+    assert folder(*photos[:2]).problem
+    assert folder(*photos[:2], *photos[:2]).problem
+    assert folder(*years[:3]).problem

@@ -157,3 +157,17 @@ def test_the_trade_off_the_delays_and_the_totals_by_hand():
     }
     totals = {measure.key: measure.rate.total for measure in summary.measures}
     assert (totals["strangers_named"], totals["strangers_unknown"]) == (2, 3)
+
+
+@pytest.mark.parametrize(("seen_s", "is_bystander"), [((1, 4), True), ((4.8, 8), False)])
+def test_an_unknown_beside_the_named_resident_is_a_bystanders_and_one_after_them_is_their_own(seen_s, is_bystander):
+    events = [(1, Event(EventType.RECOGNIZED, 1, IDA)), (seen_s[1], Event(EventType.UNKNOWN, 2))]
+    played = Played(events, {1: 0, 2: seen_s[0]}, last_seen_s={1: 5, 2: seen_s[1]})
+    visit = Result(Visit(Path("clip.mp4"), Kind.RESIDENT, IDA), played)
+    assert visit.raised_unknown is not is_bystander
+    assert (visit.miss(can_authenticate=False) is None) is is_bystander
+
+
+def test_a_renamed_resident_is_found_by_name(tmp_path):
+    save(tmp_path / "Ida" / "one.png", portrait(EVE))
+    assert find_visits(Sources([tmp_path]), [IDA]).visits[0].resident == IDA

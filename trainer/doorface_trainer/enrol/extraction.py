@@ -27,7 +27,7 @@ from doorface_trainer.photo import read_photo, to_jpeg
 
 MAX_VIDEO_MINUTES = 30
 # A long video is sampled more thinly.
-MAX_VIEWS_PER_VIDEO = 600
+MAX_VIEWS_PER_VIDEO = 400
 # In a large picture, a face smaller than this share of the short side is not the subject.
 MIN_FACE_SHARE = 0.03
 # Later views of a run are compared with this many of its first clear ones.

@@ -16,6 +16,7 @@ from doorface_trainer.enrol.subject import (
     AmbiguousSubjectError,
     Group,
     Selection,
+    choose_among_portraits,
     choose_subject,
     one_in_each_frame,
     share_votes,
@@ -72,11 +73,12 @@ def _choose(
         try:
             subject = choose_subject(selection.appearances, thresholds, is_someone_else, has_look_alike)
         except AmbiguousSubjectError as error:
-            selection.problem = (
-                f"cannot tell who {name} is: {folder.path} shows {error}; add pictures of {name} alone or,"
-                f" if both are {name}, move the less usual into the sub-folder '{CONFIRMED}'"
-            )
-            return
+            if not (subject := choose_among_portraits(selection.appearances, thresholds)):
+                selection.problem = (
+                    f"cannot tell who {name} is: {folder.path} shows {error}; add pictures of {name} alone or,"
+                    f" if both are {name}, move the less usual into the sub-folder '{CONFIRMED}'"
+                )
+                return
         if all(BACKGROUND_RATIO * each.prominence < findings[each.file].unusable_prominence for each in subject):
             selection.problem = (
                 f"no usable face of {name} in {folder.path}:"

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.findings import Appearance, Findings, frames_of
-from doorface_trainer.enrol.likeness import centre, strong_likeness, sure_likeness
+from doorface_trainer.enrol.likeness import centre, hint_likeness, strong_likeness, sure_likeness
 from doorface_trainer.enrol.people import PersonFolder, is_photo
 
 # The subject must fill this many times more of the folder than anyone else.
@@ -19,6 +20,7 @@ MIN_LEAD = 1.5
 MIN_LEAD_OVER_COMPANION = 3.0
 COMPANION_SHARE = 0.8
 VIDEO_VOTES = 2
+MIN_PORTRAITS = 3
 
 Group = list[Appearance]
 
@@ -83,6 +85,24 @@ def choose_subject(
         if not known and likeness >= strong_likeness(thresholds) and not has_look_alike(subject):
             return subject
         raise AmbiguousSubjectError(subject[0].file, rival[0].file, likeness >= thresholds.same_person_likeness)
+
+
+def choose_among_portraits(appearances: Sequence[Appearance], thresholds: Thresholds) -> Group:
+    """The faces that agree at a lower likeness, if the files are three or more photos of one face each.
+
+    Photos that were taken years apart can all fall short of each other. Three of them seldom show three people.
+    """
+    files = {each.file for each in appearances}
+    if len(files) == len(appearances) >= MIN_PORTRAITS and all(map(is_photo, files)):
+        with suppress(AmbiguousSubjectError):
+            if all(_is_alone(each, appearances, thresholds) for each in appearances):
+                return choose_subject(appearances, replace(thresholds, same_person_likeness=hint_likeness(thresholds)))
+    return []
+
+
+def _is_alone(face: Appearance, faces: Sequence[Appearance], thresholds: Thresholds) -> bool:
+    others = (each for each in faces if each is not face)
+    return all(each.features @ face.features < thresholds.same_person_likeness for each in others)
 
 
 def share_votes(appearances: Sequence[Appearance]) -> dict[Appearance, float]:

@@ -37,9 +37,9 @@ def open_or_borrow(settings: Settings) -> Camera:
 
 
 def differing_settings(settings: Settings, report: Report) -> list[str]:
-    """The camera's settings in which the running service differs."""
+    """The camera's settings in which the running service differs. The zone changes no picture."""
     own = public_settings(settings)
-    return [key for key in vars(settings.camera) if own[key] != report.settings[key]]
+    return [key for key in vars(settings.camera) if key != "zone" and own[key] != report.settings[key]]
 
 
 def _device(source: Source) -> tuple[Kind, str]:

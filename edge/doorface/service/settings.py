@@ -71,7 +71,13 @@ class Settings:
     @property
     def camera(self) -> CameraSettings:
         return CameraSettings(
-            self.resolution, self.max_fps, self.rotation_deg, self.noir, self.pixel_aspect, self.hardware_decoding
+            self.resolution,
+            self.max_fps,
+            self.rotation_deg,
+            self.noir,
+            self.pixel_aspect,
+            self.hardware_decoding,
+            self.zone,
         )
 
     @property

@@ -25,6 +25,8 @@ from doorface.vision.model.scene import Scene
 from doorface.vision.pipeline import Pipeline, TrackState
 
 WATCH_S = 2.0
+# A stream's frames count as fresh only once it has kept pace for a while.
+LONGEST_WATCH_S = 6.0
 # Enough to hold in memory, and to reach a verdict from.
 KEPT_INTERVAL_S = 0.1
 
@@ -59,12 +61,12 @@ def _watch(camera: Camera) -> tuple[list[Frame], float]:
     kept = [next_frame(camera)]
     count, span_s = 0, 0.0
     with suppress(EOFError):
-        while span_s < WATCH_S:
+        while span_s < (WATCH_S if kept[-1].is_fresh else LONGEST_WATCH_S):
             frame = next_frame(camera)
             count, span_s = count + 1, frame.time_s - kept[0].time_s
             if frame.time_s - kept[-1].time_s >= KEPT_INTERVAL_S:
                 kept.append(frame)
-    return kept, count / span_s if span_s else 0.0
+    return kept[-round(WATCH_S / KEPT_INTERVAL_S) :], count / span_s if span_s else 0.0
 
 
 def _look(frames: list[Frame], loaded: Loaded, settings: Settings) -> tuple[list[TrackState], Scene]:

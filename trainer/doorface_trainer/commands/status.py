@@ -1,19 +1,41 @@
 """`doorface-train status`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from doorface.bundle.archive import Archive
 from doorface.commands._group import PATH
-from doorface_trainer.commands._doors import hosts_option
-from doorface_trainer.sync.hosts import read_hosts
-from doorface_trainer.sync.status import show_status
+from doorface.errors import DoorfaceError
+from doorface_trainer.commands._doors import door_progress, hosts_option, show_table
+
+if TYPE_CHECKING:
+    from doorface_trainer.sync.status import DoorHealth
 
 
 @click.command()
 @hosts_option
 @click.option("--bundle", type=PATH, metavar="BUNDLE", help="What doors should run.  [default: the newest on a door]")
 def command(hosts: Path | None, bundle: Path | None) -> None:
-    """List every door's health, bundle and unconfirmed removals, from the broker."""
-    show_status(read_hosts(hosts, ()), Archive.open(bundle).manifest if bundle else None)
+    """List every door's health, bundle and unconfirmed removals, from the broker or else from the doors."""
+    from doorface.bundle.archive import Archive
+    from doorface_trainer.sync.hosts import read_hosts
+    from doorface_trainer.sync.status import door_health
+
+    with door_progress() as progress:
+        doors = door_health(read_hosts(hosts), Archive.open(bundle).manifest if bundle else None, progress)
+    alarming = [each.awaits_removal for each in doors]
+    show_table(("", "DOOR", "ONLINE", "CAMERA", "SOFTWARE", "BUNDLE", "BUILT", "NOTES"), [*map(_row, doors)], alarming)
+    if unwell := sum(each.needs_attention for each in doors):
+        detail = f", and {sum(alarming)} of them must confirm a removal: run `revoke` again" if any(alarming) else ""
+        raise DoorfaceError(f"{unwell} of {len(doors)} doors need attention{detail}")
+
+
+def _row(health: "DoorHealth") -> list[str]:
+    notice, status = health.notice, health.notice.status
+    online = notice.availability or "never seen"
+    if notice.offline_since:
+        online = f"offline since {notice.offline_since.astimezone():%Y-%m-%d %H:%M}"
+    facts = (status.software, status.bundle, status.bundle_created) if status else (None,) * 3
+    cells = [fact or "-" for fact in (notice.camera, *facts)]
+    return ["!" if health.awaits_removal else "", health.door.name, online, *cells, "; ".join(health.notes)]

@@ -1,31 +1,28 @@
 """The hosts file: a site's doors, how to reach each, and whom each gets."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+import msgspec
 
 from doorface.address import parse_broker
+from doorface.bundle.manifest import is_called
 from doorface.errors import DoorfaceError
-from doorface.files.text_files import read_toml
+from doorface.files.text_files import read_toml_as
+from doorface.names import parse_device_id
 from doorface.publish.login import Login
+from doorface.service.installed import InstalledDoor, installed_doors
+from doorface.vision.model.events import Person
 
 HOSTS_FILE = "doors.toml"
 DEFAULT_HOSTS = Path(HOSTS_FILE)
 DEFAULT_USERNAME = "technician"
 MAX_DOORS = 1000
-_DEVICE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 # ssh would take a leading dash for an option, and may hand the name to a ProxyCommand's shell.
 _HOST = re.compile(r"\w[\w.@:%/\[\]-]*")
-_FILE_KEYS = ("mqtt_password_file", "mqtt_ca_file", "ssh_config")
-_SITE_KEYS = {"mqtt": str, "mqtt_username": str, **dict.fromkeys(_FILE_KEYS, str), "doors": dict}
-_DOOR_KEYS = {"host": str, "people": list}
-_KINDS: dict[type, str] = {
-    str: "text in quotes",
-    list: 'a list, such as ["Anna", "Ben"]',
-    dict: "a table, such as [doors.porch]",
-}
 
 
 @dataclass(frozen=True)
@@ -33,99 +30,133 @@ class Door:
     name: str
     """Its device id, if it is in the hosts file; otherwise the host as typed."""
     host: str
+    """An ssh destination. For a door on this machine, only a description."""
     people: tuple[str, ...] | None = None
     """Names or ids. None is everyone."""
     is_listed: bool = True
     ssh_config: Path | None = None
+    local_config: Path | None = None
+    """The config of a door that the user runs on this machine."""
+    installed: InstalledDoor | None = None
+    """A door that the installer put on this machine."""
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.local_config or self.installed)
+
+    def is_for(self, person: Person) -> bool:
+        return self.people is None or any(is_called(person, word) for word in self.people)
 
 
 @dataclass(frozen=True)
 class Hosts:
     doors: Sequence[Door]
+    """Those that a command is to act on."""
+    listed: Sequence[Door] = ()
+    """All that the file lists."""
+    file: Path = DEFAULT_HOSTS
+    """It need not exist."""
     mqtt: str | None = field(default=None, repr=False)
     mqtt_username: str | None = None
     mqtt_password_file: Path | None = None
     mqtt_ca_file: Path | None = None
 
+    @property
+    def is_whole_site(self) -> bool:
+        return self.file.exists() and set(self.listed) <= set(self.doors) and bool(self.listed or not self.doors)
+
+    def beside(self, name: str) -> Path:
+        """A file that belongs with the hosts file. Several sites' hosts files may share a folder."""
+        return self.file.with_name(name if self.file.name == HOSTS_FILE else f"{self.file.stem}.{name}")
+
     def login(self) -> Login:
         """Made only when needed, so that a missing password file holds up nothing that ssh can do."""
         if not self.mqtt:
-            raise DoorfaceError("no broker is set; add `mqtt` to the hosts file")
+            raise DoorfaceError("no broker is set in the hosts file")
         address = parse_broker(self.mqtt.strip())
         return Login.of(address, self.mqtt_username, self.mqtt_password_file, self.mqtt_ca_file, DEFAULT_USERNAME)
 
 
-def read_hosts(hosts: Path | None, chosen: Sequence[str], may_be_empty: bool = False) -> Hosts:
+class _DoorTable(msgspec.Struct, forbid_unknown_fields=True):
+    host: str | None = None
+    people: Annotated[tuple[str, ...], msgspec.Meta(description='a list, such as ["Anna", "Ben"]')] | None = None
+    local: bool = False
+    config: str | None = None
+
+
+class _HostsFile(msgspec.Struct, forbid_unknown_fields=True):
+    mqtt: str | None = None
+    mqtt_username: str | None = None
+    mqtt_password_file: str | None = None
+    mqtt_ca_file: str | None = None
+    ssh_config: str | None = None
+    doors: dict[str, Annotated[_DoorTable, msgspec.Meta(description="a table, such as [doors.porch]")]] = {}
+
+
+def read_hosts(file: Path | None, chosen: Sequence[str] = (), may_be_empty: bool = False) -> Hosts:
     """`chosen` are doors of the file, by id or host, or any other ssh destinations. With none, it is every door."""
-    path = hosts or DEFAULT_HOSTS
-    if may_be_empty and not path.exists():
-        return Hosts([])
-    if not hosts and not path.exists():
-        if not chosen:
-            raise DoorfaceError(f"there is no {DEFAULT_HOSTS} here; give the hosts file with --hosts FILE")
-        return Hosts([_unlisted(host, None) for host in dict.fromkeys(chosen)])
-    settings = _checked(read_toml(path, "the hosts file"), _SITE_KEYS, f"the hosts file {path}")
-    files = {key: path.parent / Path(settings[key]).expanduser() for key in _FILE_KEYS if key in settings}
-    doors = _doors(settings.get("doors", {}), path, files.get("ssh_config"))
-    if chosen:
-        # However a listed door is spelt, its list of people must still apply.
-        known = {_machine(door.host): door for door in doors} | {door.host: door for door in doors}
-        known |= {door.name: door for door in doors}
-        found = (
-            known.get(word) or known.get(_machine(word)) or _unlisted(word, files.get("ssh_config")) for word in chosen
-        )
-        doors = list(dict.fromkeys(found))
+    path = file or DEFAULT_HOSTS
+    is_absent = (may_be_empty or not file) and not path.exists()
+    if is_absent and not chosen and not may_be_empty:
+        raise DoorfaceError(f"there is no {HOSTS_FILE} here; give the hosts file with --hosts FILE")
+    content = _HostsFile() if is_absent else read_toml_as(path, "the hosts file", _HostsFile)
+    ssh_config = _place(content.ssh_config, path)
+    listed = _doors(content, path, ssh_config)
+    doors = list(dict.fromkeys(_choose(word, listed, ssh_config) for word in chosen)) or listed
     if not doors and not may_be_empty:
         raise DoorfaceError(f"the hosts file {path} lists no doors; add a table such as [doors.porch] for each")
-    return Hosts(
-        doors,
-        settings.get("mqtt"),
-        settings.get("mqtt_username"),
-        files.get("mqtt_password_file"),
-        files.get("mqtt_ca_file"),
-    )
+    files = (_place(content.mqtt_password_file, path), _place(content.mqtt_ca_file, path))
+    return Hosts(doors, listed, path, content.mqtt, content.mqtt_username, *files)
 
 
-def _doors(tables: Mapping[str, Any], path: Path, ssh_config: Path | None) -> list[Door]:
-    if len(tables) > MAX_DOORS:
-        raise DoorfaceError(f"the hosts file {path} lists more than the limit of {MAX_DOORS} doors")
-    doors: dict[str, Door] = {}
-    for name, table in tables.items():
-        where = f"the door {name!r} in {path}"
-        if not _DEVICE_ID.fullmatch(name):
-            raise DoorfaceError(f"{where} must be named by its device id: ASCII letters, digits, '_' or '-'")
-        if not isinstance(table, dict):
-            raise DoorfaceError(f"{where} must be a table: [doors.{name}], with its host on the next line")
-        people = _checked(table, _DOOR_KEYS, where).get("people")
-        if not all(isinstance(word, str) for word in people or ()):
-            raise DoorfaceError(f"in {where}, each of the people must be a name in quotes")
-        host = _valid_host(table.get("host", name).strip())
-        if host in doors:
-            raise DoorfaceError(f"{where} has the same host as the door {doors[host].name!r}")
-        doors[host] = Door(name, host, None if people is None else tuple(people), True, ssh_config)
-    return list(doors.values())
-
-
-def _checked(table: dict[str, Any], kinds: Mapping[str, type], where: str) -> dict[str, Any]:
-    for key, value in table.items():
-        if key not in kinds:
-            raise DoorfaceError(f"{where} has an unknown key {key!r}; the keys are {', '.join(kinds)}")
-        if not isinstance(value, kinds[key]):
-            raise DoorfaceError(f"in {where}, {key} must be {_KINDS[kinds[key]]}")
-    return table
-
-
-def _unlisted(host: str, ssh_config: Path | None) -> Door:
-    return Door(host, _valid_host(host), None, False, ssh_config)
-
-
-def _machine(host: str) -> str:
-    return host.rpartition("@")[2].lower()
-
-
-def _valid_host(host: str) -> str:
+def valid_host(host: str) -> str:
     if not _HOST.fullmatch(host):
         raise DoorfaceError(
             f"{host!r} is not a host; write [USER@]HOST, ssh://USER@HOST:PORT, or a name from ssh's config"
         )
     return host
+
+
+def _doors(content: _HostsFile, path: Path, ssh_config: Path | None) -> list[Door]:
+    if len(content.doors) > MAX_DOORS:
+        raise DoorfaceError(f"the hosts file {path} lists more than the limit of {MAX_DOORS} doors")
+    by_host: dict[str, Door] = {}
+    for name, table in content.doors.items():
+        try:
+            door = _door(parse_device_id(name), table, path, ssh_config)
+            if (first := by_host.setdefault(door.host, door)) is not door:
+                raise DoorfaceError(f"it has the same host as the door {first.name!r}")
+        except DoorfaceError as error:
+            raise DoorfaceError(f"in the hosts file {path}, the door {name!r}: {error}") from None
+    return list(by_host.values())
+
+
+def _door(name: str, table: _DoorTable, path: Path, ssh_config: Path | None) -> Door:
+    if not table.local and table.config is None:
+        return Door(name, valid_host((name if table.host is None else table.host).strip()), table.people, True, ssh_config)
+    if table.host is not None:
+        raise DoorfaceError("a door with `local` or `config` is on this machine, and has no `host`")
+    if config := _place(table.config, path):
+        return Door(name, f"this machine ({config})", table.people, local_config=config.absolute())
+    installed = InstalledDoor(name) if InstalledDoor(name) in installed_doors() else InstalledDoor()
+    return Door(name, f"this machine ({installed.service})", table.people, installed=installed)
+
+
+def _choose(word: str, listed: Sequence[Door], ssh_config: Path | None) -> Door:
+    """However a listed door is spelt, its list of people must still apply."""
+    named = [door for door in listed if door.name == word] or [door for door in listed if door.host == word]
+    found = named or [door for door in listed if _is_same_login(door.host, word)]
+    if len(found) > 1:
+        raise DoorfaceError(f"{word} has several doors; name one of {', '.join(door.name for door in found)}")
+    return found[0] if found else Door(word, valid_host(word), None, False, ssh_config)
+
+
+def _is_same_login(host: str, other: str) -> bool:
+    """Each door of a machine has a user of its own. Any other user reaches the first door."""
+    (user, _, machine), (other_user, _, other_machine) = host.rpartition("@"), other.rpartition("@")
+    is_same_door = not other_user or InstalledDoor.of_service(user) == InstalledDoor.of_service(other_user)
+    return machine.lower() == other_machine.lower() and is_same_door
+
+
+def _place(text: str | None, hosts_file: Path) -> Path | None:
+    return None if text is None else hosts_file.parent / Path(text).expanduser()

@@ -1,152 +1,158 @@
-"""Rolls a bundle out: survey the doors, show the plan, try a canary, and send each door what it lacks."""
+"""Carries a plan out: tries a canary, and sends each door what it lacks. Also takes a bundle back."""
 
-import logging
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
 
-import click
+import msgspec
 
-from doorface.bundle.archive import Archive
-from doorface.bundle.manifest import Manifest, is_called
-from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
-from doorface.store.state import State, changes
-from doorface_trainer.sync.broker import Broker, Notice
+from doorface.store.state import State
+from doorface.vision.model.events import Person
+from doorface_trainer.sync.broker import Notice
 from doorface_trainer.sync.hosts import Door, Hosts
-from doorface_trainer.sync.remote import at_each, order, survey
-from doorface_trainer.sync.report import conclude, print_table
+from doorface_trainer.sync.outcomes import DoorResult, outcomes
+from doorface_trainer.sync.plan import Plan
+from doorface_trainer.sync.remote import Progress, ask, at_each, order, quiet
+from doorface_trainer.sync.removal import leave_suspensions, reinstate_at, revoke_at
+from doorface_trainer.sync.revocations import Entry, Standing, changing_revocations, read_revocations
+from doorface_trainer.sync.status import watching
 
 TAKE_UP_TIMEOUT_S = 60.0
-WATCH_INTERVAL_S = 0.1
-
-log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Plan:
-    before: State
-    manifest: Manifest
-    """With the people whom this door gets."""
-    lacking: list[str]
+def roll_out(plan: Plan, canary_s: float | None = None, progress: Progress = quiet) -> list[DoorResult]:
+    """The caller has the user's consent, if the plan needs it. `canary_s` is how long the first door must stay healthy.
 
-    @property
-    def is_done(self) -> bool:
-        return self.manifest == self.before.current and not self.lacking
-
-    @property
-    def adds_someone(self) -> bool:
-        return bool({each.id for each in self.manifest.people} - {each.id for each in self.before.residents})
-
-
-@dataclass(frozen=True)
-class Rollout:
-    archive: Archive
-    site: Hosts
-    force: bool = False
-    canary_s: float | None = None
-    """How long the first door must stay healthy. None is no canary."""
-
-    def run(self, confirm: Callable[[], object] = lambda: None, dry_run: bool = False) -> None:
-        """`confirm` is called before anyone is added anywhere, and may raise."""
-        login = self.site.login() if self.canary_s else None
-        tested_profile(self.archive.unpack())
-        plans, failed = at_each(self.site.doors, self._plan, "Asking")
-        self._show(plans, failed)
-        if dry_run:
-            if failed:
-                raise DoorfaceError(f"{len(failed)} of {len(self.site.doors)} doors would fail")
-            return
-        if any(plan.adds_someone for plan in plans.values()):
-            confirm()
-        done = {door: f"already had {plan.manifest.id}" for door, plan in plans.items() if plan.is_done}
-        waiting = [door for door in plans if door not in done]
-        click.echo()
-        if waiting and self.canary_s and login:
-            with Broker(login) as board:
-                canary = _choose_canary(board, waiting)
+    If the canary fails, it is rolled back and the other doors are not tried.
+    """
+    rollout, failed = _Rollout(plan), dict(plan.failed)
+    done = {door: f"already had {each.manifest.id}" for door, each in plan.doors.items() if each.is_done}
+    waiting = [door for door in plan.doors if door not in done]
+    try:
+        if waiting and canary_s:
+            with watching(plan.hosts) as notice_of:
+                canary = _choose_canary(notice_of, waiting)
                 try:
-                    done[canary] = self._try_canary(board, canary, plans[canary], self.canary_s)
+                    done[canary] = rollout.try_canary(canary, lambda: notice_of(canary), canary_s, progress)
                 except DoorfaceError as error:
-                    conclude(self.site.doors, done, failed | {canary: str(error)}, "the canary stopped the rollout")
+                    return outcomes(plan.hosts.doors, done, failed | {canary: str(error)})
             waiting.remove(canary)
-        sent, unsent = at_each(waiting, lambda door: self._send(door, plans[door]), "Installing")
-        conclude(self.site.doors, done | sent, failed | unsent, "mend them and run the same command again")
+        sent, unsent = at_each(waiting, rollout.send, "Installing", progress)
+    finally:
+        rollout.record()
+    return outcomes(plan.hosts.doors, done | sent, failed | unsent)
 
-    def _plan(self, door: Door) -> Plan:
-        found, offered = survey(door), self.archive.manifest
-        manifest = found.state.admit(offered, _people_for(door, offered, found.state), self.force)
-        return Plan(found.state, manifest, [name for name, key in manifest.files.items() if key not in found.intact])
 
-    def _show(self, plans: Mapping[Door, Plan], failed: Mapping[Door, str]) -> None:
-        def row(door: Door) -> tuple[str, str, str]:
-            if door in failed:
-                return door.name, "-", f"cannot update: {failed[door]}"
-            plan = plans[door]
-            summary = changes(plan.before, self.archive.manifest, plan.manifest)
-            now = plan.before.current.id if plan.before.current else "none"
-            return door.name, now, f"up to date; {summary}" if plan.is_done else summary
+def roll_back(bundle_id: str, hosts: Hosts, progress: Progress = quiet) -> list[DoorResult]:
+    """Only the doors that run that bundle move."""
+    return outcomes(hosts.doors, *at_each(hosts.doors, lambda door: _roll_back(door, bundle_id), "Returning", progress))
 
-        header = ("DOOR", "HAS", f"PLAN FOR {self.archive.manifest.id}")
-        print_table(header, [row(door) for door in self.site.doors], [door in failed for door in self.site.doors])
 
-    def _send(self, door: Door, plan: Plan) -> str:
-        update = self.archive.update(plan.lacking)
-        request = {"verb": "install", "people": [listed.id for listed in plan.manifest.people], "force": self.force}
-        return f"{order(door, request, update)} (sent {len(update) / 1000:,.1f} kB)"
+def repair(hosts: Hosts, progress: Progress = quiet) -> list[DoorResult]:
+    """Has each door restore a damaged state file from its spare copy."""
+    return outcomes(hosts.doors, *at_each(hosts.doors, lambda door: order(door, {"verb": "repair"}), "Repairing", progress))
 
-    def _try_canary(self, board: Broker, door: Door, plan: Plan, watch_s: float) -> str:
-        log.info("Trying %s first, and watching it for %g s", door.name, watch_s)
-        before = board.notice(door.name)
-        done = self._send(door, plan)
+
+class _Rollout:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._states = plan, dict(plan.states)
+        self._obeyed: list[tuple[str, str, Standing]] = []
+
+    def send(self, door: Door) -> str:
+        wanted = self._plan.doors[door]
+        self._check_still_wanted(door)
+        self._reinstate(door)
+        # One by one, and first: they must hold even if the bundle finds no room.
+        for key, revocation in wanted.revocations.items():
+            if wanted.found.is_outdated or any(listed.id == key for listed in wanted.found.state.residents):
+                revoke_at(door, Person(revocation.name, key), Entry(revocation.name, hashes=revocation.hashes))
+                self._obeyed.append((key, door.name, Standing.REVOKING))
+        update = self._plan.archive.update(wanted.lacking)
+        request = {
+            "verb": "install",
+            "people": [listed.id for listed in wanted.manifest.people],
+            "force": self._plan.force,
+            "revoked": msgspec.to_builtins(wanted.revocations),
+            "look_alikes": wanted.look_alikes,
+        }
+        reply, _ = ask(door, request, update)
+        if "state" in reply:
+            self._states[door] = State.from_json(reply["state"])
+        return f"{reply['done']} (sent {len(update) / 1000:,.1f} kB)"
+
+    def try_canary(self, door: Door, look: Callable[[], Notice], watch_s: float, progress: Progress) -> str:
+        bundle_id, before = self._plan.archive.manifest.id, look()
+        done = self.send(door)
         try:
-            _watch(lambda: board.notice(door.name), before, plan.manifest.id, watch_s)
-        except DoorfaceError as illness:
+            _watch(look, before, bundle_id, watch_s, lambda s: progress(f"Watching {door.name}", s, round(watch_s)))
+        except DoorfaceError as problem:
             try:
-                remedy = order(door, {"verb": "rollback", "bundle": plan.manifest.id})
+                remedy = _roll_back(door, bundle_id)
             except DoorfaceError as error:
                 remedy = f"not rolled back: {error}"
-            raise DoorfaceError(f"turned unhealthy: {illness}; {remedy}") from illness
+            raise DoorfaceError(f"turned unhealthy: {problem}; {remedy}") from problem
         return f"{done}; canary, healthy for {watch_s:g} s"
 
-
-def _people_for(door: Door, offered: Manifest, state: State) -> set[str] | None:
-    if door.people is None:
-        return None
-    revoked = [person for person in state.people if person.id in state.revoked]
-    known = [listed.person for listed in offered.people] + revoked
-    if strays := [word for word in door.people if not any(is_called(person, word) for person in known)]:
-        raise DoorfaceError(f"the hosts file gives it {strays[0]!r}, who is not in the bundle")
-    return {person.id for person in known if any(is_called(person, word) for word in door.people)}
-
-
-def _choose_canary(board: Broker, doors: list[Door]) -> Door:
-    """Only a healthy door can show that a bundle does harm. One that merely lacks a bundle counts as healthy."""
-    notices = {door: board.notice(door.name) for door in doors}
-    ready = [
-        door for door, each in notices.items() if each.availability == "online" and each.status.get("camera") == "ok"
-    ]
-    if not ready:
-        raise DoorfaceError(
-            f"no door is fit to be the canary ({doors[0].name}: {notices[doors[0]].illness}); nothing was sent"
-        )
-    return ready[0]
-
-
-def _watch(look: Callable[[], Notice], before: Notice, bundle_id: str, watch_s: float) -> None:
-    """Raises unless the door takes the bundle up, and then stays healthy."""
-    deadline_s = time.monotonic() + TAKE_UP_TIMEOUT_S
-    is_taken_up = False
-    while True:
-        notice = look()
-        if not is_taken_up and notice.status.get("bundle") == bundle_id:
-            is_taken_up, deadline_s = True, time.monotonic() + watch_s
-        if notice.illness and (is_taken_up or notice.illness != before.illness):
-            raise DoorfaceError(notice.illness)
-        if is_taken_up and notice.status.get("frame_errors") not in (0, before.status.get("frame_errors")):
-            raise DoorfaceError("its frames raise errors")
-        if time.monotonic() >= deadline_s:
-            if is_taken_up:
+    def record(self) -> None:
+        """Keeps the doors' revocations here too. A folder that cannot be written must not fail a push."""
+        hosts = self._plan.hosts
+        with suppress(OSError, DoorfaceError):
+            if not read_revocations(hosts).people and not any(state.revoked for state in self._states.values()):
                 return
-            raise DoorfaceError(f"it did not take the bundle up in {TAKE_UP_TIMEOUT_S:g} s")
-        time.sleep(WATCH_INTERVAL_S)
+            with changing_revocations(hosts) as record:
+                for door, state in self._states.items():
+                    record.learn(door.name, state)
+                for obeyed in self._obeyed:
+                    record.confirm(*obeyed)
+
+    def _check_still_wanted(self, door: Door) -> None:
+        """A plan may have waited for consent, or for a canary."""
+        wanted, entries = self._plan.doors[door], read_revocations(self._plan.hosts).people
+        for person in (*wanted.manifest.people, *wanted.reinstatements):
+            if person.id in entries and entries[person.id].is_ordered_at(door.name):
+                raise DoorfaceError(f"{person.name} has been revoked since the plan was made")
+
+    def _reinstate(self, door: Door) -> None:
+        hosts, people = self._plan.hosts, self._plan.doors[door].reinstatements
+        if people and hosts.mqtt:
+            leave_suspensions(hosts, [(door, person) for person in people], "")
+        for person in people:
+            reinstate_at(door, person)
+            self._obeyed.append((person.id, door.name, Standing.REINSTATING))
+
+
+def _roll_back(door: Door, bundle_id: str) -> str:
+    return order(door, {"verb": "rollback", "bundle": bundle_id})
+
+
+def _choose_canary(notice_of: Callable[[Door], Notice], doors: list[Door]) -> Door:
+    """Only a healthy door can show that a bundle does harm. One that merely lacks a bundle counts as healthy."""
+    if canary := next((door for door in doors if notice_of(door).camera == "ok"), None):
+        return canary
+    problem = notice_of(doors[0]).problem
+    raise DoorfaceError(f"no door is fit to be the canary ({doors[0].name}: {problem}); nothing was sent")
+
+
+def _watch(
+    look: Callable[[], Notice], before: Notice, bundle_id: str, watch_s: float, tell: Callable[[int], None]
+) -> None:
+    """Raises unless the door takes the bundle up, and then stays healthy. `tell` is given the healthy seconds."""
+    started_s, taken_up_s = time.monotonic(), None
+    harmless_errors = (0, before.status.frame_errors if before.status else 0)
+    while True:
+        now_s, notice = time.monotonic(), look()
+        if taken_up_s is None and notice.status and notice.status.bundle == bundle_id:
+            taken_up_s = now_s
+        if notice.problem and (taken_up_s is not None or notice.problem != before.problem):
+            raise DoorfaceError(notice.problem)
+        if taken_up_s is None:
+            if now_s - started_s >= TAKE_UP_TIMEOUT_S:
+                raise DoorfaceError(f"it did not take the bundle up in {TAKE_UP_TIMEOUT_S:g} s")
+        elif notice.status and notice.status.frame_errors not in harmless_errors:
+            raise DoorfaceError("its frames raise errors")
+        elif now_s - taken_up_s >= watch_s:
+            return
+        tell(0 if taken_up_s is None else int(now_s - taken_up_s))
+        # Asking a door starts a process on it, so a slow answer earns it a rest.
+        time.sleep(min(2.0, 0.1 + 3 * (time.monotonic() - now_s)))

@@ -1,79 +1,145 @@
 """Revokes and reinstates a person at every door."""
 
-import logging
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
+from doorface.bundle.archive import Archive
 from doorface.bundle.manifest import PERSON_ID, is_called, names
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.names import name_key, normal_name, printable
 from doorface.publish.suspension import suspension_payload, suspension_topic
+from doorface.store.look_alikes import thresholds_for
+from doorface.store.state import State
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.people import person_id
 from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.hosts import Door, Hosts
-from doorface_trainer.sync.remote import at_each, order, survey
-from doorface_trainer.sync.report import conclude
-
-log = logging.getLogger(__name__)
-
-
-def revoke(word: str, site: Hosts) -> Person:
-    """The message is left for every door, and first: it outlasts a Ctrl-C, and is what `status` holds doors to."""
-    person, doubt = _identify(word, site)
-    try:
-        notices, trouble = _leave(site, person, suspension_payload()), None
-    except DoorfaceError as error:
-        notices, trouble = {}, str(error)
-    request = {"verb": "revoke", "name": person.name, "id": person.id}
-    done, failed = at_each(site.doors, lambda door: order(door, request), "Revoking")
-    failed = {door: f"{cause}; {_meanwhile(person, notices.get(door), trouble)}" for door, cause in failed.items()}
-    if doubt:
-        log.warning("%s", doubt)
-    conclude(site.doors, done, failed, f"run the same command again once they are back, to erase {names([person])}")
-    return person
+from doorface_trainer.sync.outcomes import DoorResult, outcomes
+from doorface_trainer.sync.remote import Progress, ask, at_each, order, quiet
+from doorface_trainer.sync.revocations import Entry, Standing, changing_revocations, read_revocations
+from doorface_trainer.sync.survey import survey
 
 
-def reinstate(word: str, site: Hosts) -> None:
-    person, _ = _identify(word, site)
-    if site.mqtt:
-        _leave(site, person, "")
-    request = {"verb": "reinstate", "name": person.name, "id": person.id}
-    done, failed = at_each(site.doors, lambda door: order(door, request), "Reinstating")
-    conclude(site.doors, done, failed, "run the same command again once they are back")
+@dataclass(frozen=True)
+class Removal:
+    person: Person
+    results: list[DoorResult]
+    unrecorded: str | None = None
+    """Why the workstation could not note the revocation for doors that are added later."""
 
 
-def _identify(word: str, site: Hosts) -> tuple[Person, str | None]:
-    """The person, and any doubt about them. A misspelt name must not pass for a removal."""
+def identify(word: str, hosts: Hosts, known: Sequence[Person] = (), progress: Progress = quiet) -> tuple[Person, bool]:
+    """The person of a name or id, and whether anyone knows them. A misspelt name must not pass for a removal."""
     if not word.strip() or len(word) > 255 or printable(word) != word:
         raise DoorfaceError(f"{word[:80]!r} is not a name or an id")
-    guess = Person(word, person_id(word))
+    if person := _called(word, known):
+        return person, True
+    guess = Person(normal_name(word), person_id(word))
     # The broker answers at once, where a dead door holds ssh up.
-    ids = _ids_on_broker(site)
+    ids = _ids_on_broker(hosts)
     if guess.id in ids or word in ids:
-        return guess if guess.id in ids else Person(word, word), None
-    surveys, silent = at_each(site.doors, survey, "Asking")
-    known = sorted({person for found in surveys.values() for person in found.state.people}, key=lambda each: each.name)
-    if matches := [person for person in known if is_called(person, word)]:
-        return min(matches, key=lambda person: person.name != word), None
-    alike = [person for person in known if person.name.casefold() == word.strip().casefold()]
+        return guess if guess.id in ids else Person(word, word), True
+    surveys, silent = at_each(hosts.doors, survey, "Asking", progress)
+    heard = {person for found in surveys.values() for person in found.state.people}
+    with suppress(DoorfaceError):
+        heard |= {Person(entry.name, key) for key, entry in read_revocations(hosts).people.items()}
+    everyone = sorted(heard, key=lambda each: each.name)
+    if person := _called(word, everyone):
+        return person, True
+    alike = [person for person in everyone if name_key(person.name) == name_key(word)]
     if alike or not silent:
-        raise DoorfaceError(f"no door knows anybody called {word!r}; they know {names(alike or known)}")
-    return guess, f"No door that answered knows anybody called {word!r}: check the spelling."
+        raise DoorfaceError(f"no door knows anybody called {word!r}; they know {names(alike or everyone)}")
+    return guess, False
 
 
-def _ids_on_broker(site: Hosts) -> set[str]:
-    with suppress(DoorfaceError), Broker(site.login()) as board:
-        notices = [board.notice(door.name) for door in site.doors]
-        keys = ("residents", "suspended", "revoked")
-        return {each for notice in notices for key in keys for each in notice.ids(key) if PERSON_ID.fullmatch(each)}
+def revoke(
+    person: Person, hosts: Hosts, bundle: Archive | None = None, is_expired_guest: bool = False, progress: Progress = quiet
+) -> Removal:
+    """The record and the broker's messages come first, since they outlast a Ctrl-C. Neither can stop the rest.
+
+    `bundle` still has the person, and tells who resembles them even if no door answers.
+    """
+    entry, unrecorded = Entry(person.name), None
+    if bundle:
+        _learn_from(bundle, person, entry)
+    try:
+        with changing_revocations(hosts) as record:
+            recorded = record.order_revocation(person, hosts)
+            recorded.learn(entry.hashes, entry.look_alikes)
+            recorded.is_expired_guest, entry = is_expired_guest, recorded
+    except (DoorfaceError, OSError) as error:
+        unrecorded = str(error)
+    try:
+        notices, trouble = leave_suspensions(hosts, [(door, person) for door in hosts.doors], suspension_payload()), None
+    except DoorfaceError as error:
+        notices, trouble = {}, str(error)
+    answers, failed = at_each(hosts.doors, lambda door: revoke_at(door, person, entry), "Revoking", progress)
+    if not unrecorded:
+        with changing_revocations(hosts) as record:
+            for door, (_, state) in answers.items():
+                record.confirm(person.id, door.name, Standing.REVOKING)
+                if state:
+                    record.learn(door.name, state)
+    done = {door: line for door, (line, _) in answers.items()}
+    failed = {door: f"{cause}; {_meanwhile(person, notices.get(door), trouble)}" for door, cause in failed.items()}
+    return Removal(person, outcomes(hosts.doors, done, failed), unrecorded)
+
+
+def revoke_at(door: Door, person: Person, entry: Entry) -> tuple[str, State | None]:
+    """The door's word on it, and its state afterwards, which version 0.1 does not send."""
+    known = {"hashes": entry.hashes, "look_alikes": {person.id: entry.look_alikes} if entry.look_alikes else {}}
+    reply, _ = ask(door, {"verb": "revoke", "name": person.name, "id": person.id, **known})
+    if "state" in reply:
+        return str(reply["done"]), State.from_json(reply["state"])
+    return f"{reply['done']}; upgrade doorface on it, or it may take them for a resident who looks alike", None
+
+
+def reinstate(person: Person, hosts: Hosts, progress: Progress = quiet) -> list[DoorResult]:
+    """A door that cannot be reached is told by the next push."""
+    if hosts.mqtt:
+        leave_suspensions(hosts, [(door, person) for door in hosts.doors], "")
+    with changing_revocations(hosts) as record:
+        record.order_reinstatement(person, hosts)
+    done, failed = at_each(hosts.doors, lambda door: reinstate_at(door, person), "Reinstating", progress)
+    with changing_revocations(hosts) as record:
+        for door in done:
+            record.confirm(person.id, door.name, Standing.REINSTATING)
+    return outcomes(hosts.doors, done, failed)
+
+
+def reinstate_at(door: Door, person: Person) -> str:
+    return order(door, {"verb": "reinstate", "name": person.name, "id": person.id})
+
+
+def leave_suspensions(hosts: Hosts, pairs: Iterable[tuple[Door, Person]], payload: str) -> Mapping[Door, Notice]:
+    """An empty payload clears them. Only a door in the hosts file has a known device id."""
+    listed = [(door, person) for door, person in pairs if door.is_listed]
+    with Broker(hosts.login()) as broker:
+        broker.leave((suspension_topic(door.name, person.id) for door, person in listed), payload)
+        return {door: broker.notice(door.name) for door, _ in listed}
+
+
+def _called(word: str, people: Sequence[Person]) -> Person | None:
+    matches = [person for person in people if is_called(person, word)]
+    return min(matches, key=lambda person: person.name != word, default=None)
+
+
+def _learn_from(archive: Archive, person: Person, entry: Entry) -> None:
+    with suppress(DoorfaceError):
+        bundle = archive.unpack()
+        absent = [each for each in bundle.residents if each.person.id == person.id]
+        others = [each for each in bundle.residents if each.person.id != person.id]
+        hashes = [listed.sha256 for listed in archive.manifest.people if listed.id == person.id]
+        entry.learn(hashes, thresholds_for(bundle.profile, absent, others).get(person.id, {}))
+
+
+def _ids_on_broker(hosts: Hosts) -> set[str]:
+    with suppress(DoorfaceError), Broker(hosts.login()) as broker:
+        statuses = [status for door in hosts.doors if (status := broker.notice(door.name).status)]
+        ids = {key for each in statuses for key in (*each.residents, *each.suspended, *each.revoked)}
+        return set(filter(PERSON_ID.fullmatch, ids))
     return set()
-
-
-def _leave(site: Hosts, person: Person, payload: str) -> dict[Door, Notice]:
-    listed = [door for door in site.doors if door.is_listed]
-    with Broker(site.login()) as board:
-        board.leave((suspension_topic(door.name, person.id) for door in listed), payload)
-        return {door: board.notice(door.name) for door in listed}
 
 
 def _meanwhile(person: Person, notice: Notice | None, trouble: str | None) -> str:

@@ -1,15 +1,55 @@
-"""Every door's health, from the broker's retained messages."""
+"""Every door's health: from the broker's retained messages or, where there is no broker, by asking the door."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from doorface.bundle.manifest import Manifest, parse_time
 from doorface.errors import DoorfaceError
+from doorface.publish.status import Status
 from doorface_trainer.sync.broker import Broker, Notice
+from doorface_trainer.sync.control import door_report
 from doorface_trainer.sync.hosts import Door, Hosts
-from doorface_trainer.sync.report import print_table
+from doorface_trainer.sync.remote import OutdatedDoor, Progress, Unreachable, at_each, quiet
+from doorface_trainer.sync.revocations import Revocations, Standing, read_revocations
+from doorface_trainer.sync.survey import survey
+
+
+@dataclass(frozen=True)
+class DoorHealth:
+    door: Door
+    notice: Notice
+    """`notice.camera` and `notice.offline_since` say what is known now; `notice.status` is the last that was heard."""
+    unconfirmed: frozenset[str] = frozenset()
+    """The ids of revoked people whom the door may still name."""
+    unerased: frozenset[str] = frozenset()
+    """The ids of revoked people whom the door no longer names, but still holds."""
+    still_suspended: frozenset[str] = frozenset()
+    """The ids of people whom the door does not name, though their revocation has been withdrawn."""
+    bundle_lag: str | None = None
+    """`behind ID` or `ahead of ID`."""
+    trouble: str | None = None
+    """Why the door could not be asked."""
+
+    @property
+    def awaits_removal(self) -> bool:
+        return bool(self.unconfirmed or self.unerased)
+
+    @property
+    def notes(self) -> list[str]:
+        groups = {
+            "REMOVAL NOT CONFIRMED": self.unconfirmed,
+            "SUSPENDED, NOT YET ERASED": self.unerased,
+            "suspended until `reinstate` or `revoke`": self.still_suspended,
+        }
+        people = [f"{label}: {', '.join(sorted(ids))}" for label, ids in groups.items() if ids]
+        problem = self.notice.status.bundle_problem if self.notice.status else None
+        return [*people, *filter(None, (self.bundle_lag, problem, self.trouble))]
+
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.notes or self.notice.problem)
 
 
 @dataclass(frozen=True, order=True)
@@ -18,47 +58,90 @@ class _Release:
     id: str
 
 
-def show_status(site: Hosts, wanted: Manifest | None) -> None:
+def door_health(hosts: Hosts, wanted: Manifest | None = None, progress: Progress = quiet) -> list[DoorHealth]:
     """A door is behind `wanted`, or else behind the newest bundle that a door of the same site runs."""
-    with Broker(site.login()) as board:
-        notices = {door: board.notice(door.name) for door in site.doors}
+    if hosts.mqtt:
+        with watching(hosts) as notice_of:
+            return assess(hosts, {door: notice_of(door) for door in hosts.doors}, wanted)
+    notices, failed = at_each(hosts.doors, _ask, "Asking", progress)
+    return assess(hosts, notices | dict.fromkeys(failed, Notice("offline")), wanted, failed)
+
+
+def assess(
+    hosts: Hosts, notices: Mapping[Door, Notice], wanted: Manifest | None, troubles: Mapping[Door, str] = {}
+) -> list[DoorHealth]:
+    """For a caller who keeps a `Broker` open, and so has the notices already."""
+    record = read_revocations(hosts)
     # Someone may be revoked at one door because its list of people changed. At a door for everyone, it is a removal.
-    removed = {key for door, each in notices.items() if door.people is None for key in each.ids("revoked")}
-    rows, alarming, unwell = [], [], 0
+    statuses = [notice.status for door, notice in notices.items() if door.people is None and notice.status]
+    removed = {key for status in statuses for key in status.revoked}
+    lags = _bundle_lags(notices, wanted)
+    return [
+        DoorHealth(door, notices[door], *_removals(door, notices[door], record, removed), lags.get(door), troubles.get(door))
+        for door in hosts.doors
+    ]
+
+
+@contextmanager
+def watching(hosts: Hosts) -> Iterator[Callable[[Door], Notice]]:
+    """Yields a function that gives a door's latest news."""
+    if not hosts.mqtt:
+        yield _ask
+        return
+    with Broker(hosts.login()) as broker:
+        yield lambda door: broker.notice(door.name)
+
+
+def _ask(door: Door) -> Notice:
+    """A door whose service is not running still says what it holds."""
+    try:
+        return Notice("online", door_report(door).status)
+    except OutdatedDoor:
+        raise OutdatedDoor("it reports only to a broker; add `mqtt` to the hosts file, or upgrade doorface on it") from None
+    except Unreachable:
+        raise
+    except DoorfaceError as error:
+        found, problem = survey(door), str(error)
+    current = found.state.current
+    status = Status(
+        software=found.software,
+        bundle=current.id if current else None,
+        bundle_created=current.created if current else None,
+        bundle_problem=problem,
+        site=current.site if current else None,
+        residents=tuple(listed.id for listed in found.state.residents),
+        suspended=found.state.suspended,
+        revoked=tuple(found.state.revoked),
+    )
+    return Notice("offline", status)
+
+
+def _removals(
+    door: Door, notice: Notice, record: Revocations, removed_elsewhere: set[str]
+) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    """The ids that are unconfirmed, unerased and still suspended."""
+    status = notice.status or Status()
+    residents, suspended = frozenset(status.residents), frozenset(status.suspended)
+    standings = {key: entry.doors.get(door.name) for key, entry in record.people.items()}
+    ordered = notice.removals | {key for key, entry in record.people.items() if entry.is_ordered_at(door.name)}
+    due = ordered | removed_elsewhere
+    unconfirmed = due & residents
+    if not notice.is_online:
+        # Its last status may be out of date either way: it may have been given someone, or have confirmed over ssh.
+        unconfirmed = (unconfirmed | ordered) - {key for key in standings if standings[key] is Standing.REVOKED}
+    return unconfirmed - suspended - set(status.revoked), suspended & due, suspended - due
+
+
+def _bundle_lags(notices: Mapping[Door, Notice], wanted: Manifest | None) -> dict[Door, str]:
+    running: dict[Door, tuple[str | None, _Release]] = {}
     for door, notice in notices.items():
-        removals = _unconfirmed(notice, removed)
-        notes = removals + _lag(notice, notices, wanted)
-        if problem := notice.status.get("bundle_problem"):
-            notes.append(str(problem))
-        facts = (str(notice.status.get(key) or "-") for key in ("camera", "software", "bundle", "bundle_created"))
-        rows.append(("!" if removals else "", door.name, notice.availability or "never seen", *facts, "; ".join(notes)))
-        alarming.append(bool(removals))
-        unwell += bool(notes or notice.illness)
-    print_table(("", "DOOR", "ONLINE", "CAMERA", "SOFTWARE", "BUNDLE", "BUILT", "NOTES"), rows, alarming)
-    if unwell:
-        detail = f", and {sum(alarming)} of them must confirm a removal: run `revoke` again" if any(alarming) else ""
-        raise DoorfaceError(f"{unwell} of {len(rows)} doors need attention{detail}")
-
-
-def _unconfirmed(notice: Notice, removed_elsewhere: set[str]) -> list[str]:
-    suspended = notice.ids("suspended")
-    due = notice.removals | (removed_elsewhere & notice.ids("residents"))
-    groups = {"REMOVAL NOT CONFIRMED": due - notice.ids("revoked") - suspended, "SUSPENDED, NOT YET ERASED": suspended}
-    return [f"{label}: {', '.join(sorted(ids))}" for label, ids in groups.items() if ids]
-
-
-def _lag(notice: Notice, notices: Mapping[Door, Notice], wanted: Manifest | None) -> list[str]:
-    own = _release(notice)
-    if not own:
-        return []
-    peers = (_release(other) for other in notices.values() if other.status.get("site") == notice.status.get("site"))
-    newest = _Release(wanted.time, wanted.id) if wanted else max(filter(None, peers))
-    if own.id == newest.id:
-        return []
-    return [f"{'ahead of' if own.time > newest.time else 'behind'} {newest.id}"]
-
-
-def _release(notice: Notice) -> _Release | None:
-    with suppress(KeyError, ValueError):
-        return _Release(parse_time(str(notice.status["bundle_created"])), str(notice.status["bundle"]))
-    return None
+        if (status := notice.status) and status.bundle and status.bundle_created:
+            with suppress(ValueError):
+                running[door] = status.site, _Release(parse_time(status.bundle_created), status.bundle)
+    newest = dict(sorted(running.values(), key=lambda each: each[1]))
+    lags = {}
+    for door, (site, own) in running.items():
+        goal = _Release(wanted.time, wanted.id) if wanted else newest[site]
+        if own.id != goal.id:
+            lags[door] = f"{'ahead of' if own.time > goal.time else 'behind'} {goal.id}"
+    return lags

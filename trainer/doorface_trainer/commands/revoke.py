@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from doorface.bundle.manifest import names
-from doorface_trainer.commands._doors import doors_argument, hosts_option
-from doorface_trainer.sync import removal
-from doorface_trainer.sync.hosts import read_hosts
+from doorface_trainer.commands._doors import conclude, door_progress, doors_argument, hosts_option
+from doorface_trainer.commands._site import people_beside, site_beside
 
 
 @click.command()
@@ -16,5 +14,18 @@ from doorface_trainer.sync.hosts import read_hosts
 @hosts_option
 def command(person: str, doors: tuple[str, ...], hosts: Path | None) -> None:
     """Erase PERSON from every door, and suspend them through the broker at any that cannot be reached."""
-    revoked = removal.revoke(person, read_hosts(hosts, doors))
-    click.echo(f"This workstation still has any folder, bundles and pulled pictures of {names([revoked])}.", err=True)
+    from doorface.bundle.manifest import names
+    from doorface_trainer.site.removing import last_bundle
+    from doorface_trainer.sync.hosts import read_hosts
+    from doorface_trainer.sync.removal import identify, revoke
+
+    chosen = read_hosts(hosts, doors)
+    with door_progress() as progress:
+        who, is_known = identify(person, chosen, people_beside(chosen), progress)
+        removal = revoke(who, chosen, last_bundle(site) if (site := site_beside(chosen)) else None, progress=progress)
+    if not is_known:
+        click.echo(f"No door that answered knows anybody called {person!r}: check the spelling.", err=True)
+    if removal.unrecorded:
+        click.echo(f"This workstation will not remember the revocation: {removal.unrecorded}", err=True)
+    conclude(removal.results, f"run the same command again once they are back, to erase {names([who])}")
+    click.echo(f"This workstation still has any folder, bundles and pulled pictures of {names([who])}.", err=True)

@@ -63,6 +63,10 @@ class Site:
         return self.folder / "site.doorface"
 
     @property
+    def draft_bundle(self) -> Path:
+        return self.records / self.bundle.name
+
+    @property
     def report(self) -> Path:
         return self.folder / "site.doorface.html"
 

@@ -63,7 +63,7 @@ class Hosts:
 
     @property
     def is_whole_site(self) -> bool:
-        return self.file.exists() and set(self.listed) <= set(self.doors) and bool(self.listed or not self.doors)
+        return set(self.listed) <= set(self.doors) and bool(self.listed or not self.doors)
 
     def beside(self, name: str) -> Path:
         """A file that belongs with the hosts file. Several sites' hosts files may share a folder."""

@@ -1,5 +1,6 @@
 """The workstation's own records: private, written whole, and locked against other commands and threads."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,8 @@ from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 
 LOCK_TIMEOUT_S = 120
+# Windows refuses these in a name, and takes what stands before a colon for a drive.
+NOT_PORTABLE = re.compile(r'[<>:"|?*]')
 
 Record = TypeVar("Record")
 

@@ -69,8 +69,11 @@ class Plan:
         return any(each.added or each.doubts for each in self.doors.values())
 
 
-def plan_push(archive: Archive, hosts: Hosts, force: bool = False, progress: Progress = quiet) -> Plan:
-    bundle, offered, record = archive.unpack(), archive.manifest, read_revocations(hosts)
+def plan_push(
+    archive: Archive, hosts: Hosts, force: bool = False, progress: Progress = quiet, record: Revocations | None = None
+) -> Plan:
+    """`record` stands in for the workstation's revocations, for a caller who is about to change them."""
+    bundle, offered, record = archive.unpack(), archive.manifest, record or read_revocations(hosts)
     tested_profile(bundle)
     surveys, failed = at_each(hosts.doors, survey, "Asking", progress)
     states, notices, warnings = {door: found.state for door, found in surveys.items()}, {}, []

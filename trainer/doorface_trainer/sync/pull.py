@@ -8,7 +8,7 @@ from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
 from doorface.store.sightings import Sighting
 from doorface_trainer.sync.hosts import Door
-from doorface_trainer.sync.local_files import make_private_folder, read_json, save, save_json
+from doorface_trainer.sync.local_files import NOT_PORTABLE, make_private_folder, read_json, save, save_json
 from doorface_trainer.sync.remote import ask
 from doorface_trainer.sync.survey import unzipped
 
@@ -18,8 +18,6 @@ UNGROUPED = "ungrouped"
 CLIPS = "clips"
 LEDGERS = ".fetched"
 _CLIP = re.compile(r"clips/([^./\\][^/\\]*)/([^./\\][^/\\]*)")
-# Windows refuses these in a name, and takes what stands before a colon for a drive.
-_NOT_PORTABLE = re.compile(r'[<>:"|?*]')
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def fetch(door: Door, output: Path, erase: bool) -> Fetched:
 
 def _place(name: str, label: str, output: Path) -> Path:
     """The door chose the name, so only the two known forms are given a place."""
-    if clip := _CLIP.fullmatch(_NOT_PORTABLE.sub("_", name)):
+    if clip := _CLIP.fullmatch(NOT_PORTABLE.sub("_", name)):
         return output / CLIPS / clip[1] / f"{label}@{clip[2]}"
     picture = name.removeprefix("sightings/")
     Sighting.of(picture)

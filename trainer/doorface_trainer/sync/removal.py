@@ -70,6 +70,15 @@ def revoke(
             recorded.is_expired_guest, entry = is_expired_guest, recorded
     except (DoorfaceError, OSError) as error:
         unrecorded = str(error)
+    return _tell_doors(person, entry, hosts, unrecorded, progress)
+
+
+def repeat_revocation(person: Person, hosts: Hosts, progress: Progress = quiet) -> Removal:
+    """Tells doors of a revocation that is already in the workstation's record."""
+    return _tell_doors(person, read_revocations(hosts).entry(person), hosts, None, progress)
+
+
+def _tell_doors(person: Person, entry: Entry, hosts: Hosts, unrecorded: str | None, progress: Progress) -> Removal:
     try:
         notices, trouble = leave_suspensions(hosts, [(door, person) for door in hosts.doors], suspension_payload()), None
     except DoorfaceError as error:

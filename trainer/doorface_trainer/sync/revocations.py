@@ -48,6 +48,10 @@ class Entry(msgspec.Struct, omit_defaults=True):
     def revocation(self) -> Revocation:
         return Revocation(self.name, self.hashes)
 
+    @property
+    def is_in_force(self) -> bool:
+        return self.everywhere or any(standing not in LIFTED for standing in self.doors.values())
+
     def is_ordered_at(self, door: str) -> bool:
         standing = self.doors.get(door)
         return standing in ORDERED or (self.everywhere and standing not in LIFTED)
@@ -81,7 +85,7 @@ class Revocations(msgspec.Struct):
 
     def confirm(self, person_id: str, door: str, order: Standing) -> None:
         """Notes that a door has obeyed, unless another order has been given meanwhile."""
-        if (entry := self.people.get(person_id)) and entry.doors.get(door) is order:
+        if (entry := self.people.get(person_id)) and entry.doors.get(door, entry.everywhere and Standing.REVOKING) is order:
             entry.doors[door] = Standing.REVOKED if order is Standing.REVOKING else Standing.REINSTATED
 
     def learn(self, door: str, state: State) -> None:

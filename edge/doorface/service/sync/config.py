@@ -7,6 +7,9 @@ from urllib.parse import urlsplit
 
 from doorface.bundle.manifest import sha256
 from doorface.files.text_files import read_toml
+from doorface.service.installed import InstalledDoor
+from doorface.service.picture_settings import PICTURE_KEYS
+from doorface.service.settings import Settings, public_settings
 from doorface.service.sync.protocol import encode
 from doorface.service.sync.this_door import Handler, Request, ThisDoor
 
@@ -22,9 +25,12 @@ def config(door: ThisDoor, _request: Request, _body: IO[bytes]) -> bytes:
         withheld["source"] = settings.source.name
     if settings.mqtt and urlsplit(values["mqtt"].strip()).password is not None:
         withheld["mqtt"] = f"{settings.mqtt.scheme}://{settings.mqtt}"
-    shown = {key: value for key, value in values.items() if key not in withheld}
+    in_force, defaults = public_settings(settings), public_settings(Settings())
+    shown = {key: value for key, value in values.items() if key not in withheld and key not in PICTURE_KEYS}
+    shown |= {key: in_force[key] for key in PICTURE_KEYS if in_force[key] != defaults[key]}
     device_id = settings.door if door.config else None
-    return encode({"values": shown, "withheld": withheld, "device_id": device_id, "machine": _machine()})
+    facts = {"device_id": device_id, "machine": _machine(), "service": InstalledDoor.of_folder(door.store.folder).service}
+    return encode({"values": shown, "in_force": in_force | {"device_id": device_id}, "withheld": withheld, **facts})
 
 
 def _machine() -> str | None:

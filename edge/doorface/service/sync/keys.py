@@ -24,6 +24,8 @@ class _Keys(msgspec.Struct):
     """Fingerprints."""
     own: str | None = None
     """The fingerprint of the key that the workstation logged in with, which must stay."""
+    is_local: bool = False
+    """The workstation is this machine, and needs no key."""
 
 
 def keys(door: ThisDoor, request: Request, _body: IO[bytes]) -> bytes:
@@ -47,7 +49,7 @@ def _changed(lines: list[str], order: _Keys) -> list[str]:
     if held.keys() & set(order.remove):
         if order.own in order.remove:
             raise DoorfaceError("that is the key you are logged in with; a colleague can remove it with theirs")
-        if order.own not in held:
+        if order.own not in held and not order.is_local:
             raise DoorfaceError("cannot tell that your own key stays on this door, so no key was removed")
     # A new line names the program that the door's other lines do.
     program = next((match[1] for line in lines if (match := _PROGRAM.match(line))), PROGRAM)

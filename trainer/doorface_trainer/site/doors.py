@@ -1,0 +1,80 @@
+"""Adds doors to the site's hosts file, changes whom they get, and takes them out."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from doorface.bundle.manifest import is_called
+from doorface.errors import DoorfaceError
+from doorface.vision.model.events import Person
+from doorface_trainer.site.confirmed import changing_confirmed
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.settings import path_in
+from doorface_trainer.site.toml_files import editing_toml, set_values
+from doorface_trainer.sync.hosts import Door, read_hosts
+
+_NEW_FILE = """\
+# The site's doors, and its broker if it has one. See docs/technician.md.
+# mqtt = "mqtts://hub.example"
+# mqtt_password_file = "broker-password"
+"""
+
+
+def find_door(site: Site, device_id: str) -> Door:
+    doors = {door.name: door for door in site.hosts().listed}
+    if device_id not in doors:
+        raise DoorfaceError(f"{site.hosts_file} has no door {device_id!r}; it has {', '.join(doors) or 'none'}")
+    return doors[device_id]
+
+
+def add_door(
+    site: Site, device_id: str, host: str | None = None, people: Sequence[str] | None = None, config: Path | None = None
+) -> Door:
+    """Lists a door, without contacting it. With no `host` it is on this machine: run with `config`, or installed."""
+    with editing_hosts(site) as document:
+        doors = document.setdefault("doors", tomlkit.table(is_super_table=True))
+        if device_id in doors:
+            raise DoorfaceError(f"the site already has a door called {device_id!r}")
+        place = {"host": host} if host is not None else {"config": path_in(site, config)} if config else {"local": True}
+        doors[device_id] = place | ({} if people is None else {"people": list(people)})
+    return find_door(site, device_id)
+
+
+def set_door_people(site: Site, device_id: str, people: Sequence[str] | None) -> None:
+    """Names or ids; None is everyone. Someone whom the door holds must also be revoked there."""
+    with editing_hosts(site) as document:
+        set_values(document["doors"][find_door(site, device_id).name], {"people": people and list(people)})
+
+
+def forget_door(site: Site, device_id: str) -> None:
+    """Takes a door out of the hosts file. It keeps what it holds, and hears of no later revocation."""
+    with editing_hosts(site) as document:
+        del document["doors"][find_door(site, device_id).name]
+    with changing_confirmed(site) as record:
+        record.pop(device_id, None)
+
+
+def relist(site: Site, person: Person, spelling: str | None) -> None:
+    """Respells a person in every door's list of people, or with None takes them off."""
+    if not site.hosts_file.exists():
+        return
+    with editing_hosts(site) as document:
+        for table in document.get("doors", {}).values():
+            listed = table.get("people", [])
+            for index in reversed(range(len(listed))):
+                if is_called(person, listed[index]) and spelling is None:
+                    del listed[index]
+                elif is_called(person, listed[index]):
+                    listed[index] = spelling
+
+
+@contextmanager
+def editing_hosts(site: Site) -> Iterator[Any]:
+    """Yields the hosts file as a tomlkit document. A change that would make it invalid is refused."""
+    with site.editing():
+        site.hosts()
+        with editing_toml(site.hosts_file, lambda draft: read_hosts(draft, may_be_empty=True), _NEW_FILE) as document:
+            yield document

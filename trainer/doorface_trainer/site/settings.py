@@ -1,0 +1,61 @@
+"""`site.toml`: the site's name, and how its bundle is built."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from doorface.files.text_files import read_toml_as
+from doorface.vision.profiles import PROFILES
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.toml_files import editing_toml, set_values
+from doorface_trainer.sync.local_files import make_private_folder
+
+DEFAULT_NAME = "home"
+DEFAULT_PROFILE = "learned"
+_NEW_FILE = "# This site's name, and the options that `doorface-train apply` builds with. See docs/site.md.\n"
+
+
+class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A name or profile that is not set is taken from the doors when the site is first applied."""
+
+    name: Annotated[str, msgspec.Meta(min_length=1, max_length=255, description="1 to 255 characters in quotes")] | None = None
+    profile: str | None = None
+    weights: str | None = None
+    models: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.profile is not None and self.profile not in PROFILES:
+            raise ValueError(f"profile must be one of {', '.join(PROFILES)}")
+
+
+def create_site(
+    folder: Path,
+    name: str | None = None,
+    profile: str | None = None,
+    weights: Path | None = None,
+    models: Path | None = None,
+) -> Site:
+    """Makes the folder a site, if it is none yet, and changes the settings that are given. Nothing in it is lost."""
+    site = Site(folder.absolute())
+    make_private_folder(site.people)
+    make_private_folder(site.strangers)
+    paths = {key: path_in(site, path) for key, path in (("weights", weights), ("models", models)) if path}
+    given = {key: value for key, value in (("name", name), ("profile", profile)) if value is not None}
+    with site.editing(), editing_toml(site.settings_file, _read, _NEW_FILE) as document:
+        set_values(document, given | paths)
+    return site
+
+
+def read_settings(site: Site) -> SiteSettings:
+    return _read(site.settings_file) if site.settings_file.exists() else SiteSettings()
+
+
+def path_in(site: Site, path: Path) -> str:
+    """A path as the site's files spell it: relative if it lies in the folder, so that a copy works elsewhere."""
+    path = path.absolute()
+    return (path.relative_to(site.folder) if path.is_relative_to(site.folder) else path).as_posix()
+
+
+def _read(path: Path) -> SiteSettings:
+    return read_toml_as(path, "the site's settings", SiteSettings)

@@ -1,6 +1,7 @@
 """A real sshd on loopback with its own keys, and a site of doors behind it."""
 
 import getpass
+import io
 import json
 import os
 import socket
@@ -12,6 +13,7 @@ from contextlib import contextmanager, suppress
 from click.testing import CliRunner
 
 from broker import PATIENCE_S, free_port
+from doorface.service.installed import key_line
 from doorface_trainer.cli import commands
 from stores import private_mounts
 from support import BIN, program
@@ -23,7 +25,7 @@ def sshd(folder):
     for name in ("host", "technician"):
         subprocess.run([program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
     key = (folder / "technician.pub").read_text()
-    (folder / "authorized_keys").write_text(f'restrict,command="{BIN / "doorface"} sync" {key}')
+    (folder / "authorized_keys").write_text(key_line(key, str(BIN / "doorface")))
     (folder / "known_hosts").write_text(f"door {(folder / 'host.pub').read_text()}")
     port = free_port()
     (folder / "sshd_config").write_text(
@@ -64,8 +66,11 @@ class Site:
         self.states[name] = state or self.folder / f"state-{name}"
         return self.states[name]
 
-    def train(self, *arguments):
-        """`doorface-train`, in this process, since its libraries take seconds to load."""
+    def train(self, *arguments, answer=None):
+        self.write()
+        return train(*arguments, "--hosts", self.folder / "doors.toml", answer=answer)
+
+    def write(self):
         own = "".join(
             f"Host {name}.test\n{self.ssh_options.get(name, '')}\nSetEnv DOORFACE_STATE_DIR={state}\n"
             for name, state in self.states.items()
@@ -80,10 +85,19 @@ class Site:
             lines += [f"[doors.{name}]", f"host = '{name}.test'"]
             lines += [f"people = {json.dumps(self.people[name])}"] if name in self.people else []
         (self.folder / "doors.toml").write_text("\n".join(lines))
-        words = [*map(str, arguments), "--hosts", str(self.folder / "doors.toml")]
-        result = CliRunner().invoke(commands, words, catch_exceptions=False)
-        print(result.output)
-        return subprocess.CompletedProcess(words, result.exit_code, result.stdout, result.stderr)
+
+
+def train(*arguments, answer=None):
+    """`doorface-train`, in this process, since its libraries take seconds to load. With `answer`, at a terminal."""
+    words, typed = [*map(str, arguments)], answer and Terminal(f"{answer}\n".encode())
+    result = CliRunner().invoke(commands, words, typed, catch_exceptions=False)
+    print(result.output)
+    return subprocess.CompletedProcess(words, result.exit_code, result.stdout, result.stderr)
+
+
+class Terminal(io.BytesIO):
+    def isatty(self):
+        return True
 
 
 def rows(result):

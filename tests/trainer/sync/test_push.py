@@ -5,22 +5,22 @@ import shutil
 import subprocess
 from datetime import datetime, timedelta, timezone
 
-import click
 import pytest
 
 from broker import free_port, login_of, logins, mosquitto
-from doorface.bundle.archive import Archive, read_bundle
+from doorface.bundle.archive import read_bundle
 from doorface.errors import DoorfaceError
 from doorface.files.zipped import zip_of
-from doorface.service.sync import serve
+from doorface.service.sync import fetch
 from doorface.service.sync.protocol import decode, encode
+from doorface.service.sync.serve import serve
+from doorface.service.sync.this_door import ThisDoor
 from doorface.store.sightings import Sightings
 from doorface.store.store import Store
 from doorface.vision.model.events import Event, EventType, Person
 from doorface_trainer import samples
 from doorface_trainer.sync import pull
-from doorface_trainer.sync.hosts import Door, read_hosts
-from doorface_trainer.sync.push import Rollout
+from doorface_trainer.sync.hosts import Door
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES, kept, make_bundle
 from sshd import Site, rows, sshd
 from stores import at_boot, contents, door
@@ -60,13 +60,7 @@ def test_each_door_gets_its_own_people_and_nothing_of_the_others(site):
 
 def test_nobody_is_added_before_the_technician_agrees(site):
     state = site.add("front")
-    site.train("push", KEPT, "--dry-run")
-
-    def decline():
-        raise click.Abort
-
-    with pytest.raises(click.Abort):
-        Rollout(Archive.open(KEPT), read_hosts(site.folder / "doors.toml", ())).run(decline)
+    assert "Add these people?" in site.train("push", KEPT, answer="n").stdout
     assert not state.exists()
 
 
@@ -198,13 +192,13 @@ def test_a_backlog_comes_in_batches_and_is_erased_only_once_it_is_safe(tmp_path,
         store.new_clip(ANNA, f"{number}.mp4").write_bytes(bytes([number]) * 100)
 
     def ask(_, request):
-        reply = io.BytesIO(serve.serve(store, io.BytesIO(encode(request))))
+        reply = io.BytesIO(serve(ThisDoor(store), io.BytesIO(encode(request))))
         waiting.append(len(contents(store.clips)))
         return decode(reply), reply.read()
 
-    monkeypatch.setattr(serve, "BATCH_BYTES", 150)
+    monkeypatch.setattr(fetch, "BATCH_BYTES", 150)
     monkeypatch.setattr(pull, "ask", ask)
-    assert "new clips: 3" in pull.fetch(Door("porch", "porch"), tmp_path / "out", erase=True)
+    assert pull.fetch(Door("porch", "porch"), tmp_path / "out", erase=True).clips == 3
     assert waiting == [3, 2, 1, 0]
     assert sorted(contents(tmp_path / "out" / "clips").values()) == [bytes([number]) * 100 for number in range(3)]
 

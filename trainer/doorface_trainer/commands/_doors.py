@@ -30,7 +30,9 @@ doors_argument = click.argument("doors", metavar="[HOST]...", nargs=-1)
 
 def rollout_options(command: Callable[..., Any]) -> Callable[..., Any]:
     options = [
-        click.option("--canary", is_flag=True, help="Try one door first. If it turns unhealthy, roll it back and stop."),
+        click.option(
+            "--canary", is_flag=True, help="Try one door first. If it turns unhealthy, roll it back and stop."
+        ),
         click.option(
             "--canary-s",
             type=click.IntRange(1),
@@ -92,7 +94,9 @@ def conclude(results: Sequence["DoorResult"], advice: str = TRY_AGAIN) -> None:
     from doorface_trainer.sync.outcomes import Ending
 
     failed = [each.state is Ending.FAILED for each in results]
-    show_table(("DOOR", "RESULT", "DETAIL"), [(each.door.name, each.state.value, each.detail) for each in results], failed)
+    show_table(
+        ("DOOR", "RESULT", "DETAIL"), [(each.door.name, each.state.value, each.detail) for each in results], failed
+    )
     if any(failed):
         raise DoorfaceError(f"{sum(failed)} of {len(results)} doors failed; {advice}")
 

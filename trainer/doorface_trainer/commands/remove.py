@@ -22,7 +22,9 @@ def command(person: str, folder: Path, yes: bool) -> None:
     site = Site.open(folder)
     found = find_person(site, person)
     if not yes:
-        click.confirm(printable(f"Erase {found.person.name} everywhere, and delete {found.path}?"), abort=True, err=True)
+        click.confirm(
+            printable(f"Erase {found.person.name} everywhere, and delete {found.path}?"), abort=True, err=True
+        )
     with door_progress() as progress:
         removal = remove_person(site, found.person.id, progress)
     say(f"Deleted {found.path}. Copies of the site folder still have it.")

@@ -27,16 +27,20 @@ def command(door_id: str, admin: str | None, host_key: str | None, folder: Path,
     door, hosts = find_door(site, door_id), site.hosts([door_id])
     vouch_for(door, host_key)
     settings = restore_settings(site, door, admin)
-    say(f"Settings restored: {', '.join(settings.restored) or 'none'}" + (f"; {settings.problem}" if settings.problem else ""))
+    say(
+        f"Settings restored: {', '.join(settings.restored) or 'none'}"
+        + (f"; {settings.problem}" if settings.problem else "")
+    )
     key_results = add_keys(keys, hosts) if (keys := saved_keys(hosts)) else []
     for result in key_results:
         say(f"Colleagues' keys: {result.detail}")
     run_apply(site, [door_id], yes)
-    say("The site keeps no secret of a door. If this one has a new event secret, give that to the hub's unlock automation.")
+    say("The site keeps no secret of a door. If its event secret is new, give that to the hub's unlock automation.")
     if settings.differing:
         raise DoorfaceError(
             f"the door differs from {site.door_config(door.name)} in {', '.join(settings.differing)}; run this again"
-            " with --admin USER@HOST, give that file to the installer with --config, or delete it to keep what the door has"
+            " with --admin USER@HOST, give that file to the installer with --config,"
+            " or delete it to keep what the door has"
         )
     if not all(result.is_ok for result in key_results):
         raise DoorfaceError("the colleagues' keys were not added")

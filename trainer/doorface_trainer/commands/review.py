@@ -73,7 +73,9 @@ def list_(folder: Path) -> None:
     from doorface_trainer.site.folder import Site
     from doorface_trainer.site.review import decisions
 
-    rows = [(each.id, f"{each.time.astimezone():%Y-%m-%d %H:%M}", _words(each)) for each in decisions(Site.open(folder))]
+    rows = [
+        (each.id, f"{each.time.astimezone():%Y-%m-%d %H:%M}", _words(each)) for each in decisions(Site.open(folder))
+    ]
     show_table(("DECISION", "MADE", "WHAT"), rows)
 
 

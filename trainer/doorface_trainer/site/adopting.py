@@ -21,7 +21,7 @@ from doorface_trainer.enrol.people import files_under, keep_ids
 from doorface_trainer.enrol.recovered import save_recovered
 from doorface_trainer.site.confirmed import ask_doors
 from doorface_trainer.site.door_configs import back_up_config, door_config
-from doorface_trainer.site.doors import add_door, editing_hosts
+from doorface_trainer.site.doors import add_door
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.people import free_path, person_folders
 from doorface_trainer.site.settings import DEFAULT_NAME, DEFAULT_PROFILE, create_site, path_in, read_settings
@@ -91,7 +91,9 @@ def adopt(site: Site, bundle: Path | None = None, progress: Progress = quiet) ->
     if archive:
         _carry_over(site, archive.unpack(), _lacking(site, archive.manifest, list(states.values())), adoption)
     done = {}
-    for door, state in sorted(states.items(), key=lambda each: each[1].current.created if each[1].current else "", reverse=True):
+    for door, state in sorted(
+        states.items(), key=lambda each: each[1].current.created if each[1].current else "", reverse=True
+    ):
         try:
             done[door] = _adopt_door(site, door, state, list(states.values()), adoption)
         except DoorfaceError as error:
@@ -104,7 +106,9 @@ def adopt_settings(site: Site, manifests: Sequence[Manifest]) -> None:
     """Fills in the name and the profile, where `site.toml` has none, from the newest bundle."""
     settings, newest = read_settings(site), max(manifests, key=lambda each: each.time, default=None)
     if not settings.name and len(sites := sorted({each.site for each in manifests})) > 1:
-        raise DoorfaceError(f"the doors belong to several sites ({', '.join(sites)}); set `name` in {site.settings_file}")
+        raise DoorfaceError(
+            f"the doors belong to several sites ({', '.join(sites)}); set `name` in {site.settings_file}"
+        )
     name, profile = (newest.site, newest.profile) if newest else (DEFAULT_NAME, DEFAULT_PROFILE)
     create_site(site.folder, settings.name or name, settings.profile or profile)
 
@@ -138,7 +142,9 @@ def _lacking(site: Site, manifest: Manifest, states: Sequence[State]) -> Manifes
     folders, record = [each.person for each in person_folders(site)], read_revocations(site.hosts())
     held = {listed.id for state in states for listed in state.residents}
     unwanted = {person.id for person in folders} | {key for state in states for key in state.suspended}
-    unwanted |= {key for key, entry in record.people.items() if entry.everywhere or (entry.is_in_force and key not in held)}
+    unwanted |= {
+        key for key, entry in record.people.items() if entry.everywhere or (entry.is_in_force and key not in held)
+    }
     lacking = manifest.only({listed.id for listed in manifest.people} - unwanted)
     taken = {name_key(person.name) for person in folders}
     if clashing := [listed for listed in lacking.people if name_key(listed.name) in taken]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.outcome import Outcome
+from doorface_trainer.site.adopting import adopt_settings
 from doorface_trainer.site.building import build_site
 from doorface_trainer.site.confirmed import ask_doors, note_states, read_confirmed
 from doorface_trainer.site.door_configs import back_up_config
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.people import members
 from doorface_trainer.site.removing import last_bundle, revoked_people
-from doorface_trainer.site.adopting import adopt_settings
 from doorface_trainer.site.settings import read_settings
 from doorface_trainer.sync.outcomes import DoorResult
 from doorface_trainer.sync.plan import Plan, plan_push
@@ -59,11 +59,17 @@ def plan_site(site: Site, chosen: Sequence[str] = (), force: bool = False, progr
     return SitePlan(plan, outcome, returning)
 
 
-def apply_plan(site: Site, plan: SitePlan, canary_s: float | None = None, progress: Progress = quiet) -> list[DoorResult]:
+def apply_plan(
+    site: Site, plan: SitePlan, canary_s: float | None = None, progress: Progress = quiet
+) -> list[DoorResult]:
     """The caller has the user's consent if `plan.push.needs_consent`. Afterwards each door's config is copied here."""
     with site.applying():
         built, doors = last_bundle(site), plan.push.hosts.doors
-        if not built or built.manifest != plan.push.archive.manifest or list(site.hosts().listed) != plan.push.hosts.listed:
+        if (
+            not built
+            or built.manifest != plan.push.archive.manifest
+            or list(site.hosts().listed) != plan.push.hosts.listed
+        ):
             raise DoorfaceError("the site has changed since this plan was made; plan again")
         hosts = site.hosts()
         with changing_revocations(hosts) as record:
@@ -78,7 +84,9 @@ def apply_plan(site: Site, plan: SitePlan, canary_s: float | None = None, progre
     return results
 
 
-def roll_back_site(site: Site, bundle_id: str | None = None, chosen: Sequence[str] = (), progress: Progress = quiet) -> list[DoorResult]:
+def roll_back_site(
+    site: Site, bundle_id: str | None = None, chosen: Sequence[str] = (), progress: Progress = quiet
+) -> list[DoorResult]:
     """Returns the doors that run a bundle, by default the one last rolled out, to the one before.
 
     The folder stays as it is, so its changes are pending again. Nobody who was revoked comes back.

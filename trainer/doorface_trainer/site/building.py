@@ -35,9 +35,13 @@ def build_site(site: Site, progress: Progress = quiet, renew: bool = False) -> t
         name, profile = inputs.settings.name or DEFAULT_NAME, inputs.settings.profile or DEFAULT_PROFILE
         # First, so that a removed person is forgotten even by a build that fails.
         forget_removed_files(default_folder())
-        outcome = build(site.people, site.draft_bundle, profile, lambda: site_models(site), name, _options(site, progress))
+        outcome = build(
+            site.people, site.draft_bundle, profile, lambda: site_models(site), name, _options(site, progress)
+        )
         with site.editing():
-            if not site.draft_bundle.exists() or inputs.people.keys() - {each.person.id for each in person_folders(site)}:
+            if not site.draft_bundle.exists() or inputs.people.keys() - {
+                each.person.id for each in person_folders(site)
+            }:
                 site.draft_bundle.unlink(missing_ok=True)
                 site.report.unlink(missing_ok=True)
                 raise DoorfaceError("someone was removed during the build; try again")
@@ -61,7 +65,9 @@ def site_models(site: Site) -> Mapping[str, bytes]:
     """Those that `site.toml` names; failing that those recovered from a door, and else the profile's own."""
     settings = read_settings(site)
     profile = settings.profile or DEFAULT_PROFILE
-    weights, models = (site.folder / Path(each).expanduser() if each else None for each in (settings.weights, settings.models))
+    weights, models = (
+        site.folder / Path(each).expanduser() if each else None for each in (settings.weights, settings.models)
+    )
     recovered = sorted((site.recovered_models / profile).glob("[!.]*"))
     if recovered and not weights and not models:
         return {path.name: path.read_bytes() for path in recovered}

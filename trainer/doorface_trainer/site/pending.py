@@ -24,7 +24,9 @@ from doorface_trainer.sync.status import DoorHealth
 
 _FILE = "builds.json"
 
-Kind = Literal["add", "pictures", "rules", "rename", "erase", "not listed", "strangers", "settings", "bundle", "replaced"]
+Kind = Literal[
+    "add", "pictures", "rules", "rename", "erase", "not listed", "strangers", "settings", "bundle", "replaced"
+]
 _WORDS: dict[Kind, str] = {
     "add": "Add {}",
     "pictures": "Update the pictures of {}",
@@ -88,7 +90,9 @@ def current_inputs(site: Site, everyone: Iterable[Member]) -> Inputs:
         )
         for each in everyone
     }
-    return Inputs(read_settings(site), _signature(files_under(site.strangers) if site.strangers.is_dir() else []), people)
+    return Inputs(
+        read_settings(site), _signature(files_under(site.strangers) if site.strangers.is_dir() else []), people
+    )
 
 
 def note_build(site: Site, bundle_id: str, inputs: Inputs) -> None:

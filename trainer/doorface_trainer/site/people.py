@@ -97,7 +97,7 @@ def add_person(site: Site, name: str) -> PersonFolder:
 
 
 def add_file(site: Site, word: str, file_name: str, content: IO[bytes]) -> Path:
-    """Saves a photo or video in a person's folder, under a name that is safe and free. It is checked by the next build."""
+    """Saves a photo or video in a person's folder, under a name that is safe and free. The next build reads it."""
     name = _safe_file_name(file_name)
     find_person(site, word)
     make_private_folder(site.records)
@@ -165,7 +165,7 @@ def _free_name(site: Site, name: str, own: Person | None = None) -> str:
     if not name or len(name.encode(errors="replace")) > MAX_NAME_BYTES or printable(name) != name:
         raise DoorfaceError(f"a name must be one line of 1 to {MAX_NAME_BYTES} bytes")
     if folder_name(name) != name or NOT_PORTABLE.search(name) or "\\" in name or name.endswith("."):
-        raise DoorfaceError('a name is also a folder\'s: it cannot begin or end with a dot, or hold / \\ : * ? " < > |')
+        raise DoorfaceError("a name is also a folder's: it cannot begin or end with a dot, or hold / \\ : * ? \" < > |")
     for other in (folder.person for folder in person_folders(site) if folder.person != own):
         if name_key(other.name) == name_key(name):
             raise DoorfaceError(f"the site already has someone called {other.name}")

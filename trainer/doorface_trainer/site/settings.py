@@ -19,7 +19,9 @@ _NEW_FILE = "# This site's name, and the options that `doorface-train apply` bui
 class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A name or profile that is not set is taken from the doors when the site is first applied."""
 
-    name: Annotated[str, msgspec.Meta(min_length=1, max_length=255, description="1 to 255 characters in quotes")] | None = None
+    name: (
+        Annotated[str, msgspec.Meta(min_length=1, max_length=255, description="1 to 255 characters in quotes")] | None
+    ) = None
     profile: str | None = None
     weights: str | None = None
     models: str | None = None

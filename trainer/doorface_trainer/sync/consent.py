@@ -1,4 +1,4 @@
-"""Finds the changes in a push that let a new face in without adding a name. They need the same consent as adding one."""
+"""Finds the changes in a push that let a new face in without adding a name. They need consent too."""
 
 import numpy as np
 

@@ -133,7 +133,9 @@ def _doors(content: _HostsFile, path: Path, ssh_config: Path | None) -> list[Doo
 
 def _door(name: str, table: _DoorTable, path: Path, ssh_config: Path | None) -> Door:
     if not table.local and table.config is None:
-        return Door(name, valid_host((name if table.host is None else table.host).strip()), table.people, True, ssh_config)
+        return Door(
+            name, valid_host((name if table.host is None else table.host).strip()), table.people, True, ssh_config
+        )
     if table.host is not None:
         raise DoorfaceError("a door with `local` or `config` is on this machine, and has no `host`")
     if config := _place(table.config, path):

@@ -53,7 +53,8 @@ def add_keys(keys: Sequence[PublicKey], hosts: Hosts, progress: Progress = quiet
         reply, _ = ask(door, {"verb": "keys", "add": [str(key) for key in keys]})
         return "added" if reply["changed"] else "already had it"
 
-    return outcomes(doors := _with_ssh(hosts), *at_each(doors, add_at, "Adding", progress))
+    doors = _with_ssh(hosts)
+    return outcomes(doors, *at_each(doors, add_at, "Adding", progress))
 
 
 def remove_key(word: str, hosts: Hosts, progress: Progress = quiet) -> list[DoorResult]:

@@ -51,7 +51,9 @@ def roll_back(bundle_id: str, hosts: Hosts, progress: Progress = quiet) -> list[
 
 def repair(hosts: Hosts, progress: Progress = quiet) -> list[DoorResult]:
     """Has each door restore a damaged state file from its spare copy."""
-    return outcomes(hosts.doors, *at_each(hosts.doors, lambda door: order(door, {"verb": "repair"}), "Repairing", progress))
+    return outcomes(
+        hosts.doors, *at_each(hosts.doors, lambda door: order(door, {"verb": "repair"}), "Repairing", progress)
+    )
 
 
 class _Rollout:
@@ -109,7 +111,7 @@ class _Rollout:
     def _check_still_wanted(self, door: Door) -> None:
         """A plan may have waited for consent, or for a canary."""
         wanted, entries = self._plan.doors[door], read_revocations(self._plan.hosts).people
-        for person in (*wanted.manifest.people, *wanted.reinstatements):
+        for person in (*(listed.person for listed in wanted.manifest.people), *wanted.reinstatements):
             if person.id in entries and entries[person.id].is_ordered_at(door.name):
                 raise DoorfaceError(f"{person.name} has been revoked since the plan was made")
 

@@ -54,7 +54,11 @@ def identify(word: str, hosts: Hosts, known: Sequence[Person] = (), progress: Pr
 
 
 def revoke(
-    person: Person, hosts: Hosts, bundle: Archive | None = None, is_expired_guest: bool = False, progress: Progress = quiet
+    person: Person,
+    hosts: Hosts,
+    bundle: Archive | None = None,
+    is_expired_guest: bool = False,
+    progress: Progress = quiet,
 ) -> Removal:
     """The record and the broker's messages come first, since they outlast a Ctrl-C. Neither can stop the rest.
 
@@ -80,7 +84,10 @@ def repeat_revocation(person: Person, hosts: Hosts, progress: Progress = quiet) 
 
 def _tell_doors(person: Person, entry: Entry, hosts: Hosts, unrecorded: str | None, progress: Progress) -> Removal:
     try:
-        notices, trouble = leave_suspensions(hosts, [(door, person) for door in hosts.doors], suspension_payload()), None
+        notices, trouble = (
+            leave_suspensions(hosts, [(door, person) for door in hosts.doors], suspension_payload()),
+            None,
+        )
     except DoorfaceError as error:
         notices, trouble = {}, str(error)
     answers, failed = at_each(hosts.doors, lambda door: revoke_at(door, person, entry), "Revoking", progress)

@@ -85,7 +85,9 @@ class Revocations(msgspec.Struct):
 
     def confirm(self, person_id: str, door: str, order: Standing) -> None:
         """Notes that a door has obeyed, unless another order has been given meanwhile."""
-        if (entry := self.people.get(person_id)) and entry.doors.get(door, entry.everywhere and Standing.REVOKING) is order:
+        if (entry := self.people.get(person_id)) and entry.doors.get(
+            door, entry.everywhere and Standing.REVOKING
+        ) is order:
             entry.doors[door] = Standing.REVOKED if order is Standing.REVOKING else Standing.REINSTATED
 
     def learn(self, door: str, state: State) -> None:

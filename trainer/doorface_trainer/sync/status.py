@@ -77,7 +77,9 @@ def assess(
     removed = {key for status in statuses for key in status.revoked}
     lags = _bundle_lags(notices, wanted)
     return [
-        DoorHealth(door, notices[door], *_removals(door, notices[door], record, removed), lags.get(door), troubles.get(door))
+        DoorHealth(
+            door, notices[door], *_removals(door, notices[door], record, removed), lags.get(door), troubles.get(door)
+        )
         for door in hosts.doors
     ]
 
@@ -97,7 +99,9 @@ def _ask(door: Door) -> Notice:
     try:
         return Notice("online", door_report(door).status)
     except OutdatedDoor:
-        raise OutdatedDoor("it reports only to a broker; add `mqtt` to the hosts file, or upgrade doorface on it") from None
+        raise OutdatedDoor(
+            "it reports only to a broker; add `mqtt` to the hosts file, or upgrade doorface on it"
+        ) from None
     except Unreachable:
         raise
     except DoorfaceError as error:

@@ -84,4 +84,6 @@ def _person(request: Request) -> Person:
     return Person(name, str(person_id))
 
 
-VERBS: dict[str, Handler] = {each.__name__: each for each in (describe, install, rollback, revoke, reinstate, repair, export)}
+VERBS: dict[str, Handler] = {
+    each.__name__: each for each in (describe, install, rollback, revoke, reinstate, repair, export)
+}

@@ -29,7 +29,11 @@ def config(door: ThisDoor, _request: Request, _body: IO[bytes]) -> bytes:
     shown = {key: value for key, value in values.items() if key not in withheld and key not in PICTURE_KEYS}
     shown |= {key: in_force[key] for key in PICTURE_KEYS if in_force[key] != defaults[key]}
     device_id = settings.door if door.config else None
-    facts = {"device_id": device_id, "machine": _machine(), "service": InstalledDoor.of_folder(door.store.folder).service}
+    facts = {
+        "device_id": device_id,
+        "machine": _machine(),
+        "service": InstalledDoor.of_folder(door.store.folder).service,
+    }
     return encode({"values": shown, "in_force": in_force | {"device_id": device_id}, "withheld": withheld, **facts})
 
 

@@ -24,4 +24,6 @@ def configure(door: InstalledDoor, content: IO[bytes]) -> None:
         os.chown(draft, old.st_uid, old.st_gid)
         shutil.copymode(door.config, draft)
     if SYSTEMD_RUNS.is_dir() and subprocess.run(["systemctl", "restart", f"{door.service}.service"]).returncode:
-        raise DoorfaceError(f"the config is in place, but the service did not start; see `journalctl -u {door.service}`")
+        raise DoorfaceError(
+            f"the config is in place, but the service did not start; see `journalctl -u {door.service}`"
+        )

@@ -9,7 +9,7 @@ from doorface.service.sync.this_door import Handler, ThisDoor
 
 # The modules of this package that answer requests. Each has `VERBS`, a handler for each verb, and is imported only
 # if none before it knows the verb.
-MODULES = ("bundles", "fetch", "control", "keys", "config")
+MODULES = ("bundles", "fetch", "history", "keys", "config", "control")
 
 
 def serve(door: ThisDoor, stream: IO[bytes]) -> bytes:

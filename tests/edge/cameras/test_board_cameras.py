@@ -30,8 +30,12 @@ IMX477 = [(3840, 2160, 29.999999), (1920, 1080, 59.999999)]
 IMX708 = [(4608, 2592, 14)]
 # Like the plugin, it prints on standard output, and refuses a rate above its mode's. Without -q, gst-launch-1.0
 # tells whether it took the pipeline down.
-LAUNCHER = r"""#!{python}
-import os, re, sys
+LAUNCHER = r"""#!/bin/sh
+# Python ignores SIGPIPE as it starts, so the shell notes what was inherited.
+IGNORED=$(sed -n 's/SigIgn://p' /proc/$$/status) exec {python} - "$@" <<'END'
+import os, re, signal, sys
+if not int(os.environ["IGNORED"], 16) >> (signal.SIGPIPE - 1) & 1:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 line = " ".join(sys.argv[2:])
 print({printed!r}, flush=True)
 mode, fps = re.search(r"sensor-mode=(\d)", line), int(re.search(r"framerate=(\d+)", line)[1])
@@ -45,6 +49,7 @@ os.dup2(os.open({folder!r} + "/log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 1)
 line = re.sub(r"sensor-\w+=\d|flip-method=\d|\(memory:NVMM\)", "", line)
 line = line.replace("nvarguscamerasrc", "videotestsrc is-live=true horizontal-speed=2")
 os.execv({real!r}, ["gst-launch-1.0", *line.replace("nvvidconv", "videoscale ! videoconvert").split()])
+END
 """
 TAKEN_DOWN = "Freeing pipeline"
 

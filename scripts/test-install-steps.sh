@@ -37,7 +37,7 @@ start_door() {
     for credential in $(unit_says "$1" LoadCredential); do
         install -m 400 -o "$user" "${credential#*:}" "/run/credentials/$1/${credential%%:*}"
     done
-    variables="$(unit_says "$1" Environment) CREDENTIALS_DIRECTORY=/run/credentials/$1 LOGNAME=$user"
+    variables="$(unit_says "$1" Environment) CREDENTIALS_DIRECTORY=/run/credentials/$1 LOGNAME=$user NOTIFY_SOCKET=/run/none"
     # shellcheck disable=SC2046,SC2086
     setpriv --reuid "$user" --regid "$user" --init-groups env -C / $variables $(unit_says "$1" ExecStart) &>"$1.log" &
     for _ in {1..600}; do

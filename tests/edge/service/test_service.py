@@ -96,11 +96,12 @@ def test_one_failing_frame_ends_the_track_and_nothing_else(bundle_file, long_vis
         assert porch.log.count("ZeroDivisionError") == 1
 
 
-def test_sightings_are_kept_only_while_switched_on(bundle_file, visits, tmp_path):
+def test_sightings_are_kept_only_while_switched_on(bundle_file, visits, systemd, tmp_path):
+    _, variables = systemd
     succeeded(command("doorface", "install", bundle_file, "--state-dir", tmp_path))
-    with door(state_dir=tmp_path, source=visits, sightings=True):
+    with door(env=variables, state_dir=tmp_path, source=visits, sightings=True):
         eventually(lambda: list(tmp_path.glob("sightings/*.carl.jpg")))
-    with door(state_dir=tmp_path, source=visits) as porch:
+    with door(env=variables, state_dir=tmp_path, source=visits) as porch:
         porch.wait_for_event("left")
         porch.stop()
     assert not list(tmp_path.rglob("*.jpg"))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from doorface.errors import DoorfaceError
-from doorface.vision.model.events import Event, EventType, Person, Reason
+from doorface.vision.model.events import Event, EventType, Person, Reason, Withheld
 from doorface_trainer import samples
 from doorface_trainer.evaluate.output import as_table
 from doorface_trainer.evaluate.playback import Played
@@ -118,6 +118,7 @@ def result(who, *events, scores=None):
 
 
 NAMED, PROVEN, ALERT = (EventType.RECOGNIZED, IDA), (EventType.AUTHENTICATED, IDA), (EventType.UNKNOWN,)
+FLAT = (EventType.LEFT, IDA, None, None, Withheld.FLAT_FACE)
 TOO_DARK = (EventType.LEFT, None, None, Reason.TOO_DARK)
 
 
@@ -125,7 +126,8 @@ TOO_DARK = (EventType.LEFT, None, None, Reason.TOO_DARK)
     ("visit", "fault", "reason"),
     [
         (result(IDA, NAMED, PROVEN), None, None),
-        (result(IDA, NAMED), Fault.NOT_AUTHENTICATED, "recognized, but not shown to be a live head"),
+        (result(IDA, NAMED), Fault.NOT_AUTHENTICATED, "recognized, but not authenticated"),
+        (result(IDA, NAMED, FLAT), Fault.NOT_AUTHENTICATED, "recognized, but not authenticated: flat face"),
         (result(IDA, ALERT, NAMED, PROVEN), Fault.FALSE_ALERT, "reported unknown"),
         (result(IDA, TOO_DARK), Fault.NOT_NAMED, "left with no verdict: too dark"),
         (result(IDA, NAMED, (EventType.RECOGNIZED, UNKNOWN)), Fault.WRONG_NAME, "recognized as unknown"),

@@ -108,7 +108,9 @@ class Result:
         if not named or unknown:
             return self._unnamed(Fault.FALSE_ALERT if named else Fault.NOT_NAMED)
         if can_authenticate and self.is_video and not self.has(EventType.AUTHENTICATED, resident):
-            return self._miss(Fault.NOT_AUTHENTICATED, "recognized, but not shown to be a live head", named[1])
+            withheld = next((event.withheld for _, event in self.played.events if event.withheld), None)
+            why = f"not authenticated: {withheld.value.replace('_', ' ')}" if withheld else "not authenticated"
+            return self._miss(Fault.NOT_AUTHENTICATED, f"recognized, but {why}", named[1])
         return None
 
     def _named(self, fault: Fault, event: Event) -> Miss:

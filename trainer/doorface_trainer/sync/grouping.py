@@ -22,7 +22,8 @@ from doorface_trainer.enrol.likeness import group_by_likeness, hint_likeness
 from doorface_trainer.enrol.people import folder_name
 from doorface_trainer.pages import render, write_text
 from doorface_trainer.photo import read_photo
-from doorface_trainer.sync.pull import UNGROUPED, make_private_folder
+from doorface_trainer.sync.local_files import make_private_folder
+from doorface_trainer.sync.pull import UNGROUPED
 
 UNCLEAR = "unclear"
 SEEN_ONCE = "seen-once"
@@ -104,12 +105,12 @@ def group_pictures(output: Path, profile: Profile, names: Mapping[str, str] | No
             path.replace(folder / path.name)
     with suppress(OSError):
         (output / UNGROUPED).rmdir()
-    _write_contact_sheet(output, names)
+    write_contact_sheet(output, names)
     return {folder: len(pictures) for folder, pictures in sorted(folders.items())}
 
 
-def _write_contact_sheet(output: Path, names: Mapping[str, str] | None) -> None:
-    """It links to the pictures and holds no copy, so that deleting a picture erases the face."""
+def write_contact_sheet(output: Path, names: Mapping[str, str] | None) -> None:
+    """Writes the page of all groups. It only links to the pictures, so that deleting a picture erases the face."""
     folders = defaultdict(list)
     for path in sorted(output.glob("*/*@*.jpg")):
         if sighting := _sighting(path):

@@ -1,6 +1,7 @@
 import shutil
 
 import cv2
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -51,7 +52,11 @@ def people(tmp_path_factory, carphone):
 
 @pytest.fixture(scope="session")
 def carl_visit(tmp_path_factory, carphone):
-    return samples.write_video(tmp_path_factory.mktemp("visits") / "carl.mp4", carphone[60:])
+    """One picture of Carl that sways for 2 s. It is recognised, and must never be authenticated."""
+    size = carphone[70].shape[1::-1]
+    shifts = [np.array([[1, 0, 6 * np.sin(step / 9)], [0, 1, 3 * np.sin(step / 14)]]) for step in range(60)]
+    frames = [cv2.warpAffine(carphone[70], shift, size, borderMode=cv2.BORDER_REPLICATE) for shift in shifts]
+    return samples.write_video(tmp_path_factory.mktemp("visits") / "carl.mp4", frames)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from door import (
     options,
     status_when,
 )
-from support import assert_refused, command, events_of, ffmpeg, story, whole_story
+from support import assert_refused, command, events_of, ffmpeg, story
 
 
 def test_a_subscriber_gets_the_events_and_a_later_one_gets_none(bundle_file, bundle, carl_visit, port):
@@ -31,7 +31,7 @@ def test_a_subscriber_gets_the_events_and_a_later_one_gets_none(bundle_file, bun
         printed = events_of(command("doorface", "run", *options(bundle=bundle_file, source=carl_visit, port=port)))
         messages = early.until(AVAILABILITY, b"offline")
     assert story(printed) == NAMED
-    assert events_in(messages) == [event for event in printed if event["event_type"] != "authenticated"]
+    assert events_in(messages) == printed
     assert (messages[0].topic, messages[0].payload) == (AVAILABILITY, b"online")
     assert {message.topic for message in messages} == {AVAILABILITY, STATUS, EVENT}
     assert {message.qos for message in messages if message.topic == EVENT} == {0}
@@ -60,7 +60,7 @@ def test_a_recording_publishes_authenticated_only_in_a_test(bundle_file, long_vi
         with door(AUTHENTICATE_ALL, bundle=bundle_file, source=long_visit, port=port, **allowed) as porch:
             porch.wait_for_event("authenticated")
             porch.stop()
-        published = whole_story(events_in(hub.until(AVAILABILITY, b"offline")))
+        published = story(events_in(hub.until(AVAILABILITY, b"offline")))
     assert (("authenticated", "carl") in published) == bool(allowed)
     assert published[0] == NAMED[0]
 
@@ -101,7 +101,7 @@ def test_a_snapshot_comes_only_if_switched_on_and_is_not_retained(bundle_file, l
     assert json.loads(retained[DISCOVERY])["components"]["snapshot"]["platform"] == "image"
 
 
-def test_by_default_it_talks_only_to_the_broker_and_writes_nothing(bundle_file, visits, port, tmp_path):
+def test_by_default_it_talks_only_to_the_broker_and_writes_only_its_history(bundle_file, visits, port, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     places = dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME", "DOORFACE_STATE_DIR"), str(home))
@@ -114,7 +114,7 @@ def test_by_default_it_talks_only_to_the_broker_and_writes_nothing(bundle_file, 
     # paho wakes its thread through a connected pair of its own.
     peers = {row[2] for row in ours} - {row[1] for row in ours}
     assert peers == {f"0100007F:{port:04X}"}
-    assert not list(home.iterdir())
+    assert {path.name.split(".")[0] for path in home.iterdir()} == {"history", "retention"}
 
 
 @pytest.mark.parametrize("limit", [{"zone": "0.8,0,1,0.3"}, {"min_face_px": 250}])

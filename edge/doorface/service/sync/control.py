@@ -1,10 +1,9 @@
 """The requests over ssh that the running service answers: its report, checks, picture and the picture's settings."""
 
 import tempfile
-from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import cv2
 import msgspec
@@ -16,41 +15,42 @@ from doorface.service.lending import BorrowedCamera
 from doorface.service.prompts import MAX_STEP_S
 from doorface.service.record import record
 from doorface.service.sync.protocol import encode
+from doorface.service.sync.this_door import Request, ThisDoor
 from doorface.store.store import Store
 from doorface.vision.model.geometry import rescale
 
 PICTURE_SIDE_PX = 1280
 
 
-def report(store: Store, request: Mapping[str, Any], stream: IO[bytes]) -> bytes:
-    with closing(_connect(store)) as service:
+def report(door: ThisDoor, request: Request, stream: IO[bytes]) -> bytes:
+    with closing(_connect(door.store)) as service:
         return encode({"report": service.ask("report")[0]["report"]})
 
 
-def check(store: Store, request: Mapping[str, Any], stream: IO[bytes]) -> bytes:
-    with closing(_connect(store)) as service:
+def check(door: ThisDoor, request: Request, stream: IO[bytes]) -> bytes:
+    with closing(_connect(door.store)) as service:
         return encode(service.ask("check")[0])
 
 
-def change_settings(store: Store, request: Mapping[str, Any], stream: IO[bytes]) -> bytes:
+def change_settings(door: ThisDoor, request: Request, stream: IO[bytes]) -> bytes:
     if not isinstance(request.get("settings"), dict):
         raise DoorfaceError("the request holds no settings")
-    with closing(_connect(store)) as service:
+    with closing(_connect(door.store)) as service:
         return encode(service.ask("change", settings=request["settings"])[0])
 
 
-def picture(store: Store, request: Mapping[str, Any], stream: IO[bytes]) -> bytes:
-    with closing(_borrow_camera(store)) as camera:
+def picture(door: ThisDoor, request: Request, stream: IO[bytes]) -> bytes:
+    with closing(_borrow_camera(door.store)) as camera:
         frame, seen = next_frame(camera), camera.report()
     image = rescale(frame.image, min(1.0, PICTURE_SIDE_PX / max(frame.size)))
     return encode({"report": msgspec.to_builtins(seen)}, cv2.imencode(".jpg", image)[1].tobytes())
 
 
-def record_clip(store: Store, request: Mapping[str, Any], stream: IO[bytes]) -> bytes:
+def record_clip(door: ThisDoor, request: Request, stream: IO[bytes]) -> bytes:
     """The clip goes to the workstation, and the door keeps no copy."""
     if request.get("step_s") not in range(1, MAX_STEP_S + 1):
         raise DoorfaceError(f"each movement takes 1 to {MAX_STEP_S} whole seconds")
-    with closing(_borrow_camera(store)) as camera, tempfile.TemporaryDirectory() as folder:
+    with closing(_borrow_camera(door.store)) as camera, tempfile.TemporaryDirectory() as folder:
         clip = Path(folder, "clip.mp4")
         record(camera, clip, camera.report().settings["max_fps"], request["step_s"], lambda _prompt: None)
         return encode({}, clip.read_bytes())

@@ -48,8 +48,9 @@ class Untracked:
         elif scene.motion and time_s - self._face_seen_s > HANDOVER_S:
             seen[Reason.NO_FACE] = "motion"
         for key, verdict in seen.items():
-            is_leaving = key not in self._episodes and time_s - self._track_ended_s < HANDOVER_S
-            if not is_leaving:
+            was_there = key in self._episodes and self._episodes[key].end_s >= self._track_ended_s - 1
+            # A face that appears as a track ends is that visitor, walking away.
+            if was_there or time_s - self._track_ended_s >= HANDOVER_S:
                 episode = self._episodes.setdefault(key, Episode(verdict, key, time_s, time_s))
                 episode.end_s, episode.is_open = time_s, True
                 if verdict == "motion" and scene.too_dark:

@@ -49,6 +49,16 @@ def with_filters(command: click.Group) -> click.Group:
     return command
 
 
+def erase_options(function: Callable[..., None]) -> Callable[..., None]:
+    everything = click.option("--all", "everything", is_flag=True, help="Every visit, whoever it was.")
+    return click.argument("person", required=False)(everything(function))
+
+
+def check_erasure(person: str | None, everything: bool) -> None:
+    if bool(person) == everything:
+        raise click.UsageError("give a person, or --all")
+
+
 def chosen_filter(options: dict[str, Any], doors: Sequence[str] = ()) -> "Filter":
     from doorface.store.history.query import Filter
 

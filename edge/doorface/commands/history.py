@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from doorface.commands._history import chosen_filter, print_visits, with_filters
+from doorface.commands._history import check_erasure, chosen_filter, erase_options, print_visits, with_filters
 from doorface.commands._options import state_dir_option
 from doorface.errors import DoorfaceError
 from doorface.names import printable
@@ -37,8 +37,7 @@ def command(context: click.Context, /, state_dir: Path, **options: Any) -> None:
 
 
 @command.command()
-@click.argument("person", required=False)
-@click.option("--all", "everything", is_flag=True, help="Every visit, whoever it was.")
+@erase_options
 @state_dir_option
 @click.pass_context
 def erase(context: click.Context, person: str | None, everything: bool, state_dir: Path) -> None:
@@ -46,8 +45,7 @@ def erase(context: click.Context, person: str | None, everything: bool, state_di
     from doorface.store.history.database import erase_set_aside, open_history
     from doorface.store.history.query import check_people
 
-    if bool(person) == everything:
-        raise click.UsageError("give a person, or --all")
+    check_erasure(person, everything)
     if context.parent and context.get_parameter_source("state_dir") is not ParameterSource.COMMANDLINE:
         state_dir = context.parent.params["state_dir"]
     path = _history_file(state_dir)

@@ -16,6 +16,7 @@ else:
 MAX_BYTES = 2**20
 # The first pattern that the faulty line matches gives the hint.
 _HINTS = {
+    "\r": "its lines end in a bare CR; save it with Unix or Windows line endings",
     "[\u2018-\u201f\u00ab\u00bb]": 'it has curly quotes, as a word processor types them; use straight ones: "',
     "[\u00a0\u2000-\u200b\u202f\u3000\ufeff]": "it has a no-break or invisible space; type the line again",
     r"=\s*(?!true|false)(?i:true|false|yes|no|on|off)\s*(#|$)": "write true or false, in small letters (not True)",

@@ -6,12 +6,14 @@ from datetime import datetime, timezone
 
 import msgspec
 
+from doorface.bundle.manifest import PERSON_ID, sha256
 from doorface.errors import DoorfaceError
 from doorface.files.validation import validated
 from doorface.service.sync.history import Cursor
 from doorface.store.history.database import HISTORY_FILE, History, open_history
-from doorface.store.history.query import PAGE_SIZE, Filter, Page, find_visits
+from doorface.store.history.query import PAGE_SIZE, Filter, Page, check_people, doors_in, find_visits
 from doorface.store.history.visit import Visit, milliseconds
+from doorface.vision.model.events import Person
 from doorface_trainer.site.folder import Site
 from doorface_trainer.sync.hosts import Door
 from doorface_trainer.sync.local_files import make_private_folder
@@ -57,17 +59,38 @@ def gather(site: Site, door: Door) -> int:
             return count
 
 
-def erase_in_site(site: Site, person_ids: Sequence[str] | None) -> int:
+def person_ids(site: Site, words: Sequence[str]) -> list[str]:
+    """Refuses a name that is in neither the history nor the site's people, unless its visits were erased before."""
+    # It loads the libraries for photos, which listing visits does not otherwise need.
+    from doorface_trainer.enrol.people import list_people, person_id
+
+    others = [folder.person for folder in list_people(site.people)] if site.people.is_dir() else []
+    with site_history(site) as history:
+        # Erasing again, for a door that was offline, must work although no row is left to give the name.
+        guesses = [Person(word, key) for word in words for key in (word, person_id(word)) if PERSON_ID.fullmatch(key)]
+        erased = [person for person in guesses if history.note(_erasure_key(person.id))]
+        return check_people(history, words, [*erased, *others])
+
+
+def check_doors(site: Site, listed: Sequence[Door], names: Sequence[str]) -> None:
+    """A door that has left the hosts file still has its visits."""
+    with site_history(site) as history:
+        known = sorted({*(door.name for door in listed), *doors_in(history)})
+    if strays := [name for name in names if name not in known]:
+        raise DoorfaceError(f"there is no door called {strays[0]!r}; the doors are: {', '.join(known) or 'none'}")
+
+
+def erase_in_site(site: Site, ids: Sequence[str] | None) -> int:
     """These people's visits, or with None all. A door that still has them cannot bring them back."""
     with site_history(site, create=True) as history:
-        for key in [_EVERYONE] if person_ids is None else person_ids:
-            history.set_note(f"erased {key}", str(milliseconds(datetime.now(timezone.utc))))
-        return history.erase(person_ids)
+        for key in [_EVERYONE] if ids is None else ids:
+            history.set_note(_erasure_key(key), str(milliseconds(datetime.now(timezone.utc))))
+        return history.erase(ids)
 
 
-def erase_at_door(door: Door, person_ids: Sequence[str] | None) -> str:
+def erase_at_door(door: Door, ids: Sequence[str] | None) -> str:
     """Returns the door's word on what it did."""
-    return order(door, {"verb": "erase-history", "people": person_ids})
+    return order(door, {"verb": "erase-history", "people": ids})
 
 
 def _decode(body: bytes, door: Door) -> list[Visit]:
@@ -79,9 +102,14 @@ def _decode(body: bytes, door: Door) -> list[Visit]:
     return [msgspec.structs.replace(visit, door=door.name) for visit in visits]
 
 
+def _erasure_key(erased_id: str) -> str:
+    """A hash, since an id spells the name."""
+    return f"erased {sha256(erased_id.encode())}"
+
+
 def _less_erased(history: History, visits: list[Visit]) -> list[Visit]:
     def erased_ms(key: str | None) -> int:
-        return int(history.note(f"erased {key}") or -1) if key else -1
+        return int(history.note(_erasure_key(key)) or -1) if key else -1
 
     cutoffs = {key: max(erased_ms(key), erased_ms(_EVERYONE)) for key in {visit.person_id for visit in visits}}
     return [visit for visit in visits if visit.start_ms > cutoffs[visit.person_id]]

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from doorface.store.history.reasons import VERDICTS
 
@@ -52,6 +53,12 @@ def with_filters(command: click.Group) -> click.Group:
 def erase_options(function: Callable[..., None]) -> Callable[..., None]:
     everything = click.option("--all", "everything", is_flag=True, help="Every visit, whoever it was.")
     return click.argument("person", required=False)(everything(function))
+
+
+def inherited(context: click.Context, name: str) -> Any:
+    """An option that may stand before or after `erase`."""
+    is_own = context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    return (context if is_own or not context.parent else context.parent).params[name]
 
 
 def check_erasure(person: str | None, everything: bool) -> None:

@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
-from doorface.commands._history import check_erasure, chosen_filter, erase_options, print_visits, with_filters
+from doorface.commands._history import (
+    check_erasure,
+    chosen_filter,
+    erase_options,
+    inherited,
+    print_visits,
+    with_filters,
+)
 from doorface.commands._options import state_dir_option
 from doorface.errors import DoorfaceError
 from doorface.names import printable
@@ -46,8 +52,7 @@ def erase(context: click.Context, person: str | None, everything: bool, state_di
     from doorface.store.history.query import check_people
 
     check_erasure(person, everything)
-    if context.parent and context.get_parameter_source("state_dir") is not ParameterSource.COMMANDLINE:
-        state_dir = context.parent.params["state_dir"]
+    state_dir = inherited(context, "state_dir")
     path = _history_file(state_dir)
     with open_history(path) as history:
         ids = check_people(history, [person], _people(state_dir)) if person else None

@@ -13,25 +13,34 @@ from contextlib import contextmanager, suppress
 from click.testing import CliRunner
 
 from broker import PATIENCE_S, free_port
-from doorface.service.installed import key_line
+from doorface.service.installed import KEYS_FILE, key_line
 from doorface_trainer.cli import commands
 from stores import private_mounts
 from support import BIN, program
+
+
+def new_key(path):
+    """Returns the public half's path. Its comment is the file's name."""
+    subprocess.run([program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", path.name, "-f", path], check=True)
+    return path.with_suffix(".pub")
 
 
 @contextmanager
 def sshd(folder):
     """Yields its port. The one key is tied to `doorface sync`, as on a door; the client says which door it means."""
     for name in ("host", "technician"):
-        subprocess.run([program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+        new_key(folder / name)
     key = (folder / "technician.pub").read_text()
-    (folder / "authorized_keys").write_text(key_line(key, str(BIN / "doorface")))
+    (folder / "doorface.toml").touch()
+    (folder / KEYS_FILE).parent.mkdir(parents=True)
+    (folder / KEYS_FILE).write_text(key_line(key, str(BIN / "doorface")))
     (folder / "known_hosts").write_text(f"door {(folder / 'host.pub').read_text()}")
     port = free_port()
     (folder / "sshd_config").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/authorized_keys\n"
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder / KEYS_FILE}\n"
         "PidFile none\nUsePAM no\nStrictModes no\nAuthenticationMethods publickey\nAcceptEnv DOORFACE_STATE_DIR\n"
-        f"SetEnv HOME={folder} PYTHONPATH={os.environ.get('PYTHONPATH', folder)}\n"
+        f"SetEnv HOME={folder} DOORFACE_SYNC_CONFIG={folder}/doorface.toml"
+        f" PYTHONPATH={os.environ.get('PYTHONPATH', folder)}\n"
     )
     command = [program("sshd"), "-D", "-e", "-f", folder / "sshd_config"]
     if os.geteuid() == 0:
@@ -60,6 +69,7 @@ class Site:
 
     def __init__(self, folder, server):
         self.folder, (self._keys, self.ssh_port) = folder, server
+        self.identity = self._keys / "technician"
         self.settings, self.states, self.people, self.ssh_options = {}, {}, {}, {}
 
     def add(self, name, state=None):
@@ -77,7 +87,7 @@ class Site:
         )
         (self.folder / "ssh_config").write_text(
             f"{own}Host *\nHostName 127.0.0.1\nPort {self.ssh_port}\nUser {getpass.getuser()}\nHostKeyAlias door\n"
-            f"IdentityFile {self._keys}/technician\nIdentitiesOnly yes\nIdentityAgent none\nUpdateHostKeys no\n"
+            f"IdentityFile {self.identity}\nIdentitiesOnly yes\nIdentityAgent none\nUpdateHostKeys no\n"
             f"UserKnownHostsFile {self._keys}/known_hosts\nGlobalKnownHostsFile none\nKexAlgorithms curve25519-sha256\n"
         )
         lines = [f"{key} = '{value}'" for key, value in (self.settings | {"ssh_config": "ssh_config"}).items()]

@@ -120,7 +120,9 @@ def agree(plan: "Plan", dry_run: bool, yes: bool) -> bool:
         return False
     if plan.needs_consent and not yes and at_terminal():
         has_doubts = any(each.doubts for each in plan.doors.values())
-        click.confirm("This may let new faces in. Go on?" if has_doubts else "Add these people?", abort=True)
+        click.confirm(
+            "This may let in someone who is now turned away. Go on?" if has_doubts else "Add these people?", abort=True
+        )
     click.echo()
     return True
 

@@ -80,9 +80,8 @@ def offer_to_erase_guests(site: "Site", erase: bool | None, dry_run: bool) -> No
     for guest in expired_guests(site):
         fact = printable(f"The stay of {guest.person.name} has ended ({guest.rules.describe()}).")
         is_asked = erase is None and not dry_run and at_terminal()
-        if (is_asked and click.confirm(f"{fact} Erase them from the doors?", True, err=True)) or (
-            erase and not dry_run
-        ):
+        is_agreed = click.confirm(f"{fact} Erase them from the doors?", True, err=True) if is_asked else erase
+        if is_agreed and not dry_run:
             with door_progress() as progress:
                 removal = erase_guest(site, guest.person.id, progress)
             for result in removal.results:

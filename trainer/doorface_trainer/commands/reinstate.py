@@ -15,9 +15,10 @@ from doorface_trainer.commands._site import people_beside
 def command(person: str, doors: tuple[str, ...], hosts: Path | None) -> None:
     """Lift PERSON's revocation, so that the next push brings them back."""
     from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.removal import identify, reinstate
+    from doorface_trainer.sync.identify import identify
+    from doorface_trainer.sync.removal import reinstate
 
     chosen = read_hosts(hosts, doors)
     with door_progress() as progress:
-        results = reinstate(identify(person, chosen, people_beside(chosen), progress)[0], chosen, progress)
+        results = reinstate(identify(person, chosen, people_beside(chosen))[0], chosen, progress)
     conclude(results, "the next push tells them")

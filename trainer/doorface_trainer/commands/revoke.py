@@ -17,11 +17,12 @@ def command(person: str, doors: tuple[str, ...], hosts: Path | None) -> None:
     from doorface.bundle.manifest import names
     from doorface_trainer.site.removing import last_bundle
     from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.removal import identify, revoke
+    from doorface_trainer.sync.identify import identify
+    from doorface_trainer.sync.removal import revoke
 
     chosen = read_hosts(hosts, doors)
+    who, is_known = identify(person, chosen, people_beside(chosen))
     with door_progress() as progress:
-        who, is_known = identify(person, chosen, people_beside(chosen), progress)
         removal = revoke(who, chosen, last_bundle(site) if (site := site_beside(chosen)) else None, progress=progress)
     if not is_known:
         click.echo(f"No door that answered knows anybody called {person!r}: check the spelling.", err=True)

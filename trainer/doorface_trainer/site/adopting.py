@@ -20,7 +20,7 @@ from doorface.vision.profiles import STRANGERS
 from doorface_trainer.enrol.people import files_under, keep_ids
 from doorface_trainer.enrol.recovered import save_recovered
 from doorface_trainer.site.confirmed import ask_doors
-from doorface_trainer.site.door_configs import back_up_config, door_config
+from doorface_trainer.site.door_configs import back_up, door_config
 from doorface_trainer.site.doors import add_door
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.people import free_path, person_folders
@@ -131,9 +131,9 @@ def _adopt_door(site: Site, door: Door, state: State, states: Sequence[State], a
             _carry_over(site, assemble(lacking, named, f"on {door.name}"), lacking, adoption)
     holds = f"{len(state.residents)} residents, {len(state.revoked)} revoked"
     try:
-        back_up_config(site, door)
+        back_up(site, door)
     except OutdatedDoor:
-        return f"{holds}; upgrade doorface on it to have its config copied"
+        return f"{holds}; upgrade doorface on it to have its config and history copied"
     return holds
 
 

@@ -1,6 +1,7 @@
 """Brings the doors into line with the site folder: build, plan, push. Also takes the last rollout back."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from doorface.errors import DoorfaceError
@@ -9,7 +10,7 @@ from doorface_trainer.enrol.outcome import Outcome
 from doorface_trainer.site.adopting import adopt_settings
 from doorface_trainer.site.building import build_site
 from doorface_trainer.site.confirmed import ask_doors, note_states, read_confirmed
-from doorface_trainer.site.door_configs import back_up_config
+from doorface_trainer.site.door_configs import back_up
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.people import members
 from doorface_trainer.site.removing import last_bundle, revoked_people
@@ -33,9 +34,14 @@ class SitePlan:
 
 def finish_removals(site: Site, progress: Progress = quiet) -> list[Removal]:
     """Tells the doors that have not confirmed a removal. It needs no build, so nothing in the folder can hold it up."""
-    returning = _returning(site)
-    waiting = [each for each in revoked_people(site) if each.waiting and each.person not in returning]
-    return [repeat_revocation(each.person, site.hosts(each.waiting), progress) for each in waiting]
+    returning = {person.id for person in _returning(site)}
+    removals: list[Removal] = []
+    for each in revoked_people(site):
+        # A door that is away is waited for only once.
+        away = {result.door.name for removal in removals for result in removal.results if not result.is_ok}
+        if (waiting := [name for name in each.waiting if name not in away]) and each.person.id not in returning:
+            removals.append(repeat_revocation(each.person, site.hosts(waiting), progress))
+    return removals
 
 
 def plan_site(site: Site, chosen: Sequence[str] = (), force: bool = False, progress: Progress = quiet) -> SitePlan:
@@ -62,7 +68,7 @@ def plan_site(site: Site, chosen: Sequence[str] = (), force: bool = False, progr
 def apply_plan(
     site: Site, plan: SitePlan, canary_s: float | None = None, progress: Progress = quiet
 ) -> list[DoorResult]:
-    """The caller has the user's consent if `plan.push.needs_consent`. Afterwards each door's config is copied here."""
+    """The caller has the user's consent if `plan.push.needs_consent`. Afterwards each door is backed up here."""
     with site.applying():
         built, doors = last_bundle(site), plan.push.hosts.doors
         if (
@@ -80,7 +86,7 @@ def apply_plan(
         answering = [door for door in doors if door in plan.push.states]
         ask_doors(site, [door for door in answering if door in plan.push.doors and not plan.push.doors[door].is_done])
         listed = [door for door in answering if door.is_listed]
-        at_each(listed, lambda door: back_up_config(site, door), "Copying settings", progress)
+        at_each(listed, lambda door: back_up(site, door), "Backing up", progress)
     return results
 
 
@@ -106,5 +112,7 @@ def last_rolled_out(site: Site) -> str:
 
 
 def _returning(site: Site) -> list[Person]:
-    guests = [each for each in members(site) if each.is_erased_guest]
-    return [each.person for each in guests if not each.has_expired and not each.rules_problem]
+    """A fault in the people's folders brings nobody back."""
+    with suppress(DoorfaceError):
+        return [member.person for member in members(site) if member.is_returning]
+    return []

@@ -15,6 +15,7 @@ from doorface.service.picture_settings import PICTURE_KEYS
 from doorface.service.sync.protocol import typed
 from doorface_trainer.site.confirmed import Confirmed, ask_doors, changing_confirmed
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.history import gather
 from doorface_trainer.site.toml_files import editing_toml, set_values
 from doorface_trainer.sync.control import change_settings
 from doorface_trainer.sync.hosts import Door, valid_host
@@ -57,6 +58,12 @@ def check_device_id(door: Door) -> None:
     with suppress(OutdatedDoor):
         if (own := door_config(door).device_id) not in (None, door.name):
             raise DoorfaceError(f"that door's device id is {own!r}, not {door.name!r}")
+
+
+def back_up(site: Site, door: Door) -> None:
+    """Copies into the site what would otherwise die with the door: its config and its history."""
+    back_up_config(site, door)
+    gather(site, door)
 
 
 def back_up_config(site: Site, door: Door) -> None:

@@ -109,7 +109,7 @@ def _changes_at(
     standings = {key: entry.doors.get(door.name) for key, entry in record.people.items()}
     erased = {key for key, standing in standings.items() if standing in (Standing.REVOKED, Standing.REPORTED)}
     erasing = {key for key, entry in record.people.items() if entry.is_ordered_at(door.name)} - erased
-    returning = {each.person.id for each in everyone if each.is_erased_guest and not each.has_expired}
+    returning = {each.person.id for each in everyone if each.is_returning}
     lifted = {key for key, standing in standings.items() if standing is Standing.REINSTATING}
     held, barred = set(noted.residents) - erased - lifted, (erased | erasing) - returning
     meant = [each.person for each in everyone if each.folder.sources and door.is_for(each.person)]

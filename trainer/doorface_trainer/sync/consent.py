@@ -6,6 +6,7 @@ from doorface.bundle.archive import Bundle
 from doorface.bundle.manifest import Listed, Manifest, names
 from doorface.bundle.person_file import from_arrays
 from doorface.files.npz import from_npz
+from doorface.store.state import changed_rules
 from doorface.vision.model.arrays import Floats
 from doorface.vision.profiles import STRANGERS, thresholds_of
 from doorface_trainer.enrol.compare import is_same_person
@@ -39,6 +40,8 @@ class Comparison:
         unknown = [listed for listed in updated if held[listed.id] not in files]
         other = [each for each in updated if each not in unknown and not self._is_same(each, files[held[each.id]])]
         doubts = [f"lets ANOTHER FACE in as {names(other)}"] if other else []
+        if unbound := [listed for listed in changed_rules(found.state, chosen) if not listed.rules]:
+            doubts.append(f"LIFTS all dates and hours of {names(unbound)}")
         if unknown:
             why = " (upgrade doorface on it)" if found.is_outdated else ""
             doubts.append(f"cannot compare the new face of {names(unknown)} with the door's{why}")

@@ -1,24 +1,21 @@
 """Revokes and reinstates a person at every door."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from doorface.bundle.archive import Archive
-from doorface.bundle.manifest import PERSON_ID, is_called, names
+from doorface.bundle.manifest import names
 from doorface.errors import DoorfaceError
-from doorface.names import name_key, normal_name, printable
 from doorface.publish.suspension import suspension_payload, suspension_topic
 from doorface.store.look_alikes import thresholds_for
 from doorface.store.state import State
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.people import person_id
 from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.outcomes import DoorResult, outcomes
 from doorface_trainer.sync.remote import Progress, ask, at_each, order, quiet
 from doorface_trainer.sync.revocations import Entry, Standing, changing_revocations, read_revocations
-from doorface_trainer.sync.survey import survey
 
 
 @dataclass(frozen=True)
@@ -27,30 +24,6 @@ class Removal:
     results: list[DoorResult]
     unrecorded: str | None = None
     """Why the workstation could not note the revocation for doors that are added later."""
-
-
-def identify(word: str, hosts: Hosts, known: Sequence[Person] = (), progress: Progress = quiet) -> tuple[Person, bool]:
-    """The person of a name or id, and whether anyone knows them. A misspelt name must not pass for a removal."""
-    if not word.strip() or len(word) > 255 or printable(word) != word:
-        raise DoorfaceError(f"{word[:80]!r} is not a name or an id")
-    if person := _called(word, known):
-        return person, True
-    guess = Person(normal_name(word), person_id(word))
-    # The broker answers at once, where a dead door holds ssh up.
-    ids = _ids_on_broker(hosts)
-    if guess.id in ids or word in ids:
-        return guess if guess.id in ids else Person(word, word), True
-    surveys, silent = at_each(hosts.doors, survey, "Asking", progress)
-    heard = {person for found in surveys.values() for person in found.state.people}
-    with suppress(DoorfaceError):
-        heard |= {Person(entry.name, key) for key, entry in read_revocations(hosts).people.items()}
-    everyone = sorted(heard, key=lambda each: each.name)
-    if person := _called(word, everyone):
-        return person, True
-    alike = [person for person in everyone if name_key(person.name) == name_key(word)]
-    if alike or not silent:
-        raise DoorfaceError(f"no door knows anybody called {word!r}; they know {names(alike or everyone)}")
-    return guess, False
 
 
 def revoke(
@@ -136,11 +109,6 @@ def leave_suspensions(hosts: Hosts, pairs: Iterable[tuple[Door, Person]], payloa
         return {door: broker.notice(door.name) for door, _ in listed}
 
 
-def _called(word: str, people: Sequence[Person]) -> Person | None:
-    matches = [person for person in people if is_called(person, word)]
-    return min(matches, key=lambda person: person.name != word, default=None)
-
-
 def _learn_from(archive: Archive, person: Person, entry: Entry) -> None:
     with suppress(DoorfaceError):
         bundle = archive.unpack()
@@ -148,14 +116,6 @@ def _learn_from(archive: Archive, person: Person, entry: Entry) -> None:
         others = [each for each in bundle.residents if each.person.id != person.id]
         hashes = [listed.sha256 for listed in archive.manifest.people if listed.id == person.id]
         entry.learn(hashes, thresholds_for(bundle.profile, absent, others).get(person.id, {}))
-
-
-def _ids_on_broker(hosts: Hosts) -> set[str]:
-    with suppress(DoorfaceError), Broker(hosts.login()) as broker:
-        statuses = [status for door in hosts.doors if (status := broker.notice(door.name).status)]
-        ids = {key for each in statuses for key in (*each.residents, *each.suspended, *each.revoked)}
-        return set(filter(PERSON_ID.fullmatch, ids))
-    return set()
 
 
 def _meanwhile(person: Person, notice: Notice | None, trouble: str | None) -> str:

@@ -1,0 +1,1 @@
+from local_doors import doors  # noqa: F401

@@ -1,0 +1,91 @@
+"""Colleagues' keys and doors' host keys, with a real sshd."""
+
+import subprocess
+
+import pytest
+
+from doorface.errors import DoorfaceError
+from doorface.service.installed import KEYS_FILE
+from doorface.service.sync.protocol import encode
+from doorface.service.sync.public_key import PublicKey
+from doorface_trainer.sync.host_keys import trust_host_key, untrusted_host_key
+from doorface_trainer.sync.hosts import read_hosts
+from doorface_trainer.sync.remote import ask
+from doorface_trainer.sync.survey import survey
+from sshd import Site, new_key, rows, sshd
+from stores import door
+from support import assert_refused, program, succeeded
+
+
+@pytest.fixture
+def site(tmp_path):
+    (tmp_path / "door").mkdir()
+    with sshd(tmp_path / "door") as server:
+        site = Site(tmp_path, server)
+        site.add("front")
+        site.write()
+        yield site
+
+
+def fingerprint(path):
+    return subprocess.check_output([program("ssh-keygen"), "-lf", path], text=True).split()[1]
+
+
+def test_a_colleague_s_key_is_restricted_and_can_remove_any_key_but_itself(site, tmp_path):
+    colleague, mine = new_key(tmp_path / "colleague"), tmp_path / "door" / "technician.pub"
+    assert rows(succeeded(site.train("keys", "add", colleague))) == {"front": "ok added"}
+    assert_refused(site.train("keys", "remove", mine), "the key you log in with")
+
+    site.identity = tmp_path / "colleague"
+    assert f"{fingerprint(colleague)}  colleague (yours)" in succeeded(site.train("keys", "list")).stdout
+    command = ["ssh", "-n", "-F", tmp_path / "ssh_config", "front.test", f"touch {tmp_path}/touched"]
+    assert_refused(subprocess.run(command, capture_output=True, text=True), "only for `doorface-train`")
+    assert not (tmp_path / "touched").exists()
+    assert rows(succeeded(site.train("keys", "remove", "technician"))) == {"front": "ok removed"}
+    assert (tmp_path / "keys.pub").read_text() == colleague.read_text()
+
+    site.identity = mine.with_suffix("")
+    assert "Permission denied" in site.train("keys", "list").stdout
+
+
+@pytest.mark.parametrize(
+    ("request_of", "cause"),
+    [
+        (lambda key: {"remove": [key.fingerprint], "own": key.fingerprint}, "you are logged in with"),
+        (lambda key: {"remove": [key.fingerprint]}, "cannot tell that your own key stays"),
+        (lambda key: {"remove": [key.fingerprint], "own": "SHA256:removed-meanwhile"}, "cannot tell"),
+        (lambda key: {"add": [f"{key}\n{key}"]}, "not one OpenSSH public key"),
+        (lambda key: {"add": [f'command="sh" {key}']}, "not one OpenSSH public key"),
+        (lambda key: {"add": [str(key)[:50]]}, "not one OpenSSH public key"),
+    ],
+    ids=range(6),
+)
+def test_the_door_itself_refuses_a_lock_out_and_anything_but_a_bare_key(tmp_path, request_of, cause):
+    key, keys_file = new_key(tmp_path / "only").read_text(), tmp_path / KEYS_FILE
+    keys_file.parent.mkdir(parents=True)
+    keys_file.write_text(key)
+    (tmp_path / "doorface.toml").touch()
+    request = encode({"verb": "keys", **request_of(PublicKey.parse(key))})
+    assert_refused(door(tmp_path / "state", "sync", "--config", tmp_path / "doorface.toml", stdin=request), cause)
+    assert keys_file.read_text() == key
+
+
+def test_a_private_key_is_refused_without_being_repeated(doors, tmp_path):
+    doors.add("front")
+    refused = doors.train("keys", "add", new_key(tmp_path / "colleague").with_suffix(""))
+    assert_refused(refused, "ends in .pub")
+    assert "PRIVATE" not in refused.stderr
+
+
+def test_a_replaced_door_s_host_key_is_trusted_only_by_its_fingerprint(site, tmp_path):
+    front = read_hosts(tmp_path / "doors.toml").doors[0]
+    assert untrusted_host_key(front) is None
+    other = f"other.test {new_key(tmp_path / 'other').read_text()}"
+    (tmp_path / "door" / "known_hosts").write_text(f"door {new_key(tmp_path / 'dead').read_text()}{other}")
+    with pytest.raises(DoorfaceError, match="presents the host key"):
+        trust_host_key(front, fingerprint(tmp_path / "dead.pub"))
+    with pytest.raises(DoorfaceError, match="Host key verification failed"):
+        ask(front, {"verb": "describe"})
+    trust_host_key(front, fingerprint(tmp_path / "door" / "host.pub"))
+    assert survey(front).software
+    assert other in (tmp_path / "door" / "known_hosts").read_text()

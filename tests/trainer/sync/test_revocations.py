@@ -1,0 +1,208 @@
+"""A push applies the site's revocations, whoever knows of them, and keeps look-alikes apart."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from broker import Subscriber
+from doorface.bundle.archive import Archive
+from doorface.bundle.rules import Rules
+from doorface.publish.suspension import suspension_payload, suspension_topic
+from doorface_trainer.site.doors import editing_hosts, forget_door, set_door_people
+from doorface_trainer.sync.plan import plan_push
+from doorface_trainer.sync.push import roll_out
+from drawn import ANNA, BEN, CLEO, KEPT, NAMES
+from local_doors import bundle_of, called, drawn, twin_of
+from sshd import rows
+from stores import door as at_door
+from support import assert_refused, succeeded
+
+OTHERS = {BEN, CLEO}
+
+
+@pytest.fixture
+def site(doors):
+    """Two doors that hold everyone."""
+    for name in ("front", "back"):
+        doors.add(name)
+    succeeded(doors.train("push", KEPT))
+    return doors
+
+
+def use_broker(site, port):
+    with editing_hosts(site.site) as document:
+        document["mqtt"] = f"mqtt://127.0.0.1:{port}"
+
+
+def test_the_workstation_alone_keeps_a_revoked_person_from_a_new_door(site):
+    succeeded(site.train("revoke", ANNA))
+    site.away = {"front", "back"}
+    site.add("new")
+    assert f"leaves out the revoked {ANNA}" in succeeded(site.train("push", KEPT, "new")).stdout
+    assert site.residents("new") == OTHERS
+    succeeded(at_door(site.store("new").folder, "install", KEPT))
+    assert site.residents("new") == OTHERS
+
+
+def test_another_door_alone_keeps_them_from_a_replaced_one(site):
+    succeeded(site.train("revoke", ANNA))
+    site.move_to("laptop")
+    site.die("front")
+    succeeded(site.train("push", KEPT, "front"))
+    assert (site.residents("front"), site.state("front").revoked[ANNA].name) == (OTHERS, ANNA)
+
+
+@pytest.mark.parametrize("heard", ["suspension", "status of a door that is no longer listed"])
+def test_the_broker_alone_keeps_them_from_a_new_door(doors, port, heard):
+    doors.add("new")
+    use_broker(doors, port)
+    with Subscriber(port) as client:
+        if heard == "suspension":
+            client.publish(suspension_topic("new", ANNA), suspension_payload(), retain=True)
+        else:
+            client.publish("doorface/old/status", json.dumps({"site": "home", "revoked": [ANNA]}), retain=True)
+        client.publish("doorface/shop/status", json.dumps({"site": "shop", "revoked": [CLEO]}), retain=True)
+    succeeded(doors.train("push", KEPT))
+    assert doors.residents("new") == OTHERS
+
+
+def test_a_revocation_made_at_the_only_door_outlives_it(doors):
+    doors.add("front")
+    succeeded(doors.train("push", KEPT))
+    succeeded(at_door(doors.store("front").folder, "revoke", ANNA))
+    succeeded(doors.train("push", KEPT))
+    doors.die("front")
+    succeeded(doors.train("push", KEPT))
+    assert doors.residents("front") == OTHERS
+
+
+def test_the_same_pictures_under_a_new_name_are_kept_from_a_new_door(site, tmp_path):
+    succeeded(site.train("revoke", ANNA))
+    site.add("new")
+    succeeded(site.train("push", bundle_of(tmp_path / "renamed", called(drawn(ANNA), "ann"), *map(drawn, OTHERS))))
+    assert site.residents("new") == OTHERS
+
+
+def test_a_door_that_missed_a_revocation_gets_it_with_the_next_push(site):
+    site.away = {"back"}
+    assert site.train("revoke", ANNA).returncode == 1
+    site.away = set()
+    assert f"erases {ANNA}" in succeeded(site.train("push", KEPT)).stdout
+    assert site.residents("back") == OTHERS
+
+
+@pytest.mark.parametrize("workstation", ["the same", "another"])
+def test_a_revocation_at_one_door_spreads_to_no_other(site, workstation):
+    succeeded(site.train("revoke", ANNA, "back"))
+    set_door_people(site.site, "back", [BEN, CLEO])
+    if workstation == "another":
+        site.move_to("laptop")
+    site.add("new")
+    succeeded(site.train("push", KEPT))
+    assert [site.residents(name) for name in ("front", "back", "new")] == [set(NAMES), OTHERS, set(NAMES)]
+
+
+def test_a_reinstatement_reaches_a_door_that_was_away_and_is_not_undone_by_it(site):
+    succeeded(site.train("revoke", ANNA))
+    site.away = {"back"}
+    assert site.train("reinstate", ANNA).returncode == 1
+    site.away = set()
+    site.add("new")
+    succeeded(site.train("push", KEPT))
+    assert [site.residents(name) for name in ("front", "back", "new")] == [set(NAMES)] * 3
+    succeeded(at_door(site.store("back").folder, "revoke", ANNA))
+    succeeded(site.train("push", KEPT))
+    assert [site.residents(name) for name in ("front", "back")] == [set(NAMES), OTHERS]
+
+
+def test_a_plan_that_waited_does_not_add_someone_who_was_revoked_meanwhile(site):
+    site.add("new")
+    plan, site.away = plan_push(Archive.open(KEPT), site.site.hosts(["new"])), {"new"}
+    site.train("revoke", ANNA)
+    site.away = set()
+    assert "revoked since the plan" in roll_out(plan)[0].detail
+    assert site.residents("new") == set()
+
+
+def test_a_name_that_has_passed_to_another_person_revokes_its_present_owner(site, tmp_path, port):
+    renamed = replace_name(drawn(ANNA), "annie")
+    newcomer = replace_name(called(drawn(CLEO), "anna-2"), ANNA)
+    succeeded(site.train("revoke", CLEO))
+    succeeded(site.train("reinstate", CLEO))
+    succeeded(site.train("push", bundle_of(tmp_path / "next", renamed, newcomer, drawn(BEN))))
+    use_broker(site, port)
+    with Subscriber(port) as client:
+        client.publish("doorface/front/status", json.dumps({"residents": [ANNA, "anna-2"]}), retain=True)
+    succeeded(site.train("revoke", ANNA))
+    assert site.residents("front") == {"annie", BEN}
+
+
+def replace_name(resident, name):
+    return replace(resident, person=replace(resident.person, name=name))
+
+
+def test_a_damaged_record_stops_a_push_but_no_revocation(site):
+    Path("revocations.json").write_text('{"people": {"anna"')
+    assert_refused(site.train("push", KEPT), "revocations.json on this workstation is damaged")
+    assert "will not remember" in succeeded(site.train("revoke", ANNA)).stderr
+    assert site.residents("front") == OTHERS
+
+
+def test_a_record_of_version_1_is_obeyed(doors):
+    shutil.copy(Path(__file__).with_name("revocations-1.json"), "revocations.json")
+    doors.add("new")
+    succeeded(doors.train("push", KEPT))
+    assert (doors.residents("new"), doors.state("new").look_alikes) == (OTHERS, {ANNA: {CLEO: 0.8}})
+
+
+@pytest.fixture
+def twins(tmp_path):
+    """Bundles with and without Ada, who is Anna's twin."""
+    residents = [drawn(ANNA), drawn(BEN)]
+    ada = twin_of(drawn(ANNA), "ada", drawn(CLEO))
+    return bundle_of(tmp_path / "both", ada, *residents), bundle_of(tmp_path / "one", *residents, day=3)
+
+
+def raised(site, name):
+    return {key for scores in site.state(name).look_alikes.values() for key in scores}
+
+
+def test_a_twin_who_is_left_off_a_door_raises_her_sister_s_threshold_there(doors, twins):
+    doors.add("front")
+    doors.add("store", people=[ANNA, BEN])
+    succeeded(doors.train("push", twins[0]))
+    assert (raised(doors, "front"), raised(doors, "store")) == (set(), {ANNA})
+    assert all(row.startswith("ok already had") for row in rows(succeeded(doors.train("push", twins[0]))).values())
+
+
+@pytest.mark.parametrize("memory", ["the workstation", "another door"])
+def test_a_new_door_gets_the_threshold_after_the_twin_s_folder_has_gone(doors, twins, memory):
+    doors.add("front")
+    succeeded(doors.train("push", twins[0]))
+    succeeded(doors.train("revoke", "ada"))
+    if memory == "the workstation":
+        forget_door(doors.site, "front")
+    else:
+        doors.move_to("laptop")
+    doors.add("new")
+    succeeded(doors.train("push", twins[1], "new"))
+    assert raised(doors, "new") == {ANNA}
+    assert doors.state("new").look_alikes == doors.state("front").look_alikes
+
+
+def test_an_outdated_door_gets_revocations_but_no_bundle_that_it_would_make_unsafe(doors, twins, tmp_path):
+    doors.add("old", people=[ANNA, BEN])
+    doors.outdated = {"old", "older"}
+    refused = doors.train("push", twins[0])
+    assert "who looks alike; upgrade doorface" in rows(refused)["old"]
+    dated = bundle_of(tmp_path / "dated", drawn(ANNA), drawn(BEN), rules={ANNA: Rules(until="2030-01-01")})
+    assert "hours or dates; upgrade doorface" in rows(doors.train("push", dated))["old"]
+    assert doors.residents("old") == set()
+    succeeded(doors.train("push", KEPT))
+    succeeded(doors.train("revoke", ANNA))
+    doors.add("older")
+    succeeded(doors.train("push", KEPT))
+    assert (doors.residents("older"), list(doors.state("older").revoked)) == (OTHERS, [ANNA])

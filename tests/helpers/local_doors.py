@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from doorface.bundle.archive import write_bundle
@@ -18,7 +19,7 @@ from doorface.vision.model.manifold import unit
 from doorface_trainer.site.doors import add_door
 from doorface_trainer.site.folder import Site
 from doorface_trainer.sync import remote
-from drawn import kept
+from drawn import ANNA, kept
 from sshd import train
 
 # The requests of version 0.1, and the fields that it read.
@@ -101,10 +102,12 @@ def called(resident, name):
     return replace(resident, person=Person(name, name))
 
 
-def twin_of(resident, name, other):
-    """A face that is mostly the resident's, and a little the other's."""
-    means = unit(resident.manifold.means + 0.4 * other.manifold.means[0]).astype(resident.manifold.means.dtype)
-    return replace(called(resident, name), manifold=replace(resident.manifold, means=means))
+def made_up(name, *seeds):
+    """Anna's file with other features. Faces that share no seed are unlike, and twins share all but one of many."""
+    manifold = drawn(ANNA).manifold
+    face = unit(sum(np.random.default_rng(seed).standard_normal(manifold.means.shape[1]) for seed in seeds))
+    means = np.tile(face, (len(manifold.means), 1)).astype(manifold.means.dtype)
+    return replace(called(drawn(ANNA), name), manifold=replace(manifold, means=means))
 
 
 def bundle_of(path, *residents, day=2, models=None, rules=None):

@@ -9,8 +9,8 @@ from doorface.bundle.rules import Rules
 from doorface.files.npz import to_npz
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import STRANGERS
-from drawn import ANNA, BEN, CLEO
-from local_doors import bundle_of, called, drawn
+from drawn import ANNA, BEN
+from local_doors import bundle_of, drawn, made_up
 from support import succeeded
 
 WIDTH = drawn(ANNA).manifold.means.shape[1]
@@ -29,7 +29,7 @@ def with_new_pictures(resident):
 @pytest.mark.parametrize(
     ("change", "doubt"),
     [
-        ({"anna": called(drawn(CLEO), ANNA)}, f"lets ANOTHER FACE in as {ANNA}"),
+        ({"anna": made_up(ANNA, 1)}, f"lets ANOTHER FACE in as {ANNA}"),
         ({"models": {}}, "FORGETS every marked stranger"),
         ({"models": marked(MARKED[:1])}, "FORGETS 1 of 2 marked"),
         ({"rules": {}}, f"LIFTS all dates and hours of {ANNA}"),

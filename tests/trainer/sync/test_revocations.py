@@ -15,7 +15,7 @@ from doorface_trainer.site.doors import editing_hosts, forget_door, set_door_peo
 from doorface_trainer.sync.plan import plan_push
 from doorface_trainer.sync.push import roll_out
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES
-from local_doors import bundle_of, called, drawn, twin_of
+from local_doors import bundle_of, called, drawn, made_up
 from sshd import rows
 from stores import door as at_door
 from support import assert_refused, succeeded
@@ -161,8 +161,8 @@ def test_a_record_of_version_1_is_obeyed(doors):
 @pytest.fixture
 def twins(tmp_path):
     """Bundles with and without Ada, who is Anna's twin."""
-    residents = [drawn(ANNA), drawn(BEN)]
-    ada = twin_of(drawn(ANNA), "ada", drawn(CLEO))
+    residents = [made_up(ANNA, *range(10)), made_up("ben", 20)]
+    ada = made_up("ada", *range(1, 11))
     return bundle_of(tmp_path / "both", ada, *residents), bundle_of(tmp_path / "one", *residents, day=3)
 
 
@@ -172,7 +172,7 @@ def raised(site, name):
 
 def test_a_twin_who_is_left_off_a_door_raises_her_sister_s_threshold_there(doors, twins):
     doors.add("front")
-    doors.add("store", people=[ANNA, BEN])
+    doors.add("store", people=[ANNA, "ben"])
     succeeded(doors.train("push", twins[0]))
     assert (raised(doors, "front"), raised(doors, "store")) == (set(), {ANNA})
     assert all(row.startswith("ok already had") for row in rows(succeeded(doors.train("push", twins[0]))).values())
@@ -194,15 +194,15 @@ def test_a_new_door_gets_the_threshold_after_the_twin_s_folder_has_gone(doors, t
 
 
 def test_an_outdated_door_gets_revocations_but_no_bundle_that_it_would_make_unsafe(doors, twins, tmp_path):
-    doors.add("old", people=[ANNA, BEN])
+    doors.add("old", people=[ANNA, "ben"])
     doors.outdated = {"old", "older"}
     refused = doors.train("push", twins[0])
     assert "who looks alike; upgrade doorface" in rows(refused)["old"]
-    dated = bundle_of(tmp_path / "dated", drawn(ANNA), drawn(BEN), rules={ANNA: Rules(until="2030-01-01")})
+    dated = bundle_of(tmp_path / "dated", made_up(ANNA, 1), made_up("ben", 2), rules={ANNA: Rules(until="2030-01-01")})
     assert "hours or dates; upgrade doorface" in rows(doors.train("push", dated))["old"]
     assert doors.residents("old") == set()
-    succeeded(doors.train("push", KEPT))
+    succeeded(doors.train("push", twins[1]))
     succeeded(doors.train("revoke", ANNA))
     doors.add("older")
-    succeeded(doors.train("push", KEPT))
-    assert (doors.residents("older"), list(doors.state("older").revoked)) == (OTHERS, [ANNA])
+    succeeded(doors.train("push", twins[1]))
+    assert (doors.residents("older"), list(doors.state("older").revoked)) == ({"ben"}, [ANNA])

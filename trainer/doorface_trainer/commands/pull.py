@@ -6,7 +6,7 @@ import click
 
 from doorface.commands._group import PATH
 from doorface_trainer.commands._doors import conclude, door_progress, doors_argument, hosts_option, show_table
-from doorface_trainer.commands._site import site_beside
+from doorface_trainer.commands._site import people_beside, site_beside
 
 
 @click.command()
@@ -23,12 +23,20 @@ def command(
     from doorface.bundle.archive import read_bundle
     from doorface.bundle.self_test import tested_profile
     from doorface_trainer.site.building import grouping_profile
-    from doorface_trainer.site.pulled import CONTACT_SHEET, pull
+    from doorface_trainer.site.pulled import pull
+    from doorface_trainer.sync.grouping import CONTACT_SHEET
     from doorface_trainer.sync.hosts import read_hosts
 
     chosen, given = read_hosts(hosts, doors), tested_profile(read_bundle(bundle)) if bundle else None
     with door_progress() as progress:
-        pulled = pull(chosen, output, lambda: given or grouping_profile(site_beside(chosen), weights), erase, progress)
+        pulled = pull(
+            chosen,
+            output,
+            lambda: given or grouping_profile(site_beside(chosen), weights),
+            erase,
+            progress,
+            people_beside(chosen),
+        )
     if pulled.groups:
         show_table(("FOLDER", "PICTURES"), list(pulled.groups.items()))
         click.echo(f"See them all in {output / CONTACT_SHEET}\n")

@@ -1,24 +1,26 @@
 """The pictures and clips that have been pulled from the doors and wait for review."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from doorface.errors import DoorfaceError
 from doorface.store.sightings import Sighting
+from doorface.vision.model.events import Person
 from doorface.vision.model.profile import Profile
 from doorface_trainer.enrol.people import is_photo, is_video
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.people import person_folders
+from doorface_trainer.sync.grouping import CONTACT_SHEET, group_pictures, write_contact_sheet
 from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.local_files import locked
 from doorface_trainer.sync.outcomes import DoorResult, outcomes
 from doorface_trainer.sync.pull import CLIPS, LEDGERS, UNGROUPED, fetch
 from doorface_trainer.sync.remote import Progress, at_each, quiet
 from doorface_trainer.sync.survey import survey
-
-CONTACT_SHEET = "index.html"
 
 
 @dataclass(frozen=True)
@@ -52,23 +54,26 @@ class Pull:
 
 
 def pull(
-    hosts: Hosts, output: Path, get_profile: Callable[[], Profile], erase: bool = False, progress: Progress = quiet
+    hosts: Hosts,
+    output: Path,
+    get_profile: Callable[[], Profile],
+    erase: bool = False,
+    progress: Progress = quiet,
+    known: Iterable[Person] = (),
 ) -> Pull:
     """Fetches what is new, and sorts the pictures into a folder for each face, named after whom the doors saw."""
-    names: dict[str, str] = {}
+    names = {person.id: person.name for person in known}
 
     def fetch_from(door: Door) -> str:
         fetched = fetch(door, output, erase)
-        if fetched.pictures:
-            names.update({person.id: person.name for person in survey(door).state.people})
+        with suppress(DoorfaceError):
+            names.update({person.id: person.name for person in survey(door).state.people} if fetched.pictures else {})
         return str(fetched)
 
     with locked(output / LEDGERS / "lock"):
         done, failed = at_each(hosts.doors, fetch_from, "Fetching", progress)
         groups = {}
         if any((output / UNGROUPED).glob("*.jpg")):
-            from doorface_trainer.sync.grouping import group_pictures
-
             groups = group_pictures(output, get_profile(), names=names)
     return Pull(outcomes(hosts.doors, done, failed), groups)
 
@@ -85,7 +90,8 @@ def items_in(folder: Path) -> list[Item]:
 
 
 def refresh_contact_sheet(site: Site) -> None:
-    (site.pulled / CONTACT_SHEET).unlink(missing_ok=True)
+    if (site.pulled / CONTACT_SHEET).exists():
+        write_contact_sheet(site.pulled, {each.person.id: each.person.name for each in person_folders(site)})
 
 
 def _item(path: Path) -> Item:

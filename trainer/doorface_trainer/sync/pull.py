@@ -8,11 +8,9 @@ from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
 from doorface.store.sightings import Sighting
 from doorface_trainer.sync.hosts import Door
-from doorface_trainer.sync.local_files import NOT_PORTABLE, make_private_folder, read_json, save, save_json
+from doorface_trainer.sync.local_files import NOT_PORTABLE, read_json, save, save_json
 from doorface_trainer.sync.remote import ask
 from doorface_trainer.sync.survey import unzipped
-
-__all__ = ["CLIPS", "LEDGERS", "UNGROUPED", "Fetched", "fetch", "make_private_folder"]
 
 UNGROUPED = "ungrouped"
 CLIPS = "clips"

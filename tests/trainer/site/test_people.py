@@ -1,0 +1,122 @@
+"""Editing a site's people and doors, and review decisions."""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from doorface.errors import DoorfaceError
+from doorface_trainer.site.doors import add_door
+from doorface_trainer.site.people import add_file, add_person, delete_file, find_person, members, rename_person
+from doorface_trainer.site.pulled import pulled_groups
+from doorface_trainer.site.removing import remove_person
+from doorface_trainer.site.review import decisions, undo
+from doorface_trainer.site.settings import create_site
+from enrolling import BOB, CAL, album
+from stores import contents
+from support import assert_refused, succeeded
+
+HOSTS = '# The hub\r\nmqtt_username = "me"\r\n\r\n[doors.porch] # by the gate\r\npeople = ["Ann", "Bob"] # the two\r\n'
+
+
+@pytest.fixture
+def site(doors):
+    site = create_site(doors.site.folder)
+    for name in ("Ann", "Bob"):
+        add_person(site, name)
+    return site
+
+
+@pytest.mark.parametrize(
+    "name", ["", " ", "../Eve", "a/b", "a\\b", ".x", "x.", "C:x", "a\nb", "x" * 300, "ann", "\ud800"]
+)
+def test_a_name_that_is_taken_or_is_no_folder_name_is_refused(site, name):
+    for attempt in (lambda: add_person(site, name), lambda: rename_person(site, "Bob", name)):
+        with pytest.raises(DoorfaceError):
+            attempt()
+    assert [member.person.name for member in members(site)] == ["Ann", "Bob"]
+
+
+def test_uploads_stay_in_the_person_s_folder_and_overwrite_nothing(site):
+    given = ["../../x.jpg", "C:\\fakepath\\x.jpg", "/x.jpg", ".x.jpg", "x\0.jpg", "x.jpg"]
+    with ThreadPoolExecutor(3) as pool:
+        saved = list(pool.map(lambda name: add_file(site, "Ann", name, io.BytesIO(name.encode())), given))
+    assert {path.parent for path in saved} == {site.people / "Ann"}
+    assert [path.read_bytes().decode() for path in saved] == given
+    for attempt in (
+        lambda: add_file(site, "Ann", "person.toml", io.BytesIO()),
+        lambda: delete_file(site, "Bob", Path("../Ann/x.jpg")),
+    ):
+        with pytest.raises(DoorfaceError):
+            attempt()
+    delete_file(site, "Ann", Path("x.jpg"))
+    assert len(find_person(site, "Ann").files) == len(given) - 1
+
+
+def test_edits_keep_the_hosts_file_s_comments_and_a_bad_one_changes_nothing(site):
+    site.hosts_file.write_bytes(HOSTS.encode("utf-8-sig"))
+    before = find_person(site, "Bob").person
+    assert rename_person(site, "Bob", "Rób #2").id == before.id
+    renamed = HOSTS.replace("Bob", "Rób #2").encode()
+    assert site.hosts_file.read_bytes() == renamed
+    for device_id, host in (("porch", "x"), ("a/b", "x"), ("back", "-oProxyCommand=x"), ("back", "porch")):
+        with pytest.raises(DoorfaceError, match="door"):
+            add_door(site, device_id, host)
+    assert site.hosts_file.read_bytes() == renamed
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: add_door(site, f"door{number}", f"host{number}"), range(8)))
+    assert (len(site.hosts().listed), site.hosts_file.read_bytes().startswith(renamed)) == (9, True)
+
+
+def test_a_rename_by_hand_or_by_command_keeps_a_revocation(home):
+    succeeded(home.train("revoke", "Bob"))
+    assert_refused(home.train("rename", "Ann", "bob"), "already has")
+    album((home.site.people / "Bob").rename(home.site.people / "Robert"), BOB, 3)
+    assert_refused(home.train("rename", "Ann", "Bob"), "someone who is revoked")
+    home.add("new")
+    succeeded(home.train("apply"))
+    assert [home.residents(name) for name in ("front", "new")] == [{"Ann"}] * 2
+
+
+@pytest.mark.parametrize("is_back_away", [False, True])
+def test_another_person_with_a_removed_one_s_name_never_brings_the_old_face_back(home, is_back_away):
+    old = {listed.sha256 for listed in home.state("back").residents if listed.name == "Bob"}
+    home.away = {"back"} if is_back_away else set()
+    remove_person(home.site, "Bob")
+    album(add_person(home.site, "Bob").path, CAL, 2)
+    home.away = set()
+    succeeded(home.train("apply"))
+    assert home.residents("back") == {"Ann", "Bob"}
+    assert not old & home.state("back").hashes
+
+
+@pytest.mark.parametrize(
+    ("decision", "folder"),
+    [(["this-is", "Ann"], "people/Ann/confirmed"), (["not-me"], "strangers"), (["new", "Cal"], "people/Cal")],
+)
+def test_a_decision_moves_a_group_and_undoing_it_restores_the_folder(doors, site, tmp_path, decision, folder):
+    def media():
+        return {path: content for path, content in contents(site.folder).items() if path.suffix == ".png"}
+
+    album(site.pulled / "group-001", CAL, 2)
+    elsewhere, before = album(tmp_path / "elsewhere", BOB, 1)[0], media()
+    succeeded(doors.train("review", *decision, "pulled/group-001", elsewhere))
+    assert {path.as_posix() for path in media()} == {f"{folder}/{name}.png" for name in ("0", "1", "0-2")}
+    assert (pulled_groups(site), elsewhere.exists()) == ([], True)
+    assert_refused(doors.train("review", "not-me", "pulled/group-001"), "reviewed already")
+    rename_person(site, "Ann", "Anne")
+    assert decisions(site)[0].id in succeeded(doors.train("review", "list")).stdout
+    succeeded(doors.train("review", "undo"))
+    assert (media(), [member.person.name for member in members(site)]) == (before, ["Anne", "Bob"])
+    assert_refused(doors.train("review", "undo"), "no decision")
+
+
+def test_undoing_a_new_person_whom_the_doors_have_erases_them_there(home):
+    album(home.site.pulled / "group-001", CAL, 2)
+    succeeded(home.train("review", "new", "Cal", "pulled/group-001"))
+    succeeded(home.train("apply"))
+    assert "Cal" in home.residents("front")
+    undo(home.site)
+    succeeded(home.train("apply"))
+    assert home.residents("front") == {"Ann", "Bob"}

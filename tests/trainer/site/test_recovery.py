@@ -1,0 +1,160 @@
+"""Making a site of an existing set-up, recovering one from a door, and replacing a door."""
+
+import io
+import shutil
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from door import door as daemon
+from door import eventually
+from doorface.bundle.rules import Rules
+from doorface.cli import main
+from doorface.errors import DoorfaceError
+from doorface.files.text_files import read_toml
+from doorface.service import installed
+from doorface.service.sync import configure
+from doorface.vision.profiles import STRANGERS
+from doorface_trainer import samples
+from doorface_trainer.site.door_configs import back_up_config, restore_settings
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.pending import pending_changes
+from doorface_trainer.site.people import members, set_rules
+from doorface_trainer.sync.control import door_report
+from doorface_trainer.sync.remote import run as run_for_real
+from enrolling import CAL, EVE, album, portrait
+from sshd import Site as RemoteDoors
+from sshd import rows, sshd, train
+from stores import contents
+from support import succeeded
+
+
+def faces(state):
+    return {(listed.name, listed.id, listed.sha256, listed.rules) for listed in state.residents}
+
+
+def test_an_existing_set_up_becomes_a_site_with_the_doors_name_and_revocations(home):
+    succeeded(home.train("revoke", "Bob"))
+    old, before = home.site, faces(home.state("front"))
+    home.move_to("new", with_hosts=False)
+    (old.folder / "revocations.json").unlink()
+    succeeded(home.train("init", "--people", old.people, "--hosts", old.hosts_file))
+    assert read_toml(home.site.settings_file, "") == {"name": "elm", "profile": "gupta"}
+    assert read_toml(home.site.door_config("front"), "")["zone"] == [0.25, 0, 0.75, 1]
+    home.away = {"back"}
+    home.die("front")
+    succeeded(home.train("apply", "front"))
+    assert faces(home.state("front")) == before
+
+
+def test_with_the_laptop_lost_a_door_gives_a_site_to_which_a_person_can_be_added(home, tmp_path):
+    set_rules(home.site, "Bob", Rules(until="2099-01-01"))
+    album(home.site.strangers, EVE, 1)
+    album(home.site.people / "Dan", 1, 2)
+    succeeded(home.train("rename", "Ann", "Anne"))
+    succeeded(home.train("apply"))
+    succeeded(home.train("revoke", "Dan"))
+    before, folder = home.state("front"), tmp_path / "recovered"
+    shutil.rmtree(home.site.people)
+    with pytest.MonkeyPatch.context() as patch, sshd(tmp_path / "front") as server:
+        patch.setattr("doorface_trainer.sync.remote.run", run_for_real)
+        remote = RemoteDoors(tmp_path, server)
+        remote.add("front", home.store("front").folder)
+        remote.write()
+        succeeded(train("recover", "front.test", "-C", folder, "--ssh-config", tmp_path / "ssh_config"))
+        assert [(door.name, door.host) for door in Site(folder).hosts().listed] == [("front", "front.test")]
+        assert [member.person.name for member in members(Site(folder))] == ["Anne", "Bob"]
+        album(folder / "people" / "Cal", CAL, 2)
+        assert "adds Cal (sent" in rows(succeeded(train("apply", "-C", folder)))["front"]
+    after = home.state("front")
+    assert faces(before) < faces(after)
+    assert (after.revoked, STRANGERS in after.current.models) == (before.revoked, True)
+    assert "Dan" in (folder / "revocations.json").read_text()
+
+
+def test_an_outdated_door_is_adopted_and_its_bundle_stands_in_for_missing_folders(home):
+    bundle, people = home.site.bundle, home.site.people
+    home.move_to("new")
+    shutil.copytree(people / "Ann", home.site.people / "Ann")
+    home.outdated = {"front", "back"}
+    assert "lacks Bob, and the door is too old" in rows(home.train("init"))["front"]
+    assert "without photos: Bob" in succeeded(home.train("init", "--bundle", bundle)).stderr
+    assert "same people" in rows(succeeded(home.train("apply")))["front"]
+
+
+def test_a_door_s_passwords_are_never_copied_and_a_line_added_by_hand_stays(doors):
+    door = doors.add("front", settings="source = 'rtsp://cam/s3cret'\nmqtt = 'mqtt://front:s3cret@hub'\nnoir = true")
+    back_up_config(doors.site, door)
+    assert not any(b"s3cret" in content for content in contents(doors.site.folder).values())
+    with doors.site.door_config("front").open("a") as copy:
+        copy.write("source = 'rtsp://cam/mine'\n")
+    back_up_config(doors.site, door)
+    expected = {"device_id": "front", "state_dir": "state", "noir": True, "source": "rtsp://cam/mine"}
+    assert read_toml(doors.site.door_config("front"), "") == expected
+
+
+def test_a_replacement_gets_the_picture_s_settings_and_cannot_overwrite_the_copy_of_the_rest(home, tmp_path):
+    succeeded(home.train("revoke", "Bob"))
+    saved, config = home.site.door_config("front").read_text(), tmp_path / "front" / "doorface.toml"
+    home.die("front")
+    config.write_text("device_id = 'front'\nstate_dir = 'state'\nsource = 'picamera'\n")
+    assert "see `doorface-train replace front`" in succeeded(home.train("apply")).stderr
+    assert home.site.door_config("front").read_text() == saved
+    assert [change.kind for change in pending_changes(home.site)] == ["replaced"]
+
+    video = samples.write_video(tmp_path / "wall.mp4", [portrait(CAL)[:64, :64] * 0 + 120] * 600, fps=2)
+    (tmp_path / "run").mkdir()
+    with daemon(config=config, source=video, runtime_dir=tmp_path / "run", device_id="front"):
+        eventually(lambda: answers(home.site.hosts().listed[0]), "the service")
+        replaced = home.train("replace", "front")
+    assert "Settings restored: zone" in replaced.stderr
+    assert (replaced.returncode, "in sightings; run this again with --admin" in replaced.stderr) == (1, True)
+    shutil.copy(home.site.door_config("front"), config)
+    succeeded(home.train("replace", "front"))
+    assert (home.residents("front"), pending_changes(home.site)) == ({"Ann"}, [])
+
+
+def answers(door):
+    try:
+        return door_report(door)
+    except DoorfaceError:
+        return None
+
+
+def test_an_admin_login_restores_the_whole_config_and_keeps_the_new_door_s_camera_address(doors, tmp_path, monkeypatch):
+    door = doors.add("doorface", settings="source = 'rtsp://old/a'\nsightings = true\nmin_face_px = 50")
+    back_up_config(doors.site, door)
+    door.local_config.write_text(
+        "# As installed\nstate_dir = 'state'\nsource = 'rtsp://me:s3cret@new/a'\nnoir = true\n"
+    )
+    door.local_config.chmod(0o640)
+    monkeypatch.setattr(installed, "ETC", tmp_path)
+    monkeypatch.setattr(configure, "SYSTEMD_RUNS", tmp_path / "no-systemd")
+
+    def as_admin(command, given=b""):
+        assert command[-2:-1] == ["pi@door"] and command[-1].startswith("sudo -n doorface ")
+        result = CliRunner().invoke(main, command[-1].split()[3:], given)
+        return subprocess.CompletedProcess(command, result.exit_code, result.stdout_bytes, result.stderr_bytes)
+
+    monkeypatch.setattr("doorface_trainer.site.door_configs.run", as_admin)
+    assert restore_settings(doors.site, door, "pi@door").differing == []
+    restored = door.local_config.read_text()
+    assert all(line in restored for line in ("# As installed", "me:s3cret@new", "sightings = true", "px = 50"))
+    assert ("noir" in restored, door.local_config.stat().st_mode & 0o777) == (False, 0o640)
+    with pytest.raises(DoorfaceError, match="unknown key"):
+        configure.configure(installed.InstalledDoor(), io.BytesIO(b"sorce = 'picamera'"))
+    assert door.local_config.read_text() == restored
+
+
+def test_the_workstation_needs_nothing_that_only_posix_has():
+    code = """
+import pkgutil, sys, filelock, getpass, shutil, subprocess, tarfile
+from importlib import import_module
+sys.modules.update(dict.fromkeys(["fcntl", "pwd", "grp", "termios", "resource"]))
+for package in map(import_module, [f"doorface_trainer.{name}" for name in ("site", "sync", "commands")]):
+    for module in pkgutil.iter_modules(package.__path__):
+        import_module(f"{package.__name__}.{module.name}")
+"""
+    succeeded(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True))

@@ -1,37 +1,20 @@
 """How often a stranger is named, over a whole visit and against a whole household."""
 
 import itertools
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-import cv2
-import numpy as np
-
-from doorface.errors import DoorfaceError
-from doorface.vision.model.arrays import Image
-from doorface.vision.model.events import Event, EventType, Person
-from doorface.vision.model.frame import Frame
-from doorface.vision.model.geometry import rescale
-from doorface.vision.model.profile import Profile
-from doorface.vision.model.resident import Resident
-from doorface.vision.pipeline import Pipeline
-from doorface_trainer.enrol.build import enrol
-from doorface_trainer.enrol.people import PersonFolder
+from doorface_trainer.evaluate.playback import play_images
+from doorface_trainer.evaluate.results import Result
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.labels import Row, read_labels
-from doorface_trainer.photo import read_photo
 from doorface_trainer.rates import Rate
+from measure.photo_visits import FPS, from_photos, photo_visit
 from measure.study import Study, images_of
 from measure.tables import table
-from measure.visits import SETS
+from measure.visits import SETS, misnamed, reported_unknown
 
 HOUSEHOLD = 15
-FPS, VISIT_S = 10, 2
-SCENE = (256, 192)
-PORTRAIT_PX = 128
 AGES = {
     "0-2": "0-9",
     "3-9": "0-9",
@@ -41,40 +24,7 @@ AGES = {
     "40-49": "40-59",
     "50-59": "40-59",
 }
-PEER_HOUSEHOLDS = 4
 LINGER_S = 180
-TWINS = ("247", "248")
-
-
-@dataclass(frozen=True)
-class Visitor:
-    row: Row
-    named: bool
-    unknown: bool
-
-
-def walk_up(photo: Path) -> Iterator[Image]:
-    """The portrait drifts across a plain wall, sways and comes a little nearer."""
-    portrait = read_photo(photo)
-    portrait = rescale(portrait, PORTRAIT_PX / min(portrait.shape[:2]))
-    middle = np.array(portrait.shape[1::-1]) / 2
-    for progress in np.linspace(-1, 1, FPS * VISIT_S):
-        matrix = cv2.getRotationMatrix2D(middle.tolist(), 4 * progress, 1 + 0.1 * progress)
-        matrix[:, 2] += np.array(SCENE) / 2 - middle + [20 * progress, 0]
-        yield cv2.warpAffine(portrait, matrix, SCENE, borderValue=(110, 110, 110))
-
-
-def events_of(
-    profile: Profile, household: Sequence[Resident], images: Iterable[Image], fps: float = FPS
-) -> list[Event]:
-    pipeline = Pipeline(profile, household)
-    events = [event for index, image in enumerate(images) for event in pipeline.step(Frame(image, index / fps))]
-    return events + pipeline.end_scene()
-
-
-def _visitor(profile: Profile, household: Sequence[Resident], row: Row) -> Visitor:
-    events = events_of(profile, household, walk_up(row.photo))
-    return Visitor(row, any(each.person for each in events), any(each.type is EventType.UNKNOWN for each in events))
 
 
 def _age(row: Row) -> str:
@@ -82,62 +32,45 @@ def _age(row: Row) -> str:
 
 
 def _portraits(study: Study) -> list[Row]:
-    return read_labels(study.data / "fairface", ["file", "age", "group"])
+    """Those of FairFace to which neither the calibration nor `classic`'s detector was fitted."""
+    rows = read_labels(study.data / "fairface", ["file", "age", "group"])
+    return [row for row in rows if is_held_out(row.text("file"))]
 
 
-def _from_photos(name: str, photos: list[Path], profile: Profile) -> Resident:
-    return enrol(PersonFolder(Person(name, name), photos[0].parent, photos), profile)[0]
-
-
-def fairface_visitors(study: Study, profile_name: str = "learned", every: int = 1) -> list[Visitor]:
-    """Against five people from each set of visits. `classic` meets only those whom its detector was not fitted to."""
+def fairface_visits(study: Study, profile_name: str = "learned", every: int = 1) -> list[Result]:
+    """Against five people from each set of visits."""
     household = [each for name in SETS for each in study.residents(profile_name, name)[: HOUSEHOLD // len(SETS)]]
-    rows = [row for row in _portraits(study) if profile_name == "learned" or is_held_out(row.text("file"))]
-    return [_visitor(study.profile(profile_name), household, row) for row in rows[::every]]
+    return [photo_visit(study.profile(profile_name), household, row.photo) for row in _portraits(study)[::every]]
 
 
-def peer_visitors(study: Study) -> Iterator[Visitor]:
+def peer_visits(study: Study) -> Iterator[Result]:
     """The hard case: residents of the visitor's own age, each enrolled from one FairFace portrait."""
-    profile = study.profile("learned")
-    portraits = _portraits(study)
-    for age in sorted({_age(row) for row in portraits}):
-        rows = iter([row for row in portraits if _age(row) == age])
-        enrolled: list[Resident] = []
-        while len(enrolled) < HOUSEHOLD * PEER_HOUSEHOLDS:
-            with suppress(DoorfaceError):  # Too turned or obscured to enrol.
-                enrolled.append(_from_photos(str(len(enrolled)), [next(rows).photo], profile))
-        for index, row in enumerate(rows):
-            yield _visitor(profile, enrolled[index % PEER_HOUSEHOLDS :: PEER_HOUSEHOLDS], row)
-
-
-def _rates(visitors: Sequence[Visitor], by_group: bool = True) -> str:
-    groups = defaultdict(list)
-    for each in visitors:
-        for name in ("all", *([each.row.text("group"), f"aged {_age(each.row)}"] if by_group else [])):
-            groups[name].append(each)
-    rows = [
-        [
-            name,
-            *(
-                Rate(sum(outcomes), len(members))
-                for outcomes in zip(*((each.named, each.unknown) for each in members), strict=True)
-            ),
-        ]
-        for name, members in sorted(groups.items())
-    ]
-    return table(["Visitors", "Named", "`unknown`"], rows)
+    profile, portraits = study.profile("learned"), _portraits(study)
+    for age in sorted(set(map(_age, portraits))):
+        photos = (row.photo for row in portraits if _age(row) == age)
+        enrolled = filter(None, (from_photos(photo.stem, [photo], profile) for photo in photos))
+        household = list(itertools.islice(enrolled, HOUSEHOLD))
+        yield from (photo_visit(profile, household, photo) for photo in photos)
 
 
 def report(study: Study) -> str:
-    return _rates(fairface_visitors(study))
+    rows = {row.photo: row for row in _portraits(study)}
+    groups: defaultdict[str, tuple[list[Result], list[Result]]] = defaultdict(lambda: ([], []))
+    for column, results in enumerate((fairface_visits(study), peer_visits(study))):
+        for result in results:
+            row = rows[result.visit.file]
+            for name in ("all", row.text("group"), f"aged {_age(row)}"):
+                groups[name][column].append(result)
+    header = ["Visitors", "Adults' door: named", "`unknown`", "Peers' door: named", "`unknown`"]
+    return table(header, [[name, *_rates(adults), *_rates(peers)] for name, (adults, peers) in sorted(groups.items())])
 
 
-def peers_report(study: Study) -> str:
-    return _rates(list(peer_visitors(study)))
+def _rates(results: Sequence[Result]) -> list[object]:
+    return [misnamed(results), reported_unknown(results).share_text]
 
 
 def classic_report(study: Study) -> str:
-    return _rates(fairface_visitors(study, "classic", every=3), by_group=False)
+    return table(["Named", "`unknown`"], [_rates(fairface_visits(study, "classic", every=3))])
 
 
 def lingering_report(study: Study) -> str:
@@ -149,36 +82,10 @@ def lingering_report(study: Study) -> str:
         images = [image for video in videos for image in images_of(video)][::2]
         looped = itertools.islice(itertools.cycle([*images, *images[::-1]]), LINGER_S * FPS)
         others = [each for each in everyone if each.person.name != folder.name]
-        named.append(any(event.person for event in events_of(study.profile("learned"), others, looped)))
+        played = play_images(study.profile("learned"), others, looped, FPS)
+        named.append(any(event.person for _, event in played.events))
     rate = Rate(sum(named), len(named))
     return f"Strangers who linger for {LINGER_S} s before {len(everyone) - 1} residents: {rate} named."
 
 
-def twin_visits(study: Study, both: bool) -> list[tuple[str, str | None]]:
-    """Who came, and who was named. Each twin is enrolled from one light's five photos, and visits under the others."""
-    profile, folder = study.profile("learned"), study.data / "muct"
-    twins = [_from_photos(twin, sorted(folder.glob(f"i{twin}t*")), profile) for twin in TWINS]
-    return [
-        (twin, next((each.person.name for each in events_of(profile, household, walk_up(photo)) if each.person), None))
-        for household in ([twins] if both else [twins[:1], twins[1:]])
-        for twin in TWINS
-        for photo in sorted(folder.glob(f"i{twin}[uv]*"))
-        if both or household[0].person.name != twin
-    ]
-
-
-def twins_report(study: Study) -> str:
-    rows = []
-    for title, both in (("Both enrolled", True), ("Only the other enrolled", False)):
-        told = Counter("none" if name is None else name == came for came, name in twin_visits(study, both))
-        rows.append([title, told[True], told["none"], told[False]])
-    return table(["A twin visits", "Own name", "No name", "The other's name"], rows)
-
-
-SECTIONS = {
-    "strangers": report,
-    "peers": peers_report,
-    "lingering": lingering_report,
-    "twins": twins_report,
-    "classic-strangers": classic_report,
-}
+SECTIONS = {"strangers": report, "lingering": lingering_report, "classic-strangers": classic_report}

@@ -7,36 +7,17 @@ from pathlib import Path
 from statistics import median
 
 from doorface.cameras.video_file import VideoFile
-from doorface.playback.replay import play
-from doorface.vision.model.events import Event, EventType
+from doorface.vision.model.resident import Resident
 from doorface.vision.model.shortcuts import Shortcuts
-from doorface.vision.pipeline import Pipeline
+from doorface_trainer.evaluate.playback import play_video
+from doorface_trainer.evaluate.results import Result
+from doorface_trainer.evaluate.visits import Kind, Visit
+from doorface_trainer.rates import Rate
 from measure.dim import DimVideo
 from measure.study import Study
 from measure.tables import table
 
 SETS = ("nrc", "nuaa", "vidtimit")
-
-
-@dataclass(frozen=True)
-class Visit:
-    file: Path
-    by_resident: bool
-    events: list[tuple[float, Event]]
-
-    @property
-    def delay_s(self) -> float | None:
-        """From the clip's start to the right name."""
-        visitor = self.file.parent.name
-        return next((at_s for at_s, event in self.events if event.person and event.person.name == visitor), None)
-
-    @property
-    def is_wrong(self) -> bool:
-        return any(event.person and event.person.name != self.file.parent.name for _, event in self.events)
-
-    @property
-    def raised_unknown(self) -> bool:
-        return any(event.type is EventType.UNKNOWN for _, event in self.events)
 
 
 @dataclass(frozen=True)
@@ -50,41 +31,58 @@ class Tally:
     wrong: int
 
 
+def labelled(file: Path, visitor: str, household: Sequence[Resident]) -> Visit:
+    person = next((each.person for each in household if each.person.name == visitor), None)
+    return Visit(file, Kind.RESIDENT if person else Kind.STRANGER, person)
+
+
+def named(results: Sequence[Result]) -> Rate:
+    return Rate(sum(each.is_named for each in results), len(results))
+
+
+def misnamed(results: Sequence[Result]) -> Rate:
+    return Rate(sum(bool(each.wrong_names) for each in results), len(results))
+
+
+def reported_unknown(results: Sequence[Result]) -> Rate:
+    return Rate(sum(each.raised_unknown for each in results), len(results))
+
+
 def run_protocol(
     study: Study, profile_name: str, visit_set: str, dim: bool = False, shortcuts: Shortcuts | None = None
-) -> list[Visit]:
+) -> list[Result]:
     """With `dim`, enrolment stays as it is, and the visits are dim, noisy and grey."""
     folder, profile = study.data / "visits" / visit_set, study.profile(profile_name)
     profile = replace(profile, shortcuts=shortcuts or profile.shortcuts)
     everyone = study.residents(profile_name, visit_set)
-    visits = []
+    results = []
     for household in (everyone[0::2], everyone[1::2]):
         names = {resident.person.name for resident in household}
         left_out = [file for file in folder.glob("enrol/*/*.mp4") if file.parent.name not in names]
         for file in sorted([*folder.glob("probe/*/*.mp4"), *left_out]):
-            events = list(play(Pipeline(profile, household), DimVideo(file) if dim else VideoFile(file)))
-            visits.append(Visit(file, file.parent.name in names, events))
-    return visits
+            played = play_video(profile, household, DimVideo(file) if dim else VideoFile(file))
+            results.append(Result(labelled(file, file.parent.name, household), played))
+    return results
 
 
-def tally(visits: Sequence[Visit]) -> Tally:
-    residents = [visit for visit in visits if visit.by_resident]
-    delays = [visit.delay_s for visit in residents if visit.delay_s is not None]
+def tally(results: Sequence[Result]) -> Tally:
+    own = [each for each in results if each.visit.resident]
+    strangers = [each for each in results if not each.visit.resident]
+    delays = [each.delay_s for each in own if each.delay_s is not None]
     return Tally(
-        residents=len(residents),
-        named=len(delays),
-        residents_unknown=sum(visit.raised_unknown for visit in residents),
+        residents=len(own),
+        named=named(own).count,
+        residents_unknown=reported_unknown(own).count,
         median_delay_s=median(delays) if delays else None,
-        strangers=len(visits) - len(residents),
-        strangers_unknown=sum(visit.raised_unknown for visit in visits if not visit.by_resident),
-        wrong=sum(visit.is_wrong for visit in visits),
+        strangers=len(strangers),
+        strangers_unknown=reported_unknown(strangers).count,
+        wrong=misnamed(results).count,
     )
 
 
 def report(study: Study, profile_name: str, dim: bool = False) -> str:
     groups = {name: run_protocol(study, profile_name, name, dim) for name in SETS}
-    groups["nrc and nuaa"] = groups["nrc"] + groups["nuaa"]
-    groups["all"] = groups["nrc and nuaa"] + groups["vidtimit"]
+    groups["all"] = [result for name in SETS for result in groups[name]]
     header = [
         "Set",
         "Residents' visits named",

@@ -22,7 +22,8 @@ def look_alike_thresholds(
     """
     if not absent or not remaining:
         return {}
-    gallery = Gallery([resident.manifold for resident in remaining])
+    thresholds = thresholds_of(profile_name)
+    gallery = Gallery([resident.manifold for resident in remaining], thresholds.calibration)
     # A pose's mean is shorter than its views by as much as they scatter, so this is their mean score.
     usual = np.max(
         [
@@ -33,9 +34,8 @@ def look_alike_thresholds(
         axis=0,
     )
     needed = usual + MARGIN_SHARE * (1 - usual)
-    default = thresholds_of(profile_name).match_score
     return {
         resident.person.id: round(float(score), 3)
         for resident, score in zip(remaining, needed, strict=True)
-        if score > default
+        if score > thresholds.match_score
     }

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 
 from doorface.errors import DoorfaceError
 from doorface.files.npz import from_npz
 from doorface.vision.detect.yunet import YuNet
 from doorface.vision.liveness.head_turn import HeadTurn
+from doorface.vision.model.calibration import Calibration
 from doorface.vision.model.profile import MakeMatcher, Models, Profile
 from doorface.vision.model.thresholds import Thresholds
 from doorface.vision.model.view import ViewLimits
+from doorface.vision.recognize.brighten import Brightened
 from doorface.vision.recognize.five_point import FivePointAligner
 from doorface.vision.recognize.matcher import ManifoldMatcher
 from doorface.vision.recognize.sface import SFace
@@ -30,6 +33,10 @@ LEARNED_THRESHOLDS = Thresholds(
     reject_score=0.33,
     same_person_likeness=0.45,
     other_person_likeness=0.3,
+    # Relatives set `match_score`. Unrelated people reach it so seldom that it takes many residents to add much risk.
+    small_household=128,
+    # It is part of the program, so that bundles gain from it whenever they were built.
+    calibration=Calibration(Path(__file__).parent / "recognize" / "calibration.npz"),
 )
 # By name, so that a door loads the papers' code only if its bundle uses it.
 PROFILES = {
@@ -45,8 +52,10 @@ _THRESHOLDS = {
 
 
 def learned(models: Models, matcher: MakeMatcher) -> Profile:
-    detector, extractor = YuNet(models["yunet.onnx"]), SFace(models["sface.onnx"])
-    return Profile(detector, FivePointAligner(), extractor, matcher, LEARNED_THRESHOLDS, liveness=HeadTurn)
+    detector, extractor = YuNet(models["yunet.onnx"]), Brightened(SFace(models["sface.onnx"]))
+    return Profile(
+        detector, FivePointAligner(), extractor, matcher, LEARNED_THRESHOLDS, liveness=HeadTurn, pooling_s=1.0
+    )
 
 
 def thresholds_of(name: str) -> Thresholds:
@@ -66,6 +75,8 @@ def load_profile(name: str, models: Models) -> Profile:
     assemble: Callable[[Models, MakeMatcher], Profile] = resolve_name(PROFILES[name])
     strangers = from_npz(models[STRANGERS])["features"] if STRANGERS in models else None
     try:
-        return assemble(models, partial(ManifoldMatcher, strangers=strangers))
+        return assemble(
+            models, partial(ManifoldMatcher, strangers=strangers, calibration=thresholds_of(name).calibration)
+        )
     except KeyError as error:
         raise DoorfaceError(f"the bundle lacks the model {error}; build it again") from error

@@ -4,14 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from doorface.vision.decide.verdict import Match, Verdict
+import numpy as np
+
+from doorface.vision.decide.match import Match
+from doorface.vision.decide.verdict import Verdict
 from doorface.vision.model.arrays import Floats, Image
-from doorface.vision.model.events import Event, Person, Reason
+from doorface.vision.model.events import Event, Reason
 from doorface.vision.model.geometry import Face
 from doorface.vision.model.profile import Matcher, Profile, Scorer
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.view import View
+from doorface.vision.recognize.pooling import FeaturePool
 from doorface.vision.recognize.portrait import BestPortrait
+
+# The most that earlier views may add to a view's own score. They may be of someone who has since gone.
+MAX_POOLING_GAIN = 0.2
 
 
 class Visit:
@@ -20,16 +27,16 @@ class Visit:
         track: int,
         profile: Profile,
         matcher: Matcher,
-        residents: Sequence[Resident | Person],
+        residents: Sequence[Resident],
         time_s: float,
         keep_portrait: bool,
     ) -> None:
-        self._profile, self._matcher, self._scorer = profile, matcher, matcher.scorer()
+        self._profile, self._thresholds = profile, profile.thresholds
+        self._matcher, self._scorer = matcher, matcher.scorer()
+        self._pool = FeaturePool(profile.pooling_s) if profile.pooling_s else None
         self._portrait = BestPortrait() if keep_portrait else None
         self._features: WeakKeyDictionary[View, Floats] = WeakKeyDictionary()
-        people = [each.person if isinstance(each, Resident) else each for each in residents]
-        min_scores = [each.min_score for each in residents if isinstance(each, Resident)]
-        self.verdict = Verdict(track, people, profile.thresholds, time_s, min_scores)
+        self.verdict = Verdict(track, residents, profile.thresholds, time_s)
         self.looked_s = time_s
         self.scores: Floats | None = None
         self.brightness: float | None = None
@@ -37,25 +44,32 @@ class Visit:
     def wants_match(self, time_s: float, effort: float) -> bool:
         return not self._profile.shortcuts.paced_reading or self.verdict.wants_view(time_s, effort)
 
-    def look(self, image: Image, face: Face | None, time_s: float, must_match: bool) -> View | None:
+    def look(
+        self, image: Image, face: Face | None, time_s: float, must_match: bool, is_noisy: bool = False
+    ) -> View | None:
         """Aligns the face, and scores it if `must_match`. Returns the view if it is readable and may be a resident's.
 
         Features are the costly part, and liveness does without them for most views.
         """
         self.looked_s = time_s
-        view = self._align(image, face) if face else None
-        flaw = self._profile.thresholds.readable.flaw(view) if view else Reason.TURNED_AWAY
-        if view and not flaw:
+        if not face:
             if must_match:
-                match = self._match(self._scorer, view, time_s)
-                self.scores = match.scores
-                self.verdict.weigh(match, time_s)
-            return view if self.verdict.may_be_resident else None
-        if flaw and must_match:
-            self.verdict.note_unreadable(flaw, time_s)
-            if view and self.verdict.may_be_rejected and not self._profile.thresholds.oblique.flaw(view):
-                self.verdict.note_distance(self._match(self._scorer, view, time_s), time_s)
-        return None
+                self.verdict.note_unreadable(Reason.TURNED_AWAY, time_s)
+            return None
+        view = self._profile.aligner.align(image, face)
+        self.brightness = view.brightness
+        flaw = self._thresholds.readable.flaw(view)
+        if must_match and flaw:
+            match = self._match(self._scorer, view, time_s) if self._is_worth_scoring(view) else None
+            self.verdict.note_unreadable(flaw, time_s, match)
+        elif must_match:
+            match = self._match(self._scorer, view, time_s)
+            match = self._pooled(match, view, time_s) if is_noisy else match
+            self.scores = match.scores
+            self.verdict.weigh(match, time_s)
+        if self._portrait and not self.verdict.is_unconfirmed:
+            self._portrait.offer(image, view)
+        return view if not flaw and self.verdict.may_be_resident else None
 
     def matches(self, view: View, time_s: float) -> bool:
         """Whether this view, taken alone, shows the person whom the track is named after."""
@@ -63,18 +77,27 @@ class Visit:
 
     def close(self) -> list[Event]:
         *earlier, left = self.verdict.close()
-        return [*earlier, replace(left, portrait=self._portrait.picture) if self._portrait else left]
+        # Without its name, a resident's picture would be kept as a stranger's.
+        if self._portrait and (left.person or not self.verdict.was_named):
+            left = replace(left, portrait=self._portrait.picture)
+        return [*earlier, left]
 
-    def _align(self, image: Image, face: Face) -> View:
-        view = self._profile.aligner.align(image, face)
-        self.brightness = view.brightness
-        if self._portrait:
-            self._portrait.offer(image, view)
-        return view
+    def _is_worth_scoring(self, unreadable: View) -> bool:
+        if self.verdict.was_named:
+            return not self._thresholds.comparable.flaw(unreadable)
+        return self.verdict.may_be_rejected and not self._thresholds.oblique.flaw(unreadable)
 
     def _match(self, scorer: Scorer, view: View, time_s: float) -> Match:
         if view not in self._features:
             self._features[view] = self._profile.extractor.extract(view)
-        features, limits = self._features[view], self._profile.thresholds
+        features, limits = self._features[view], self._thresholds
         scores, marked = scorer.scores(view, features, time_s), self._matcher.stranger_score(features)
         return Match(features, scores, limits.clear.flaw(view), marked, is_oblique=not limits.oblique.flaw(view))
+
+    def _pooled(self, match: Match, view: View, time_s: float) -> Match:
+        """Scores the mean of the recent views instead. In a clean picture that would help strangers too."""
+        if not self._pool:
+            return match
+        mean = self._pool.add(match.features, time_s)
+        scores = np.minimum(self._matcher.scorer().scores(view, mean, time_s), match.scores + MAX_POOLING_GAIN)
+        return replace(match, scores=scores, stranger_score=self._matcher.stranger_score(mean))

@@ -5,10 +5,12 @@ import pytest
 from doorface.cameras.video_file import VideoFile
 from doorface.playback.replay import play
 from doorface.vision.pipeline import Pipeline
+from measure.families import family_visits
 from measure.liveness import held_stills, live
-from measure.strangers import fairface_visitors, twin_visits
+from measure.strangers import fairface_visits
 from measure.tracking import measure_clip
-from measure.visits import run_protocol, tally
+from measure.twins import both, sister_removed, twin_visits
+from measure.visits import misnamed, named, reported_unknown, run_protocol, tally
 
 
 def test_residents_are_named_and_nobody_wrongly(study):
@@ -45,15 +47,24 @@ def test_dim_noisy_grey_visits_are_named_and_nobody_wrongly(study):
 
 
 def test_fairface_visitors_are_unknown_and_never_named(study):
-    visitors = fairface_visitors(study, every=20)
-    assert not any(each.named for each in visitors)
-    assert sum(each.unknown for each in visitors) >= 0.8 * len(visitors)
+    visits = fairface_visits(study, every=5)
+    assert misnamed(visits).count == 0
+    assert reported_unknown(visits).count >= 0.8 * len(visits)
 
 
-def test_enrolled_twins_never_get_each_others_name(study):
-    visits = twin_visits(study, both=True)
-    assert len(visits) == 20
-    assert all(name in (came, None) for came, name in visits)
+@pytest.mark.parametrize("household", [both, sister_removed])
+def test_a_twin_who_is_or_was_enrolled_never_gets_her_sisters_name(study, household):
+    own, sisters = twin_visits(study, household, lights="t")
+    assert len(own) == len(sisters) == 20
+    assert misnamed(own + sisters).count == 0
+    assert named(own).count >= 12
+
+
+def test_most_families_visits_are_named_and_hardly_any_relatives(study):
+    visits = family_visits(study, count=20, others=40)
+    assert named(visits.own).count >= 0.7 * len(visits.own)
+    assert misnamed(visits.relatives).count <= 1
+    assert misnamed(visits.own + visits.others).count == 0
 
 
 @pytest.mark.parametrize(

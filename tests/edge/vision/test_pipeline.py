@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from doorface.playback.benchmark import measure_costs
-from doorface.vision.model.events import EventType, Reason
+from doorface.vision.model.events import Reason
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import bounds, rescale
 from doorface.vision.pipeline import Pipeline
@@ -28,8 +28,7 @@ def watch(learned, bundle):
 
 
 def told(events):
-    kept = (event for event in events if event.type is not EventType.AUTHENTICATED)
-    return [(event.type.value, event.person and event.person.name) for event in kept]
+    return [(event.type.value, event.person and event.person.name) for event in events]
 
 
 @pytest.mark.parametrize("fps", [2, 5, 10, 30])

@@ -11,7 +11,7 @@ from doorface.commands._group import PATH
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface_trainer.built_in import classic_models
-from doorface_trainer.commands._options import models_option
+from doorface_trainer.commands._options import models_option, weights_option
 from doorface_trainer.fit.common import Fitted
 
 Credits = tuple[str, ...]
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 @click.group()
 def command() -> None:
-    """Fit a model of the classic profile to labelled data. docs/training.md gives the formats."""
+    """Fit one of the built-in models to labelled data. docs/training.md gives the formats."""
 
 
 def _fit_command(function: Callable[..., None]) -> Any:
@@ -77,6 +77,20 @@ def metric(data: tuple[Path, ...], output: Path, seed: int, credit: Credits, mod
     from doorface_trainer.fit.metric import fit_metric
 
     _save("Texture metric", lambda: fit_metric(data, classic_models(models), seed), data, output, credit)
+
+
+@_fit_command
+@weights_option
+def calibration(data: tuple[Path, ...], output: Path, seed: int, credit: Credits, weights: Path | None) -> None:
+    """The centres that calibrate the learned profile's scores, from portraits of many people."""
+    from doorface.vision.profiles import load_profile
+    from doorface_trainer.fit.calibration import fit_calibration
+    from doorface_trainer.profile_models import profile_models
+
+    def run() -> Fitted:
+        return fit_calibration(data, load_profile("learned", profile_models("learned", weights)), seed)
+
+    _save("Score calibration", run, data, output, credit)
 
 
 def _save(title: str, run: Callable[[], Fitted], sources: tuple[Path, ...], output: Path, credits: Credits) -> None:

@@ -26,10 +26,10 @@ def too_alike(residents: list[Resident], subjects: Mapping[Person, Group], thres
     """Pairs who score within the rival margin of a match, the closest first."""
     if len(residents) < 2:
         return []
-    gallery = Gallery([resident.manifold for resident in residents])
+    gallery = Gallery([resident.manifold for resident in residents], thresholds.calibration)
     rows = []
     for resident in residents:
-        views = [sample.features for each in subjects[resident.person] for sample in each.samples]
+        views = [view.features for each in subjects[resident.person] for view in each.views]
         spread = views[:: max(1, len(views) // VIEWS_COMPARED)]
         rows.append(np.median([gallery.score(view, gallery.prior, 0)[0] for view in spread], axis=0))
     scores = np.maximum(rows, np.transpose(rows))

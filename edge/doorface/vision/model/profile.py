@@ -51,7 +51,7 @@ class Matcher(Protocol):
     def scorer(self) -> Scorer: ...
 
     def stranger_score(self, features: Floats) -> float:
-        """The likeness to the nearest face that was marked as a stranger's."""
+        """The score against the nearest face that was marked as a stranger's."""
 
     def check(self, view: View, features: Floats) -> None:
         """Raises ValueError if a resident's arrays do not fit the profile's models."""
@@ -103,3 +103,5 @@ class Profile:
     """Makes the check for one track. A profile without it never says `authenticated`."""
     shortcuts: Shortcuts = field(default_factory=Shortcuts)
     search_interval_s: float = 0.2
+    pooling_s: float = 0.0
+    """In a noisy picture, a track's features are averaged over about this long. 0 scores each view alone."""

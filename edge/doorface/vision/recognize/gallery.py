@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from doorface.vision.model.arrays import Floats
-from doorface.vision.model.manifold import TRANSITION_STEP_S, Manifold, Subspaces, likeness
+from doorface.vision.model.calibration import Calibration
+from doorface.vision.model.manifold import TRANSITION_STEP_S, Manifold, Subspaces, likeness, unit
 
 POSE_SIGMA = 0.15
 # After this many steps the last pose says nothing more about the next.
@@ -15,9 +16,12 @@ MAX_STEPS = 256
 class Gallery:
     """All manifolds, padded to one shape so that a household is scored in a single pass."""
 
-    def __init__(self, manifolds: Sequence[Manifold]) -> None:
+    def __init__(self, manifolds: Sequence[Manifold], calibration: Calibration | None = None) -> None:
+        means = _stack([manifold.means for manifold in manifolds])
+        self._calibration = calibration
+        self._pose_offsets = calibration.enrolled_offset(unit(means)) if calibration else 0.0
         self._subspaces = Subspaces(
-            _stack([manifold.means for manifold in manifolds]),
+            means,
             _stack([manifold.bases for manifold in manifolds]),
             _stack([manifold.reaches for manifold in manifolds]),
         )
@@ -32,7 +36,11 @@ class Gallery:
         predicted = (posterior[:, np.newaxis] @ np.linalg.matrix_power(self._transitions, steps))[:, 0]
         posterior = _normalise(np.exp(-(distances**2) / (2 * POSE_SIGMA**2)) * predicted)  # (4.7), (4.8)
         expected = (posterior * distances).sum(axis=1)  # (4.6)
-        return (likeness(expected) - self._chance) / (1 - self._chance), posterior
+        scores = (likeness(expected) - self._chance) / (1 - self._chance)
+        if self._calibration:
+            offsets = self._calibration.view_offset(features) + (posterior * self._pose_offsets).sum(axis=1)
+            scores = np.clip(scores - offsets, -1, 1)
+        return scores, posterior
 
 
 def _normalise(rows: Floats) -> Floats:

@@ -6,22 +6,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from doorface.vision.model.arrays import Floats, check_width
+from doorface.vision.model.calibration import Calibration
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.view import View
 from doorface.vision.recognize.gallery import Gallery
 
 
 class ManifoldMatcher:
-    def __init__(self, residents: Sequence[Resident], strangers: Floats | None = None) -> None:
-        """`strangers` is (n, features): faces that the household has marked as nobody's."""
-        self._residents, self._strangers = residents, strangers
-        self._gallery = Gallery([resident.manifold for resident in residents]) if residents else None
+    def __init__(
+        self, residents: Sequence[Resident], strangers: Floats | None = None, calibration: Calibration | None = None
+    ) -> None:
+        """`strangers` is (n, features): faces that the household has marked as strangers'."""
+        self._residents, self._strangers, self._calibration = residents, strangers, calibration
+        self._stranger_offsets = calibration.enrolled_offset(strangers) if calibration and strangers is not None else 0
+        self._gallery = Gallery([resident.manifold for resident in residents], calibration) if residents else None
 
     def scorer(self) -> "PoseScorer":
         return PoseScorer(self._gallery)
 
     def stranger_score(self, features: Floats) -> float:
-        return -math.inf if self._strangers is None else float((self._strangers @ features).max(initial=-math.inf))
+        if self._strangers is None:
+            return -math.inf
+        nearest = (self._strangers @ features - self._stranger_offsets).max(initial=-math.inf)
+        return float(nearest - (self._calibration.view_offset(features) if self._calibration else 0))
 
     def check(self, view: View, features: Floats) -> None:
         if self._strangers is not None:

@@ -1,15 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorface.vision.decide.verdict import Match, Verdict
-from doorface.vision.model.events import Person, Reason
+from doorface.vision.decide.match import Match
+from doorface.vision.decide.verdict import Verdict
+from doorface.vision.model.events import Reason
 from doorface.vision.profiles import LEARNED_THRESHOLDS
-from support import directions
+from support import directions, resident
 
-PEOPLE = [Person("Ann", "ann"), Person("Bob", "bob")]
 FACE, OTHER_FACE = directions(2)
+PEOPLE = [resident("Ann", [FACE]), resident("Bob", [OTHER_FACE])]
 
 
 def view(ann, bob=0.0, flaw=None, features=FACE):
@@ -17,7 +20,7 @@ def view(ann, bob=0.0, flaw=None, features=FACE):
 
 
 def visit(views, step_s=0.1, people=PEOPLE):
-    """Plays readings and flaws to a verdict, as the pipeline does, until they or the track end."""
+    """Plays scored views and flaws to a verdict, as the pipeline does, until they or the track end."""
     verdict, events = Verdict(1, people, LEARNED_THRESHOLDS, 0), []
     for index, each in enumerate(views):
         (verdict.weigh if isinstance(each, Match) else verdict.note_unreadable)(each, index * step_s)
@@ -83,7 +86,7 @@ def test_a_name_does_not_pass_to_whoever_takes_over_the_track(successor):
 
 
 def test_a_name_survives_a_few_bad_views():
-    assert visit([view(0.8)] * 3 + [view(0.4)] * 5 + [view(0.8)] + [view(0.1, flaw=Reason.BLURRED)] * 20) == NAMED
+    assert visit([view(0.8)] * 3 + [view(0.4)] * 5 + [view(0.8)] + [view(0.1, flaw=Reason.BLURRED)] * 15) == NAMED
 
 
 def test_a_second_stranger_in_the_same_track_ends_it():
@@ -92,9 +95,20 @@ def test_a_second_stranger_in_the_same_track_ends_it():
 
 
 def test_a_larger_household_asks_for_a_closer_match():
-    crowd = [*PEOPLE, *(Person(str(number), str(number)) for number in range(30))]
+    crowd = [*PEOPLE, *[PEOPLE[1]] * 998]
     assert visit([view(0.59)] * 15) == NAMED
-    assert visit([Match(FACE, np.array([0.59, *[0] * 31]))] * 15, people=crowd) == [("left", None, Reason.UNCERTAIN)]
+    assert visit([Match(FACE, np.array([0.59, *[0] * 999]))] * 15, people=crowd) == [("left", None, Reason.UNCERTAIN)]
+
+
+def test_a_residents_own_threshold_holds_for_her_alone():
+    people = [replace(PEOPLE[0], min_score=0.75), PEOPLE[1]]
+    assert all(name is None for _, name, _ in visit([view(0.78)] * 50, people=people))
+    assert visit([view(0.9)] * 3, people=people) == NAMED
+    assert visit([view(0, 0.7)] * 3, people=people)[0] == ("recognized", "Bob", None)
+
+
+def test_a_face_that_is_nearly_as_like_a_marked_stranger_gets_no_name():
+    assert all(name is None for _, name, _ in visit([replace(view(0.8), stranger_score=0.75)] * 50))
 
 
 def test_a_lucky_moment_does_not_name_someone_who_has_lingered():

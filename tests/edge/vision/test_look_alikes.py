@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import pytest
+
+from doorface.errors import DoorfaceError
+from doorface.vision.look_alikes import look_alike_thresholds
+from doorface.vision.pipeline import Pipeline
+from doorface.vision.profiles import LEARNED_THRESHOLDS, PROFILES
+from doorface.vision.recognize.matcher import ManifoldMatcher
+from scripted import ScriptedDoor, Shown, like
+from support import directions, near, resident
+
+ANN, BOB = directions(2)
+TWIN = like(ANN, 0.75)
+ann, twin, bob = (
+    resident(name, near(face, 5, 0.025, len(name) + ord(name[0])))
+    for name, face in {"ann": ANN, "twin": TWIN, "bob": BOB}.items()
+)
+
+
+def story(residents, features):
+    door = ScriptedDoor([])
+    profile = door.camera.profile()
+    calibrated = lambda each: ManifoldMatcher(each, calibration=LEARNED_THRESHOLDS.calibration)  # noqa: E731
+    door.pipeline = Pipeline(replace(profile, matcher=calibrated), residents)
+    for view in near(features, 80, 0.025, seed=7):
+        door.show(0.1, Shown(view))
+    return {name for _, name in door.story()}
+
+
+def test_a_removed_twin_is_not_named_as_her_sister_who_still_is():
+    raised = replace(ann, min_score=look_alike_thresholds("learned", [twin], [ann, bob])["ann"])
+    assert story([ann, bob], TWIN) == {"ann"}
+    assert story([raised, bob], TWIN) == {None}
+    assert story([raised, bob], ANN) == {"ann"}
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_only_a_look_alike_gets_a_threshold(profile):
+    copy = resident("copy", near(ANN, 5, 0.025))
+    assert look_alike_thresholds(profile, [copy], [ann, bob]).keys() == {"ann"}
+    assert look_alike_thresholds(profile, [bob], [ann, twin]) == {}
+
+
+def test_the_nearest_of_several_absent_people_counts():
+    assert look_alike_thresholds("learned", [bob, twin], [ann]) == look_alike_thresholds("learned", [twin], [ann])
+
+
+def test_with_nobody_absent_or_nobody_left_there_are_no_thresholds():
+    assert look_alike_thresholds("learned", [], [ann]) == look_alike_thresholds("learned", [ann], []) == {}
+
+
+def test_an_unknown_profile_is_refused():
+    with pytest.raises(DoorfaceError, match="upgrade doorface"):
+        look_alike_thresholds("future", [twin], [ann])

@@ -26,6 +26,7 @@ class Name:
         self.resident = resident
         self._thresholds = thresholds
         self._scores_since: deque[float] = deque(maxlen=MAX_POOR_VIEWS)
+        self._contradictions = 0.0
         self.restore(time_s)
 
     def restore(self, time_s: float) -> None:

@@ -16,6 +16,7 @@ from doorface.vision.model.profile import Profile
 from doorface.vision.model.timing import is_due
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX, WHOLE_FRAME, Watch
 from doorface.vision.track.association import associate
+from doorface.vision.track.outside import OutsideSearch
 from doorface.vision.track.track import Track
 
 # A track in an unchanged part of the picture is still checked this often.
@@ -37,10 +38,16 @@ class Tracker:
     def reset(self) -> None:
         """Forgets the scene. Track numbers are not used again."""
         self.tracks: list[Track] = []
-        self.ignored: list[tuple[Face, Reason]] = []
-        """The faces that the last search found outside the zone or too small for a track."""
+        self._ignored: list[tuple[Face, Reason]] = []
+        self._outside = OutsideSearch(self._watch)
         self.planner = SearchPlanner(self._watch.zone, self.profile.shortcuts)
         self._searched_s = -math.inf
+
+    @property
+    def ignored(self) -> list[tuple[Face, Reason]]:
+        """The faces that the last searches found outside the zone or too small for a track."""
+        further = [face for face in self._outside.faces if not any(face.box.overlap(f.box) for f, _ in self._ignored)]
+        return self._ignored + [(face, Reason.OUTSIDE_ZONE) for face in further]
 
     def is_search_due(self, time_s: float, effort: float) -> bool:
         interval_s = self.profile.search_interval_s if self.profile.shortcuts.spaced_searches else 0
@@ -60,8 +67,9 @@ class Tracker:
             self._searched_s = time_s
             regions = self.planner.regions(frame)
             found = [face for region in regions for face in self._scan(frame.image, region)]
+            self._outside.update(frame, self.profile, is_idle=effort >= 1 and not self.tracks)
             if regions:
-                self.ignored = [(face, flaw) for face in found if (flaw := self._why_ignored(face, frame.image))]
+                self._ignored = [(face, flaw) for face in found if (flaw := self._why_ignored(face, frame.image))]
             sought = [
                 track
                 for track in self.tracks

@@ -127,8 +127,17 @@ is "$(echo /opt/doorface/venv.*) $(echo /etc/doorface*)" "$program /etc/doorface
 
 step "Add a second door at a terminal, and accept the live picture"
 cp -a /etc/doorface /etc/doorface-backup
+# From here on systemd seems to run, and what it is asked is noted.
+mkdir -p /run/systemd/system
+cat >/usr/local/bin/systemctl <<'END'
+#!/bin/sh
+case "$*" in *enable* | *disable*) SYSTEMD_OFFLINE=1 exec /bin/systemctl "$@" ;; esac
+echo "$*" >>/run/asked
+END
+chmod +x /usr/local/bin/systemctl
 said=$(script -qec "/src/new/scripts/install.sh --board $board --door back --source /srv/back.avi --local-user household" /dev/null <<<y)
 has "$said" "Allow that?"
+is "$(grep -E 'reload|restart' /run/asked | xargs)" "daemon-reload try-restart doorface.service restart doorface-back.service"
 is "$(kept_by doorface)" "$before"
 is "$(cat /etc/doorface/event-secret)" "$secret"
 lacks "$(cat /etc/doorface-back/event-secret)" "$secret"
@@ -170,6 +179,7 @@ cmp "$sighting" sighting.jpg
 step "Remove the second door, then the program, then everything"
 before=$(kept_by doorface) back=$(kept_by doorface-back)
 installer --door back --uninstall
+is "$(grep stop /run/asked)" "stop doorface-back.service"
 is "$(cd /etc/systemd/system && echo doorface*.service)" doorface.service
 has "$(doorface info)" $bundle_id
 installer --uninstall

@@ -29,6 +29,8 @@ class Tally:
     strangers: int
     strangers_unknown: int
     wrong: int
+    top_stranger_score: float
+    """The best that any stranger kept up for three views. Its distance from the threshold is the margin."""
 
 
 def labelled(file: Path, visitor: str, household: Sequence[Resident]) -> Visit:
@@ -77,6 +79,9 @@ def tally(results: Sequence[Result]) -> Tally:
         strangers=len(strangers),
         strangers_unknown=reported_unknown(strangers).count,
         wrong=misnamed(results).count,
+        top_stranger_score=max(
+            (each.played.scores.max() for each in strangers if each.played.scores is not None), default=0
+        ),
     )
 
 
@@ -90,6 +95,7 @@ def report(study: Study, profile_name: str, dim: bool = False) -> str:
         "Residents' visits with `unknown`",
         "Strangers' visits with `unknown`",
         "Wrong names",
+        "Best stranger's score",
     ]
     return table(header, [_row(name, tally(visits)) for name, visits in groups.items()])
 
@@ -102,6 +108,7 @@ def _row(name: str, total: Tally) -> list[object]:
         total.residents_unknown,
         f"{total.strangers_unknown} of {total.strangers}",
         f"{total.wrong} in {total.residents + total.strangers}",
+        f"{total.top_stranger_score:.2f}",
     ]
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from doorface.vision.model.box import Box
+from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import Face
 from doorface.vision.track.association import associate
 from doorface.vision.track.kalman import KalmanFilter
@@ -56,7 +57,7 @@ def test_mean_shift_carries_a_track_between_detections():
     track = Track(1, blob(100, 100), face_at(100), 0)
     for step in range(1, 16):
         track.advance(step / 30)
-        track.bridge(blob(100 + 4 * step, 100))
+        track.bridge(Frame(blob(100 + 4 * step, 100), 0))
     assert track.face.box.centre == pytest.approx((160, 100), abs=6)
 
 

@@ -19,8 +19,10 @@ from doorface.vision.model.timing import is_due
 URGENT_INTERVAL_S = 0.1
 UNCONFIRMED_INTERVAL_S = 0.3
 FAR_INTERVAL_S = FAR_SPAN_S
+# Such a view can show neither a resident nor a stranger, so the face is given time to come nearer.
+FAR_AND_SMALL_INTERVAL_S = 0.7
 RECHECK_INTERVAL_S = 1.0
-STRANGER_RECHECK_INTERVAL_S = 1.5
+STRANGER_RECHECK_INTERVAL_S = 2.5
 # However low the budget, a name is checked before it would lapse.
 MAX_RECHECK_INTERVAL_S = LAPSE_AFTER_S / 2
 UNREADABLE_AFTER_S = 10.0
@@ -38,6 +40,7 @@ class Verdict:
         self._said_unknown = False
         self._score: float | None = None
         self._flaws: Counter[Reason | None] = Counter()
+        self._last_flaw: Reason | None = None
 
     @property
     def person(self) -> Person | None:
@@ -152,12 +155,15 @@ class Verdict:
             return URGENT_INTERVAL_S
         if self._said_unknown:
             return STRANGER_RECHECK_INTERVAL_S if self._stranger.is_far else RECHECK_INTERVAL_S
-        return FAR_INTERVAL_S if self._stranger.is_far else URGENT_INTERVAL_S
+        if not self._stranger.is_far:
+            return URGENT_INTERVAL_S
+        return FAR_AND_SMALL_INTERVAL_S if self._last_flaw is Reason.TOO_SMALL else FAR_INTERVAL_S
 
     def _note_look(self, flaw: Reason | None, time_s: float) -> None:
         self._expire_name(time_s)
         self._looked_s = time_s
         self._flaws[flaw] += 1
+        self._last_flaw = flaw
 
     def _expire_name(self, time_s: float) -> None:
         if self._name and not self._name.has_lapsed and self._name.is_overdue(time_s):

@@ -46,13 +46,18 @@ class Box:
         right, bottom = max(self.x + self.w, other.x + other.w), max(self.y + self.h, other.y + other.h)
         return Box(left, top, right - left, bottom - top)
 
+    def shared_area(self, other: "Box") -> float:
+        width = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
+        height = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
+        return width * height if width > 0 and height > 0 else 0.0
+
     def iou(self, other: "Box") -> float:
-        shared = self.intersection(other).area
+        shared = self.shared_area(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
     def overlap(self, other: "Box") -> float:
         """The share of the smaller box that the other covers."""
-        shared = self.intersection(other).area
+        shared = self.shared_area(other)
         return shared / min(self.area, other.area) if shared else 0.0
 
     def distance(self, other: "Box") -> float:

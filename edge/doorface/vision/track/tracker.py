@@ -1,4 +1,4 @@
-"""Follows every face in a scene. The pipeline and the trainer's enrolment both stand on it."""
+"""Follows every face in a scene. The pipeline and the trainer's enrolment both use it."""
 
 import itertools
 import math
@@ -78,11 +78,20 @@ class Tracker:
                 or is_due(time_s, track.seen_s, STILL_CHECK_S)
                 or any(track.face.box.overlap(region) for region in regions)
             ]
+        if self.profile.shortcuts.scan_follows:
+            sought = [track for track in sought if track.is_worth_seeking]
         if not (found or self.tracks):
             return []
-        image = frame.image
-        self._observe(image, time_s, sought, found, wanted)
-        ended = [track for track in self.tracks if track.is_lost(image) or self._has_left_zone(track, image)]
+        if sought or found:
+            self._observe(frame.image, time_s, sought, found, wanted)
+        if self.profile.shortcuts.mean_shift:
+            for track in self.tracks:
+                if not (track.detection or track.carried):
+                    track.bridge(frame)
+        whole = Box(0, 0, *frame.size)
+        zone = self._watch.zone_in(whole)
+        # A track ends only once it is wholly outside the zone, so that someone on its border keeps one track.
+        ended = [track for track in self.tracks if track.is_lost(whole) or not track.face.box.overlap(zone)]
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
 
@@ -93,7 +102,7 @@ class Tracker:
         return self.tracks[-1]
 
     def _scan(self, image: Image, region: Box) -> list[Face]:
-        """Half a face passes for a whole one, so a region is widened wherever its border runs through a face."""
+        """Scans a region, widened where its border cuts a face, since the detector takes half a face for a whole."""
         for track in self.tracks:
             if track.face.box.overlap(region):
                 region = region.hull(track.face.box.scaled(FACE_WITH_MARGIN))
@@ -130,26 +139,21 @@ class Tracker:
                 track.miss()
             if proposal := proposals.get(track):
                 track.carry(image, proposal)
-            elif self.profile.shortcuts.mean_shift:
-                track.bridge(image)
         for face in faces:
             if face not in matches.values() and self._deserves_track(face, image):
                 self.tracks.append(Track(next(self._numbers), image, face, time_s))
 
     def _scan_suffices(self, track: Track, face: Face) -> bool:
-        is_plain = not track.misses and abs(track.face.roll_deg) <= MAX_SCANNED_ROLL_DEG
+        """Whether the scan's detection can continue the track without a close look."""
+        is_steady = not track.misses and abs(track.face.roll_deg) <= MAX_SCANNED_ROLL_DEG
         is_sure = face.confidence >= self.profile.thresholds.new_track_confidence and same_face(
             face.box, track.face.box
         )
-        return self.profile.shortcuts.scan_follows and is_plain and is_sure
+        return self.profile.shortcuts.scan_follows and is_steady and is_sure
 
     def _deserves_look(self, face: Face, image: Image) -> bool:
         large_enough = max(face.box.w, face.box.h) >= MIN_CANDIDATE_SHARE * self._watch.min_face_px
         return large_enough and face.box.overlap(self._watch.zone_in(bounds(image))) > 0
-
-    def _has_left_zone(self, track: Track, image: Image) -> bool:
-        """Wholly, so that someone on its border keeps one track."""
-        return not track.face.box.overlap(self._watch.zone_in(bounds(image)))
 
     def _deserves_track(self, face: Face, image: Image) -> bool:
         return face.confidence >= self.profile.thresholds.new_track_confidence and not self._why_ignored(face, image)
@@ -163,7 +167,7 @@ class Tracker:
 
 
 def _with_roll(face: Face, track: Track) -> Face:
-    """A scan without landmarks knows no roll. The last one measured stands in, since the predicted one would drift."""
+    """Gives a detection without landmarks the roll that was last measured. The predicted roll would drift."""
     return face if face.landmarks is not None else replace(face, roll_deg=track.last_look[1].roll_deg)
 
 

@@ -40,7 +40,9 @@ def test_an_existing_set_up_becomes_a_site_with_the_doors_name_and_revocations(h
     old, before = home.site, faces(home.state("front"))
     home.move_to("new", with_hosts=False)
     (old.folder / "revocations.json").unlink()
-    succeeded(home.train("init", "--people", old.people, "--hosts", old.hosts_file))
+    for away, status in (({"front", "back"}, 1), (set(), 0)):
+        home.away = away
+        assert home.train("init", "--people", old.people, "--hosts", old.hosts_file).returncode == status
     assert read_toml(home.site.settings_file, "") == {"name": "elm", "profile": "gupta"}
     assert read_toml(home.site.door_config("front"), "")["zone"] == [0.25, 0, 0.75, 1]
     home.away = {"back"}

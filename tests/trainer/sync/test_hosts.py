@@ -3,7 +3,12 @@
 import pytest
 
 from doorface.errors import DoorfaceError
+from doorface.service.installed import PROGRAM, InstalledDoor
 from doorface_trainer.sync.hosts import read_hosts
+from drawn import KEPT, NAMES
+from sshd import rows, train
+from stores import at_boot
+from support import succeeded
 
 HOSTS = """\
 mqtt = "mqtt://hub"  # the broker
@@ -69,3 +74,34 @@ def test_a_bad_file_gets_a_line_that_names_the_cause(hosts, content, cause):
     hosts.write_text(content)
     with pytest.raises(DoorfaceError, match=cause):
         doors()
+
+
+def test_two_doors_on_one_machine_are_never_confused(hosts):
+    hosts.write_text("[doors.front]\nhost = 'doorface@pi'\n[doors.back]\nhost = 'doorface-back@pi'\npeople = ['anna']")
+    assert [name for name, *_ in doors("doorface-back@PI", "root@pi", "doorface-shed@pi")] == [
+        "back",
+        "front",
+        "doorface-shed@pi",
+    ]
+    with pytest.raises(DoorfaceError, match="pi has several doors; name one of front, back"):
+        doors("pi")
+
+
+def test_a_door_on_this_machine_is_pushed_to_without_ssh(hosts, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    hosts.with_name("door.toml").write_text("state_dir = 'state'")
+    hosts.write_text("[doors.porch]\nconfig = 'door.toml'")
+    succeeded(train("push", KEPT))
+    assert at_boot(hosts.with_name("state"))[1] == set(NAMES)
+
+
+def test_an_installed_door_on_this_machine_is_asked_as_its_own_user(hosts, monkeypatch):
+    """The stand-in for sudo refuses, and repeats what it was asked."""
+    hosts.with_name("sudo").write_text('#!/bin/sh\necho "sudo: $*" >&2; exit 1')
+    hosts.with_name("sudo").chmod(0o700)
+    monkeypatch.setenv("PATH", str(hosts.parent))
+    monkeypatch.setenv("LOGNAME", "pi")
+    monkeypatch.setattr("doorface_trainer.sync.hosts.installed_doors", lambda: [InstalledDoor(), InstalledDoor("back")])
+    hosts.write_text("[doors.front]\nlocal = true\n[doors.back]\nlocal = true")
+    asked = rows(train("push", KEPT))
+    assert f"-n -u doorface {PROGRAM} sync;" in asked["front"] and f"-u doorface-back {PROGRAM}" in asked["back"]

@@ -209,3 +209,14 @@ def test_a_door_cannot_choose_where_a_file_goes(tmp_path, monkeypatch, name):
     with pytest.raises((DoorfaceError, ValueError)):
         pull.fetch(Door("porch", "porch"), tmp_path / "deep" / "out", erase=False)
     assert contents(tmp_path) == {}
+
+
+def test_a_damaged_ledger_is_the_workstation_s_fault_and_loses_nothing(doors, tmp_path):
+    door = doors.add("front")
+    doors.store("front").new_clip(ANNA, "first.mp4").write_bytes(b"clip")
+    pull.fetch(door, tmp_path / "out", erase=False)
+    (ledger,) = (tmp_path / "out" / pull.LEDGERS).glob("*.json")
+    ledger.write_bytes(b'["clips/\xff')
+    result = succeeded(doors.train("pull", "-o", tmp_path / "out", "--erase"))
+    assert f"{ledger} on this workstation was damaged" in rows(result)["front"]
+    assert list(contents(tmp_path / "out" / "clips").values()) == [b"clip"]

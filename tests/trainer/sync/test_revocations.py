@@ -118,6 +118,16 @@ def test_a_reinstatement_reaches_a_door_that_was_away_and_is_not_undone_by_it(si
     assert [site.residents(name) for name in ("front", "back")] == [set(NAMES), OTHERS]
 
 
+def test_a_colleague_s_reinstatement_is_respected_but_a_replacement_filled_from_a_stick_is_not(site):
+    succeeded(site.train("revoke", ANNA))
+    succeeded(at_door(site.store("front").folder, "reinstate", ANNA))
+    site.die("back")
+    succeeded(at_door(site.store("back").folder, "install", KEPT))
+    for _ in range(2):
+        succeeded(site.train("push", KEPT))
+        assert [site.residents(name) for name in ("front", "back")] == [set(NAMES), OTHERS]
+
+
 def test_a_plan_that_waited_does_not_add_someone_who_was_revoked_meanwhile(site):
     site.add("new")
     plan, site.away = plan_push(Archive.open(KEPT), site.site.hosts(["new"])), {"new"}
@@ -176,6 +186,10 @@ def test_a_twin_who_is_left_off_a_door_raises_her_sister_s_threshold_there(doors
     succeeded(doors.train("push", twins[0]))
     assert (raised(doors, "front"), raised(doors, "store")) == (set(), {ANNA})
     assert all(row.startswith("ok already had") for row in rows(succeeded(doors.train("push", twins[0]))).values())
+    forget_door(doors.site, "front")
+    doors.die("store")
+    succeeded(doors.train("push", twins[1]))
+    assert raised(doors, "store") == {ANNA}
 
 
 @pytest.mark.parametrize("memory", ["the workstation", "another door"])

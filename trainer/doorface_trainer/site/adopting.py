@@ -1,7 +1,7 @@
 """Makes a site of what already exists: folders, a hosts file, a bundle, and what the doors hold."""
 
+import filecmp
 import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -45,14 +45,15 @@ class Adoption:
 
 
 def copy_in(site: Site, people: Path | None = None, strangers: Path | None = None, hosts: Path | None = None) -> None:
-    """Copies what lies elsewhere into the site. The originals stay, and nothing in the site is overwritten."""
+    """Copies what lies elsewhere into the site. The originals stay, and nothing in the site is lost."""
     folders = [(source, target) for source, target in ((people, site.people), (strangers, site.strangers)) if source]
     folders = [(source, target) for source, target in folders if source.resolve() != target.resolve()]
     for source, target in folders:
         if not source.is_dir() or site.folder.resolve().is_relative_to(source.resolve()):
             raise DoorfaceError(f"{source} is not a folder, or holds the site folder itself")
-        if target.exists() and files_under(target):
-            raise DoorfaceError(f"{target} is not empty; move what it lacks from {source} by hand")
+        for file in files_under(source):
+            if (copy := target / file.relative_to(source)).exists() and not filecmp.cmp(file, copy):
+                raise DoorfaceError(f"the site already has another {copy}; merge {source} by hand")
     with site.editing():
         if hosts and hosts.resolve() != site.hosts_file.resolve():
             _copy_hosts(site, hosts)
@@ -172,7 +173,7 @@ def _carry_over(site: Site, bundle: Bundle, lacking: Manifest, adoption: Adoptio
             make_private_folder(site.recovered_models)
             (site.records / "models").rename(site.recovered_models / bundle.profile)
         # A guest must never be left in the folder without their dates, so each is completed aside and then moved in.
-        with tempfile.TemporaryDirectory(dir=site.records) as aside:
+        with site.scratch() as aside:
             for person, folder in save_recovered(part, Path(aside), site.strangers).items():
                 write_rules(folder, bundle.rules.get(person.id, Rules()))
                 shutil.move(folder, free_path(site.people / folder.name))
@@ -184,7 +185,9 @@ def _copy_hosts(site: Site, source: Path) -> None:
     """With its paths still leading to the same files, and with its revocations."""
     hosts = read_hosts(source)
     if site.hosts_file.exists():
-        raise DoorfaceError(f"the site already has {site.hosts_file}")
+        if {door.name for door in hosts.listed} <= {door.name for door in site.hosts().listed}:
+            return
+        raise DoorfaceError(f"the site already has {site.hosts_file}; merge {source} by hand")
     if (revocations := hosts.beside(REVOCATIONS_FILE)).exists():
         save(site.folder / REVOCATIONS_FILE, revocations.read_bytes())
     with editing_toml(site.hosts_file, new=read_text(source, "the hosts file")) as document:

@@ -1,16 +1,20 @@
 """The site folder: where each thing lies in it, and the locks that let commands and the console share it."""
 
+import shutil
+import tempfile
+import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
 from doorface_trainer.sync.hosts import HOSTS_FILE, Hosts, read_hosts
-from doorface_trainer.sync.local_files import locked
+from doorface_trainer.sync.local_files import locked, make_private_folder
 
 SETTINGS_FILE = "site.toml"
 PEOPLE = "people"
+SCRATCH_LIFE_S = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,15 @@ class Site:
     def hosts(self, chosen: Sequence[str] = ()) -> Hosts:
         """The doors, or the chosen ones. A new site has none."""
         return read_hosts(self.hosts_file, chosen, may_be_empty=True)
+
+    def scratch(self) -> AbstractContextManager[str]:
+        """A temporary folder on the site's disk. Those that a crash has left may hold faces, and are deleted."""
+        make_private_folder(parent := self.records / "scratch")
+        for folder in parent.iterdir():
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > SCRATCH_LIFE_S:
+                    shutil.rmtree(folder)
+        return tempfile.TemporaryDirectory(dir=parent)
 
     def editing(self) -> AbstractContextManager[object]:
         """Hold it for a quick change to the folder's files. A thread may take it again."""

@@ -1,7 +1,6 @@
 """The site's people: their folders, files, dates and hours."""
 
 import shutil
-import tempfile
 from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
@@ -106,9 +105,8 @@ def add_file(site: Site, word: str, file_name: str, content: IO[bytes]) -> Path:
     """Saves a photo or video in a person's folder, under a name that is safe and free. The next build reads it."""
     name = _safe_file_name(file_name)
     find_person(site, word)
-    make_private_folder(site.records)
     # A long upload must not hold the lock, and the person may be renamed meanwhile.
-    with tempfile.TemporaryDirectory(dir=site.records) as folder:
+    with site.scratch() as folder:
         with replacing(Path(folder, name)) as draft, draft.open("wb") as file:
             shutil.copyfileobj(content, file)
         with site.editing():

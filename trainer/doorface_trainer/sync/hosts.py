@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 from doorface.address import parse_broker
-from doorface.bundle.manifest import is_called
 from doorface.errors import DoorfaceError
 from doorface.files.text_files import read_toml_as
-from doorface.names import parse_device_id
+from doorface.names import normal_name, parse_device_id
 from doorface.publish.login import Login
 from doorface.service.installed import InstalledDoor, installed_doors
 from doorface.vision.model.events import Person
@@ -45,7 +45,11 @@ class Door:
         return bool(self.local_config or self.installed)
 
     def is_for(self, person: Person) -> bool:
-        return self.people is None or any(is_called(person, word) for word in self.people)
+        return self.people is None or person.id in self._words or normal_name(person.name) in self._words
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {normal_name(word) for word in self.people or ()}
 
 
 @dataclass(frozen=True)

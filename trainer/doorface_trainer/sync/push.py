@@ -58,7 +58,8 @@ def repair(hosts: Hosts, progress: Progress = quiet) -> list[DoorResult]:
 
 class _Rollout:
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._states = plan, dict(plan.states)
+        self._plan = plan
+        self._answers: dict[Door, State] = {}
         self._obeyed: list[tuple[str, str, Standing]] = []
 
     def send(self, door: Door) -> str:
@@ -80,7 +81,7 @@ class _Rollout:
         }
         reply, _ = ask(door, request, update)
         if "state" in reply:
-            self._states[door] = State.from_json(reply["state"])
+            self._answers[door] = State.from_json(reply["state"])
         return f"{reply['done']} (sent {len(update) / 1000:,.1f} kB)"
 
     def try_canary(self, door: Door, look: Callable[[], Notice], watch_s: float, progress: Progress) -> str:
@@ -98,13 +99,15 @@ class _Rollout:
 
     def record(self) -> None:
         """Keeps the doors' revocations here too. A folder that cannot be written must not fail a push."""
-        hosts = self._plan.hosts
+        hosts, states = self._plan.hosts, {**self._plan.states, **self._answers}
         with suppress(OSError, DoorfaceError):
-            if not read_revocations(hosts).people and not any(state.revoked for state in self._states.values()):
+            if not read_revocations(hosts).people and not any(
+                each.revoked or each.look_alikes for each in states.values()
+            ):
                 return
             with changing_revocations(hosts) as record:
-                for door, state in self._states.items():
-                    record.learn(door.name, state)
+                for door, state in states.items():
+                    record.learn(door.name, state, is_fresh=door in self._answers)
                 for obeyed in self._obeyed:
                     record.confirm(*obeyed)
 
@@ -112,7 +115,10 @@ class _Rollout:
         """A plan may have waited for consent, or for a canary."""
         wanted, entries = self._plan.doors[door], read_revocations(self._plan.hosts).people
         for person in (*(listed.person for listed in wanted.manifest.people), *wanted.reinstatements):
-            if person.id in entries and entries[person.id].is_ordered_at(door.name):
+            entry = entries.get(person.id, Entry(person.name))
+            # If such a door has been told again since, it keeps them out itself.
+            is_lifted = entry.was_lifted_at(door.name, person.id, wanted.found.state)
+            if entry.is_ordered_at(door.name) and (person in wanted.reinstatements or not is_lifted):
                 raise DoorfaceError(f"{person.name} has been revoked since the plan was made")
 
     def _reinstate(self, door: Door) -> None:

@@ -109,6 +109,8 @@ def checked(door: Door, result: subprocess.CompletedProcess[bytes]) -> bytes:
     lines = [line.strip() for line in result.stderr.decode(errors="replace").splitlines() if line.strip()]
     last = lines[-1].removeprefix("Error: ") if lines else f"the door's command ended with status {result.returncode}"
     if result.returncode != _SSH_FAILED:
+        if door.installed and last.startswith("sudo:"):
+            last += "; run `sudo -v` first, or see docs/site.md"
         raise OutdatedDoor(last) if last == UNKNOWN_REQUEST else DoorfaceError(last)
     remedies = [f" ({remedy.format(host=door.host)})" for symptom, remedy in _REMEDIES.items() if symptom in last]
     raise Unreachable(f"unreachable: {last.removeprefix('ssh: ')}{''.join(remedies)}")
@@ -122,6 +124,7 @@ def _sync_command(door: Door) -> list[str]:
         return [sys.executable, "-m", "doorface", "sync", *places]
     if door.installed:
         user = door.installed.service
-        become = [] if getpass.getuser() == user else ["sudo", "-n", "-u", user]
-        return [*become, PROGRAM, "sync"]
+        if getpass.getuser() in (user, "root"):
+            return [PROGRAM, "sync", f"--state-dir={door.installed.state_dir}"]
+        return ["sudo", "-n", "-u", user, PROGRAM, "sync"]
     return ssh_command(door, "doorface sync")

@@ -56,6 +56,23 @@ class Entry(msgspec.Struct, omit_defaults=True):
         standing = self.doors.get(door)
         return standing in ORDERED or (self.everywhere and standing not in LIFTED)
 
+    def was_lifted_at(self, door: str, person_id: str, state: State) -> bool:
+        """Whether someone else has reinstated them at a door that had confirmed the revocation.
+
+        Such a door still remembers the order. A replacement has never had one.
+        """
+        is_admitted = person_id not in state.revoked and person_id not in state.suspended
+        return self.doors.get(door) is Standing.REVOKED and is_admitted and person_id in state.orders
+
+    def lift(self, door: str, is_resident: bool) -> None:
+        """Notes that a working door has no revocation of them."""
+        standing = self.doors.get(door)
+        if standing is Standing.REVOKED:
+            self.doors[door] = Standing.REINSTATED
+            self.everywhere &= any(each not in LIFTED for each in self.doors.values())
+        elif standing is Standing.REPORTED or (standing is Standing.REINSTATED and is_resident and not self.everywhere):
+            del self.doors[door]
+
     def learn(self, hashes: Iterable[str], look_alikes: Mapping[str, float]) -> None:
         self.hashes = tuple(sorted({*self.hashes, *hashes}))
         self.look_alikes = highest(self.look_alikes, look_alikes)
@@ -67,7 +84,11 @@ class Revocations(msgspec.Struct):
     """By id."""
 
     def entry(self, person: Person) -> Entry:
-        return self.people.setdefault(person.id, Entry(person.name))
+        entry = self.people.setdefault(person.id, Entry(person.name))
+        # Until a name is known, the id stands for it.
+        if entry.name == person.id:
+            entry.name = person.name
+        return entry
 
     def order_revocation(self, person: Person, hosts: Hosts) -> Entry:
         entry = self.entry(person)
@@ -90,21 +111,22 @@ class Revocations(msgspec.Struct):
         ) is order:
             entry.doors[door] = Standing.REVOKED if order is Standing.REVOKING else Standing.REINSTATED
 
-    def learn(self, door: str, state: State) -> None:
-        """Takes in what a door holds, so that it outlives the door. One that has no bundle may be a replacement."""
+    def learn(self, door: str, state: State, is_fresh: bool = True) -> None:
+        """Takes in what a door holds, so that it outlives the door. A state that is not fresh lifts nothing."""
+        for key, scores in state.look_alikes.items():
+            self.entry(Person(key, key)).learn((), scores)
         for key, revocation in state.revoked.items():
             entry = self.entry(Person(revocation.name, key))
             if entry.doors.get(door) is not Standing.REINSTATING:
                 entry.doors[door] = Standing.REVOKED if entry.is_ordered_at(door) else Standing.REPORTED
-                entry.learn(revocation.hashes, state.look_alikes.get(key, {}))
-        residents = {listed.id for listed in state.residents}
-        for key, entry in list(self.people.items()):
-            standing = entry.doors.get(door)
-            is_lifted_there = standing is Standing.REPORTED and state.current and key not in state.revoked
-            if is_lifted_there or (standing is Standing.REINSTATED and key in residents and not entry.everywhere):
-                del entry.doors[door]
-            elif entry.is_ordered_at(door) and key not in state.revoked:
+                entry.learn(revocation.hashes, {})
+        for key in self.people.keys() - state.revoked.keys():
+            entry = self.people[key]
+            if entry.is_ordered_at(door) and not entry.was_lifted_at(door, key, state):
+                # The door is a replacement, or has not heard yet.
                 entry.doors[door] = Standing.REVOKING
+            elif is_fresh and state.current:
+                entry.lift(door, is_resident=any(listed.id == key for listed in state.residents))
             if not (entry.everywhere or entry.doors or entry.look_alikes):
                 del self.people[key]
 

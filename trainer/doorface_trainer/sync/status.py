@@ -88,24 +88,30 @@ def assess(
 def watching(hosts: Hosts) -> Iterator[Callable[[Door], Notice]]:
     """Yields a function that gives a door's latest news."""
     if not hosts.mqtt:
-        yield _ask
+        yield _ask_or_offline
         return
     with Broker(hosts.login()) as broker:
         yield lambda door: broker.notice(door.name)
 
 
+def _ask_or_offline(door: Door) -> Notice:
+    with suppress(Unreachable):
+        return _ask(door)
+    return Notice("offline")
+
+
 def _ask(door: Door) -> Notice:
     """A door whose service is not running still says what it holds."""
+    availability = "offline"
     try:
         return Notice("online", door_report(door).status)
     except OutdatedDoor:
-        raise OutdatedDoor(
-            "it reports only to a broker; add `mqtt` to the hosts file, or upgrade doorface on it"
-        ) from None
+        availability, problem = "unknown", "it reports only to a broker; set `mqtt`, or upgrade doorface on it"
     except Unreachable:
         raise
     except DoorfaceError as error:
-        found, problem = survey(door), str(error)
+        problem = str(error)
+    found = survey(door)
     current = found.state.current
     status = Status(
         software=found.software,
@@ -117,7 +123,7 @@ def _ask(door: Door) -> Notice:
         suspended=found.state.suspended,
         revoked=tuple(found.state.revoked),
     )
-    return Notice("offline", status)
+    return Notice(availability, status)
 
 
 def _removals(

@@ -74,7 +74,11 @@ def export(door: ThisDoor, request: Request, _body: IO[bytes]) -> bytes:
 
 def _done(door: ThisDoor, line: str) -> bytes:
     """With the state, whose revocations the workstation keeps for the day that the door dies."""
-    return encode({"done": line, "state": door.store.state_file.read().to_json()})
+    state = door.store.state_file.read()
+    # An order outlasts a reinstatement, and so tells the workstation that this door is no replacement.
+    for key in state.revoked.keys() - state.orders.keys():
+        door.store.suspend(key, "revoked")
+    return encode({"done": line, "state": state.to_json()})
 
 
 def _person(request: Request) -> Person:

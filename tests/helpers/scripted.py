@@ -60,22 +60,22 @@ class ScriptedCamera:
     def _at(self, face):
         return next(each for each in self.shown if each.face.box.overlap(face.box))
 
-    def profile(self, strangers=None):
+    def profile(self, strangers=None, calibration=None):
         return Profile(
             self,
             self,
             self,
-            lambda residents: ManifoldMatcher(residents, strangers),
-            replace(LEARNED_THRESHOLDS, calibration=None),
+            lambda residents: ManifoldMatcher(residents, strangers, calibration),
+            replace(LEARNED_THRESHOLDS, calibration=calibration),
             shortcuts=Shortcuts(frame_skip=False, skin_filter=False, mean_shift=False),
             pooling_s=1.0,
         )
 
 
 class ScriptedDoor:
-    def __init__(self, residents, strangers=None, fps=10, effort=1.0):
+    def __init__(self, residents, strangers=None, fps=10, effort=1.0, calibration=None):
         self.camera = ScriptedCamera()
-        self.pipeline = Pipeline(self.camera.profile(strangers), residents)
+        self.pipeline = Pipeline(self.camera.profile(strangers, calibration), residents)
         self.events = []
         self._fps, self._effort, self._frames = fps, effort, 0
 

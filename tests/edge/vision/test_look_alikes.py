@@ -4,9 +4,7 @@ import pytest
 
 from doorface.errors import DoorfaceError
 from doorface.vision.look_alikes import look_alike_thresholds
-from doorface.vision.pipeline import Pipeline
 from doorface.vision.profiles import LEARNED_THRESHOLDS, PROFILES
-from doorface.vision.recognize.matcher import ManifoldMatcher
 from scripted import ScriptedDoor, Shown, like
 from support import directions, near, resident
 
@@ -19,10 +17,7 @@ ann, twin, bob = (
 
 
 def story(residents, features):
-    door = ScriptedDoor([])
-    profile = door.camera.profile()
-    calibrated = lambda each: ManifoldMatcher(each, calibration=LEARNED_THRESHOLDS.calibration)  # noqa: E731
-    door.pipeline = Pipeline(replace(profile, matcher=calibrated), residents)
+    door = ScriptedDoor(residents, calibration=LEARNED_THRESHOLDS.calibration)
     for view in near(features, 80, 0.025, seed=7):
         door.show(0.1, Shown(view))
     return {name for _, name in door.story()}

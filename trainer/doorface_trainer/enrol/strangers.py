@@ -1,4 +1,4 @@
-"""Turns the faces that a household has marked as nobody's into the bundle's model of strangers."""
+"""Turns the faces that a household has marked as strangers' into the bundle's model of strangers."""
 
 import math
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class Strangers:
 
 
 def fit_strangers(marked: Group, residents: Sequence[Resident], thresholds: Thresholds) -> Strangers:
-    """Beyond the limit, those that are most like a resident are kept: the others would be turned away anyway."""
+    """Keeps the marked faces. Beyond the limit, it drops those least like a resident, who get no name anyway."""
     centres = unit(np.array([resident.manifold.means.mean(axis=0) for resident in residents]))
     likeness = {each: centres @ each.features for each in marked}
     kept = sorted(marked, key=lambda each: -likeness[each].max())[:MAX_STRANGERS]
@@ -41,7 +41,7 @@ def fit_strangers(marked: Group, residents: Sequence[Resident], thresholds: Thre
 
 
 def _apart(face: Floats, centres: Floats, max_likeness: float) -> Floats:
-    """Turns a face away from each resident whom it resembles, keeping all that sets it apart from them.
+    """Lowers a face's likeness to each resident to `max_likeness`, and keeps all that sets it apart from them.
 
     A look-alike still matches the result. A resident whose own picture was marked by mistake mostly does not.
     """

@@ -20,7 +20,7 @@ class Manifold:
     transitions: Floats
     """(poses, poses): the chance of going from the row's pose to the column's in TRANSITION_STEP_S."""
     chance_likeness: Floats
-    """(): the mean likeness of a random vector. A larger manifold lies nearer to everybody, and this undoes that."""
+    """(): the mean likeness of a random vector. Scores discount it, as a larger manifold is nearer to everybody."""
 
 
 def unit(vectors: Floats) -> Floats:

@@ -17,10 +17,10 @@ from doorface.vision.model.view import View
 
 class Detector(Protocol):
     def scan(self, image: Image, region: Box, min_face_px: float) -> list[Face]:
-        """Candidates anywhere in the region."""
+        """Finds candidate faces anywhere in the region."""
 
     def confirm(self, image: Image, guess: Face) -> Face | None:
-        """A close look at one place, size and roll."""
+        """Takes a close look at one place, size and roll, and gives the face there."""
 
 
 def find_faces(detector: Detector, image: Image, min_face_px: float) -> list[Face]:

@@ -1,4 +1,4 @@
-"""One aligned look at a face, and whether it is good enough to read."""
+"""One aligned observation of a face, and the limits on its quality."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -28,7 +28,7 @@ class FivePointAligner:
 
 
 class BoxAligner:
-    """Takes the box at its word, as Gupta does."""
+    """Aligns by the detection's box alone, as Gupta does."""
 
     def align(self, image: Image, face: Face) -> View:
         to_frame = cv2.invertAffineTransform(upright_transform(face, BOX_SIDE, 0))

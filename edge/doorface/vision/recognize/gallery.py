@@ -30,7 +30,7 @@ class Gallery:
         self.prior = _normalise(self._transitions.sum(axis=2))  # uniform over the poses that exist
 
     def score(self, features: Floats, posterior: Floats, elapsed_s: float) -> tuple[Floats, Floats]:
-        """Each resident's score, and the (residents, poses) posterior to pass with the track's next view."""
+        """Gives each resident's score, and the (residents, poses) posterior to pass with the track's next view."""
         distances = self._subspaces.distances(features)
         steps = min(MAX_STEPS, max(1, round(elapsed_s / TRANSITION_STEP_S)))
         predicted = (posterior[:, np.newaxis] @ np.linalg.matrix_power(self._transitions, steps))[:, 0]

@@ -24,7 +24,7 @@ _NOT_A_GRAPH = "it is not an ONNX graph"
 
 
 def check_self_contained(graph: bytes) -> None:
-    # onnxruntime reads anything with this mark in another format, whatever else it may be.
+    # onnxruntime reads a file with this signature in its own format, which this check does not cover.
     if graph[4:8] == b"ORTM":
         raise ValueError(_NOT_A_GRAPH)
     waiting, fields = [("model", memoryview(graph))], 0

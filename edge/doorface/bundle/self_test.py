@@ -38,7 +38,7 @@ def tested_profile(bundle: Bundle, loaded: Profile | None = None) -> Profile:
 
 
 def _exercise(profile: Profile, bundle: Bundle) -> None:
-    picture, other_picture = _blotches(0), _blotches(1)
+    picture, other_picture = _random_picture(0), _random_picture(1)
     view = profile.aligner.align(picture, _FACE)
     features = profile.extractor.extract(view)
     other_features = profile.extractor.extract(profile.aligner.align(other_picture, _FACE))
@@ -51,18 +51,18 @@ def _exercise(profile: Profile, bundle: Bundle) -> None:
     if not np.isfinite(matcher.scorer().scores(view, features, 0.0)).all():
         raise ValueError("its scores are not numbers")
     profile.locator.check(picture, _FACE, bundle.residents)
-    pipeline = Pipeline(replace(profile, detector=_Planted(profile.detector)), bundle.residents)
+    pipeline = Pipeline(replace(profile, detector=_AlwaysFinding(profile.detector)), bundle.residents)
     for frame in range(FRAMES):
         pipeline.step(Frame(np.roll(picture, frame, axis=1), frame / 10))
 
 
-def _blotches(seed: int) -> Image:
+def _random_picture(seed: int) -> Image:
     coarse = np.random.default_rng(seed).integers(40, 220, (24, 24, 3), np.uint8)
     return cv2.resize(coarse, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_CUBIC)
 
 
 @dataclass(frozen=True)
-class _Planted:
+class _AlwaysFinding:
     """Runs the detector, and then reports a face whatever it found, so that the later stages run too."""
 
     detector: Detector

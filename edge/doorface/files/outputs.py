@@ -16,11 +16,11 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
         if output.resolve() in taken:
             raise DoorfaceError(f"{output} is given twice, and writing it would overwrite the other file")
         taken.add(output.resolve())
-        with suppress(_RehearsalOver), replacing(output):
-            raise _RehearsalOver
+        with suppress(_TrialWriteOver), replacing(output):
+            raise _TrialWriteOver
 
 
-class _RehearsalOver(Exception):
+class _TrialWriteOver(Exception):
     pass
 
 

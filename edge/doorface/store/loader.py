@@ -66,7 +66,7 @@ class BundleLoader:
         return loader
 
     def poll(self) -> Loaded | None:
-        """The household, the first time and whenever it has changed. Never raises, and is cheap between changes."""
+        """The residents, the first time and whenever they change. Never raises, and is cheap between changes."""
         stamp = self._store.state_file.stamp() if self._store else b""
         is_retry = self._retry_at_s is not None and time.monotonic() >= self._retry_at_s
         if stamp == self._stamp and not self._has_news and not is_retry:
@@ -76,7 +76,7 @@ class BundleLoader:
             self._follow(self._store)
         if not self._whole:
             return None
-        # If nothing newer would load, the old household stays, less anyone whom the store no longer holds.
+        # If nothing newer would load, the old residents stay, less anyone whom the store no longer holds.
         ids = {listed.id for listed in self._state.held}
         present = [each for each in self._whole.residents if each.person.id in ids and self.admits(each.person)]
         manifest = self._whole.manifest.only({each.person.id for each in present})
@@ -162,7 +162,7 @@ class BundleLoader:
             self._state = state
 
     def _load(self, store: Store) -> str | None:
-        """The current bundle, or else the one before. Returns what is amiss."""
+        """The current bundle, or else the one before. Returns the problem, if there is one."""
         failures: list[str] = []
         for manifest in self._state.bundles:
             try:

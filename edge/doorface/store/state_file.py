@@ -84,7 +84,7 @@ class StateFile:
             if is_spare_stale:
                 with suppress(OSError):
                     self._spare.unlink()
-            # If an earlier write was cut short, the half that it spoilt goes first, while the other is still whole.
+            # A half that an interrupted write damaged is written first, while the other is still whole.
             for start in sorted(_HALVES, key=lambda start: _half(file, start) is not None):
                 file.seek(start)
                 stale = file.readline(HALF_BYTES) + file.readline(HALF_BYTES)

@@ -71,7 +71,7 @@ def test_faces_without_a_track_and_lasting_motion_get_a_row_with_the_reason(tmp_
         for scene in scenes:
             porch.wait(5.5, scene)
             porch.wait(40)
-        porch.wait(2, MOVING)
+        porch.wait(4, MOVING)
     assert summary(tmp_path) == [
         ("ignored", "too_small", 5),
         ("ignored", "outside_zone", 5),
@@ -82,7 +82,7 @@ def test_faces_without_a_track_and_lasting_motion_get_a_row_with_the_reason(tmp_
 
 def test_walking_up_and_away_is_one_visit_and_a_busy_street_is_one_row(tmp_path):
     with scripted_door(tmp_path) as porch:
-        porch.wait(5, MOVING)
+        porch.wait(8, MOVING)
         porch.wait(2, ignoring(Reason.TOO_SMALL))
         porch.visit(PERSON, "recognized")
         porch.wait(2, ignoring(Reason.TOO_SMALL))

@@ -4,12 +4,14 @@ import math
 import secrets
 from dataclasses import dataclass, field
 
+from doorface.vision.gate.planner import MOTION_HOLD_S
 from doorface.vision.model.events import Reason
 from doorface.vision.model.scene import Scene
 
 # A person who walks up or away is first motion, then a face too small, then a track. That is one visit.
 HANDOVER_S = 3.0
-MIN_MOTION_S = 3.0
+# The scene reports motion for a while after any change, even a single flicker.
+MIN_MOTION_S = MOTION_HOLD_S + 2.0
 # After this long, it is logged without waiting to see whether a track follows.
 LASTING_S = 20.0
 # What comes back this soon extends the same row, so that a busy street cannot flood the history.

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 def run_demo(folder: Path, weights: Path | None) -> None:
     frames = samples.carphone_frames()
-    profile, models = _best_profile(weights)
+    profile, models = best_profile(weights)
     half = len(frames) // 2
     samples.write_video(folder / "people" / RESIDENT / "enrolment.mp4", frames[:half])
     visits = [samples.write_video(folder / "visits" / "resident.mp4", frames[half:])]
@@ -35,7 +35,7 @@ def run_demo(folder: Path, weights: Path | None) -> None:
     log.info("See what the door saw: %s", annotated)
 
 
-def _best_profile(weights: Path | None) -> tuple[str, dict[str, bytes]]:
+def best_profile(weights: Path | None) -> tuple[str, dict[str, bytes]]:
     try:
         models = profile_models("learned", weights)
     except WeightsUnavailableError:

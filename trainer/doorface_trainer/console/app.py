@@ -1,0 +1,67 @@
+"""Puts the console's Flask application together."""
+
+import jinja2
+from flask import Flask, Response, g, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from doorface.errors import DoorfaceError
+from doorface_trainer.console import words
+from doorface_trainer.console.access import Access
+from doorface_trainer.console.guard import Guard
+from doorface_trainer.console.pages import changes, door, doors, people, person, review, visits
+from doorface_trainer.console.pages.common import page
+from doorface_trainer.console.state import Console
+from doorface_trainer.weights import WeightsUnavailableError
+
+MAX_FORM_BYTES = 1_000_000
+_REFUSALS = {
+    404: "There is nothing at this address. It may have been removed or renamed.",
+    413: "That is more than the console accepts at once.",
+    500: "Something went wrong in the console. Its terminal has the details.",
+}
+
+
+def create_app(console: Console, access: Access) -> Flask:
+    app = Flask(__package__)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
+    app.extensions["console"] = console
+    app.jinja_options = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.filters.update(words.FILTERS, sentence=lambda text: words.sentence(text, console.site.folder))
+    app.jinja_env.tests["missing_models"] = lambda error: isinstance(error, WeightsUnavailableError)
+    Guard(app, access)
+    for module in (visits, review, people, person, doors, door, changes):
+        app.register_blueprint(module.pages)
+
+    @app.before_request
+    def note_watching() -> None:
+        if g.get("is_admitted"):
+            console.monitor.note_watching()
+
+    @app.after_request
+    def forget_readings(response: Response) -> Response:
+        if request.method == "POST" and g.get("is_admitted"):
+            console.forget_readings()
+        return response
+
+    @app.errorhandler(DoorfaceError)
+    @app.errorhandler(OSError)
+    def explain(error: Exception) -> ResponseReturnValue:
+        return _answer(words.sentence(error, console.site.folder), 400)
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> ResponseReturnValue:
+        return _answer(_REFUSALS.get(error.code or 500, error.description), error.code or 500)
+
+    for name in app.jinja_env.list_templates():
+        app.jinja_env.get_template(name)
+    return app
+
+
+def _answer(problem: str | None, status: int) -> ResponseReturnValue:
+    """Whoever the guard has not let in is shown nothing of the site."""
+    if request.method == "POST":
+        return {"error": problem}, status
+    if g.get("is_admitted"):
+        return page("problem.html", problem=problem), status
+    return render_template("refused.html", problem=problem), status

@@ -1,0 +1,59 @@
+"""Doors: all of them at a glance, and adding one."""
+
+from flask import Blueprint, Response, request, url_for
+from flask.typing import ResponseReturnValue
+
+from doorface.errors import DoorfaceError
+from doorface_trainer.console.condition import condition
+from doorface_trainer.console.pages.common import console, done, page
+from doorface_trainer.console.work.door_tasks import connect_door, new_door
+from doorface_trainer.site.settings import create_site
+from doorface_trainer.sync.hosts import Door
+from doorface_trainer.sync.remote import Progress
+
+_ADDING = ("add door",)
+
+pages = Blueprint("doors", __name__)
+
+
+@pages.get("/doors")
+def index() -> Response:
+    state = console()
+    doors = sorted(((each, condition(each)) for each in state.doors()), key=lambda each: each[1].tone != "bad")
+    behind = {name for change in state.pending.get() for name in change.doors}
+    return page("doors.html", doors=doors, behind=behind, broker_trouble=state.monitor.listener.trouble)
+
+
+@pages.get("/add-door")
+def adding() -> Response:
+    job = console().jobs.get(*_ADDING)
+    return page("add_door.html", job=job if job and job.id == request.args.get("job") else None)
+
+
+@pages.post("/add-door")
+def add() -> ResponseReturnValue:
+    host, is_local = request.form.get("host", "").strip(), "local" in request.form
+    if not host and not is_local:
+        raise DoorfaceError("give the door's address, or say that it is on this computer")
+    return _connect(new_door(console().site, request.form.get("name", "").strip(), "" if is_local else host), None)
+
+
+@pages.post("/add-door/trust")
+def trust() -> ResponseReturnValue:
+    job = console().jobs.get(*_ADDING)
+    if not job or job.id != request.form.get("job") or not job.result:
+        raise DoorfaceError("another door has been tried since; please start again")
+    return _connect(job.subject, job.result)
+
+
+def _connect(door: Door, fingerprint: str | None) -> ResponseReturnValue:
+    state = console()
+
+    def work(_progress: Progress) -> str | None:
+        if unknown := connect_door(state.site, door, fingerprint):
+            return unknown
+        create_site(state.site.folder)
+        state.forget_readings()
+        return None
+
+    return done(go=url_for(".adding", job=state.jobs.start(_ADDING, f"Calling {door.name}", work, door).id))

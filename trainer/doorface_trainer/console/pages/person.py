@@ -1,0 +1,179 @@
+"""One person: their pictures, hours and name, and removing them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+from flask import Blueprint, Response, abort, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.wsgi import LimitedStream
+
+from doorface.errors import DoorfaceError
+from doorface.store.history.query import Filter
+from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
+from doorface_trainer.console.pages.hours_form import DAYS, hours_rows, rules_from
+from doorface_trainer.console.pages.visits import rows
+from doorface_trainer.console.work.pictures import token_of
+from doorface_trainer.enrol.outcome import Enrolment
+from doorface_trainer.enrol.people import is_video
+from doorface_trainer.enrol.poses import DIRECTIONS
+from doorface_trainer.enrol.verdicts import FileVerdict
+from doorface_trainer.site.confirmed import read_confirmed
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.history import timeline
+from doorface_trainer.site.pending import current_inputs
+from doorface_trainer.site.people import Member, add_file, delete_file, rename_person, set_rules
+from doorface_trainer.site.removing import erase_guest, remove_person
+from doorface_trainer.sync.remote import Progress
+from doorface_trainer.sync.removal import Removal
+
+MAX_UPLOAD_BYTES = 2 * 10**9
+MAX_FILES_SHOWN = 200
+
+pages = Blueprint("person", __name__, url_prefix="/people/<person_id>")
+
+
+@dataclass(frozen=True)
+class File:
+    token: str
+    path: Path
+    verdict: FileVerdict | None
+    """None until the file has been looked at."""
+    can_delete: bool
+
+
+@pages.get("")
+def show(person_id: str) -> Response:
+    state, member = console(), member_with(person_id)
+    enrolments, is_fresh = state.faces.enrolments(current_inputs(state.site, state.members.get()))
+    enrolment, outcome = enrolments.get(person_id), state.faces.enrolment.value
+    pairs = [(each.first, each.second) for each in outcome.alike] if outcome else []
+    files = sorted(_files(member, enrolment), key=lambda each: bool(each.verdict and each.verdict.views))
+    return page(
+        "person.html",
+        member=member,
+        enrolment=enrolment if member.folder.sources else None,
+        reading=None if is_fresh or not member.folder.sources else state.faces.enrolment.job,
+        files=files[:MAX_FILES_SHOWN],
+        file_count=len(files),
+        alike=[other for pair in pairs if member.person in pair for other in pair if other != member.person],
+        doors=_at_doors(member),
+        is_waiting=any(each.person == member.person for each in state.pending.get()),
+        visits=rows(timeline(state.site, Filter(people=[person_id]), 3).visits),
+        hours=hours_rows(member.rules),
+        days=DAYS,
+        directions=DIRECTIONS,
+        max_bytes=MAX_UPLOAD_BYTES,
+        is_video=is_video,
+    )
+
+
+@pages.get("/portrait.jpg")
+def portrait(person_id: str) -> Response:
+    enrolment = _enrolment(person_id)
+    return jpeg(enrolment and enrolment.picture)
+
+
+@pages.get("/files/<token>.jpg")
+def file_picture(person_id: str, token: str) -> Response:
+    verdict = _file(member_with(person_id, COUNTS_FRESH_S), token).verdict
+    return jpeg(verdict and verdict.picture)
+
+
+@pages.post("/files")
+def upload(person_id: str) -> ResponseReturnValue:
+    """The body is one file. It is streamed to the disk, and kept only if all of it arrives."""
+    size = request.content_length
+    if size and size > MAX_UPLOAD_BYTES:
+        abort(413)
+    if not size:
+        raise DoorfaceError("the file is empty")
+    body = LimitedStream(request.environ["wsgi.input"], size)
+    try:
+        add_file(console().site, person_id, request.args.get("name", ""), cast(IO[bytes], body))
+    except DoorfaceError:
+        # A browser that is cut off while it sends never reads the reason.
+        while body.read(2**20):
+            pass
+        raise
+    return done()
+
+
+@pages.post("/files/<token>/delete")
+def remove_file(person_id: str, token: str) -> ResponseReturnValue:
+    path = _file(member_with(person_id), token).path
+    delete_file(console().site, person_id, path)
+    return done("Deleted.")
+
+
+@pages.post("/hours")
+def save_hours(person_id: str) -> ResponseReturnValue:
+    site, rules = console().site, rules_from(request.form)
+    with site.editing():
+        if request.form.get("was") != member_with(person_id).rules.describe():
+            raise DoorfaceError("these hours were changed elsewhere meanwhile; reload the page to see them")
+        set_rules(site, person_id, rules)
+    return done("Saved. The doors get it when you send the changes.")
+
+
+@pages.post("/name")
+def rename(person_id: str) -> ResponseReturnValue:
+    return done(f"Renamed to {rename_person(console().site, person_id, request.form.get('name', '')).name}.")
+
+
+@pages.post("/remove")
+def remove(person_id: str) -> ResponseReturnValue:
+    return _revoke(member_with(person_id), remove_person)
+
+
+@pages.post("/erase-guest")
+def erase(person_id: str) -> ResponseReturnValue:
+    member = member_with(person_id)
+    if not member.has_expired:
+        raise DoorfaceError(f"the stay of {member.person.name} has not ended")
+    return _revoke(member, erase_guest)
+
+
+def _revoke(member: Member, how: Callable[[Site, str, Progress], Removal]) -> ResponseReturnValue:
+    state = console()
+
+    def work(progress: Progress) -> Removal:
+        try:
+            return how(state.site, member.person.id, progress)
+        finally:
+            state.note_doors_changed()
+
+    state.jobs.start(("remove", member.person.id), f"Removing {member.person.name}", work)
+    return done(go=url_for("people.index"))
+
+
+def _enrolment(person_id: str) -> Enrolment | None:
+    outcome, member = console().faces.enrolment.value, member_with(person_id, COUNTS_FRESH_S)
+    return next((each for each in (outcome.enrolments if outcome else ()) if each.person.id == member.person.id), None)
+
+
+def _files(member: Member, enrolment: Enrolment | None) -> list[File]:
+    """Verdicts are matched by the path within the folder, which a new name does not change."""
+    folder, sources = member.folder, set(member.folder.sources)
+    verdicts = {each.file.relative_to(enrolment.folder): each for each in enrolment.verdicts} if enrolment else {}
+    inside = {path: path.relative_to(folder.path) for path in (*folder.sources, *folder.other_files)}
+    return [File(token_of(str(own)), path, verdicts.get(own), path in sources) for path, own in inside.items()]
+
+
+def _file(member: Member, token: str) -> File:
+    files = _files(member, _enrolment(member.person.id))
+    return next((each for each in files if each.token == token), None) or abort(404)
+
+
+def _at_doors(member: Member) -> dict[str, list[str]]:
+    """The doors that have confirmed the person as they are now, those with an earlier version, and those without."""
+    state, key = console(), member.person.id
+    changes = [each for each in state.pending.get(0) if each.kind == "bundle" or (each.person and each.person.id == key)]
+    behind = {name for each in changes for name in each.doors}
+    lacking = {name for each in changes if each.kind == "add" for name in each.doors}
+    confirmed, found = read_confirmed(state.site), dict[str, list[str]](current=[], earlier=[], absent=[])
+    for door in (each for each in state.site.hosts().listed if each.is_for(member.person)):
+        is_held = door.name in confirmed and key in confirmed[door.name].residents and door.name not in lacking
+        found["absent" if not is_held else "earlier" if door.name in behind else "current"].append(door.name)
+    return found

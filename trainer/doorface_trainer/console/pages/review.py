@@ -1,0 +1,147 @@
+"""Review: saying who the doors' pictures show."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, request, url_for
+from flask.typing import ResponseReturnValue
+
+from doorface.bundle.manifest import is_called
+from doorface.errors import DoorfaceError
+from doorface.vision.model.events import Person
+from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, page
+from doorface_trainer.console.words import counted
+from doorface_trainer.console.work.pictures import Pulled, decided_file, token_of
+from doorface_trainer.enrol.people import is_video
+from doorface_trainer.photo import read_photo, to_jpeg
+from doorface_trainer.site.pulled import Item, refresh_contact_sheet
+from doorface_trainer.site.review import Decision, add_new_person, confirm_resident, decisions, mark_stranger, undo
+
+MAX_CARDS, MAX_PICTURES, MAX_DECISIONS = 20, 40, 8
+PICTURE_SIDE_PX = 480
+
+pages = Blueprint("review", __name__)
+
+
+@dataclass(frozen=True)
+class Card:
+    kind: str
+    """`visitor`, `unclear`, `named` or `clips`."""
+    items: dict[str, Item]
+    """Those shown, by token. A decision covers no others."""
+    total: int
+    person: Person | None = None
+    """Whom it resembles, whom the doors named, or whom it was recorded as."""
+
+
+@pages.get("/review")
+def index() -> Response:
+    state = console()
+    pulled, everyone = state.pulled.get(0), state.members.get()
+    people = {each.person.id: each.person for each in everyone}
+    is_named, is_fresh = request.args.get("show") == "named", True
+    if is_named:
+        cards = _named_cards(pulled, people, request.args.get("person"))
+    else:
+        visitors, is_fresh = state.faces.unnamed_visitors(pulled)
+        cards = _clip_cards(pulled, people)
+        for each in visitors:
+            alike = people.get(each.resembles.id) if each.resembles else None
+            cards.append(_card("visitor" if each.is_clear else "unclear", each.tokens, pulled, alike))
+    standing = [each for each in decisions(state.site) if not each.person or each.person.id in people]
+    reports = [each.news.report for each in state.doors() if each.news.report]
+    return page(
+        "review.html",
+        cards=cards[:MAX_CARDS],
+        more=max(0, len(cards) - MAX_CARDS),
+        is_named=is_named,
+        sorting=None if is_fresh else state.faces.visitors.job,
+        everyone=everyone,
+        people=people,
+        decisions=standing[::-1][:MAX_DECISIONS],
+        keeps_none=bool(reports) and not any(each.settings.get("sightings") for each in reports),
+        is_video=is_video,
+    )
+
+
+@pages.post("/review/<any(resident, stranger, new):kind>")
+def decide(kind: str) -> ResponseReturnValue:
+    site, paths = console().site, _chosen()
+    if kind == "stranger":
+        decision = mark_stranger(site, paths)
+    elif kind == "new":
+        decision = add_new_person(site, paths, request.form.get("name", ""))
+    elif person_id := request.form.get("person"):
+        decision = confirm_resident(site, paths, person_id)
+    else:
+        raise DoorfaceError("choose who it is")
+    return done(_said(decision), undo=url_for(".take_back", decision_id=decision.id))
+
+
+@pages.post("/review/delete")
+def delete() -> ResponseReturnValue:
+    site, paths = console().site, _chosen()
+    with site.editing():
+        for path in paths:
+            path.unlink(missing_ok=True)
+        refresh_contact_sheet(site)
+    return done(f"Deleted {counted(paths, 'picture')}.")
+
+
+@pages.post("/review/undo/<decision_id>")
+def take_back(decision_id: str) -> ResponseReturnValue:
+    undo(console().site, decision_id)
+    return done("Undone.")
+
+
+@pages.get("/pictures/<token>.jpg")
+def picture(token: str) -> Response:
+    """Encoded anew, so that no byte from a door reaches the browser."""
+    state = console()
+    item = state.pulled.get(COUNTS_FRESH_S).items.get(token)
+    path = item.path if item and item.path.exists() else _moved(token)
+    return jpeg(to_jpeg(read_photo(path or abort(404), PICTURE_SIDE_PX), PICTURE_SIDE_PX))
+
+
+def _moved(token: str) -> Path | None:
+    state = console()
+    for decision in reversed(decisions(state.site)):
+        for name in decision.files:
+            if token_of(name) == token:
+                return decided_file(state.site, state.members.get(), decision, name)
+    item = state.pulled.get(0).items.get(token)
+    return item.path if item else None
+
+
+def _chosen() -> list[Path]:
+    return console().pulled.get(0).paths(request.form.getlist("picture"))
+
+
+def _said(decision: Decision) -> str:
+    if not decision.person:
+        return "Marked as a stranger."
+    return f"Added {decision.person.name}." if decision.kind == "new" else f"Saved as {decision.person.name}."
+
+
+def _card(kind: str, tokens: list[str], pulled: Pulled, person: Person | None) -> Card:
+    return Card(kind, {token: pulled.items[token] for token in tokens[:MAX_PICTURES]}, len(tokens), person)
+
+
+def _named_cards(pulled: Pulled, people: dict[str, Person], only: str | None) -> list[Card]:
+    """The newest first."""
+    named = defaultdict(list)
+    for token, item in sorted(pulled.items.items(), key=lambda each: str(each[1].time or ""), reverse=True):
+        if item.person_id and only in (None, "", item.person_id):
+            named[item.person_id].append(token)
+    return [_card("named", tokens, pulled, people[key]) for key, tokens in named.items() if key in people]
+
+
+def _clip_cards(pulled: Pulled, people: dict[str, Person]) -> list[Card]:
+    clips = defaultdict(list)
+    for token, name in pulled.recorded_as.items():
+        clips[name].append(token)
+    return [
+        _card("clips", tokens, pulled, next((p for p in people.values() if is_called(p, name)), Person(name, "")))
+        for name, tokens in clips.items()
+    ]

@@ -1,0 +1,129 @@
+"""Visits: the timeline, one visit, and a newcomer's first steps."""
+
+import io
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+
+from flask import Blueprint, Response, abort, request
+
+from doorface.errors import DoorfaceError
+from doorface.store.history.formats import write_csv
+from doorface.store.history.query import Filter, all_visits, doors_in, people_in
+from doorface.store.history.visit import Visit
+from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, page
+from doorface_trainer.console.state import DoorView
+from doorface_trainer.console.words import VERDICTS, local, nameless
+from doorface_trainer.console.work.monitor import QUIET_S
+from doorface_trainer.console.work.pictures import token_of
+from doorface_trainer.site.confirmed import read_confirmed
+from doorface_trainer.site.history import site_history, timeline
+from doorface_trainer.site.people import Member
+from doorface_trainer.site.review import Decision, decisions
+
+FILTERS = ("door", "person", "verdict", "from", "to")
+
+pages = Blueprint("visits", __name__)
+
+
+@dataclass(frozen=True)
+class Row:
+    visit: Visit
+    name: str
+    member: Member | None
+    picture: str | None
+    """Its token, if the site has the picture."""
+    decision: Decision | None
+
+
+@pages.get("/")
+def index() -> Response:
+    state, chosen = console(), {key: value for key in FILTERS if (value := request.args.get(key))}
+    found = timeline(state.site, _filter(), after=request.args.get("after"))
+    with site_history(state.site) as history:
+        people, door_names = {each.id: each.name for each in people_in(history)}, set(doors_in(history))
+    people |= {each.person.id: each.person.name for each in _members()}
+    doors: list[DoorView] = []
+    with suppress(DoorfaceError):
+        doors = state.doors()
+    shown, silent = rows(found.visits), [each for each in doors if each.news.trouble or each.news.history_trouble]
+    oldest = min((each.news.gathered for each in doors if each not in silent), default=None)
+    return page(
+        "visits.html",
+        rows=shown,
+        days=[(day, list(of_day)) for day, of_day in groupby(shown, lambda row: local(row.visit.start).date())],
+        oldest=oldest,
+        is_live=oldest and time.time() - oldest < 2 * QUIET_S,
+        older=found.next,
+        chosen=chosen,
+        people=sorted(people.items(), key=lambda each: each[1].casefold()),
+        door_names=[(name, name) for name in sorted(door_names | {each.door.name for each in doors})],
+        verdicts=[(key, label) for key, (label, _) in VERDICTS.items()],
+        doors=doors,
+        silent=silent,
+        steps=None if chosen else _first_steps(doors),
+        folder=state.site.folder,
+    )
+
+
+@pages.get("/visits/<door>/<visit_id>")
+def one(door: str, visit_id: str) -> Response:
+    state = console()
+    row = next(iter(rows(timeline(state.site, Filter([door], visit=visit_id)).visits)), None) or abort(404)
+    is_listed = any(each.name == door for each in state.site.hosts().listed)
+    return page("visit.html", row=row, is_listed=is_listed, everyone=_members())
+
+
+@pages.get("/visits.csv")
+def download() -> Response:
+    text = io.StringIO()
+    with site_history(console().site) as history:
+        write_csv(all_visits(history, _filter()), text)
+    headers = {"Content-Disposition": "attachment; filename=visits.csv"}
+    return Response(text.getvalue().encode("utf-8-sig"), mimetype="text/csv", headers=headers)
+
+
+def rows(visits: list[Visit]) -> list[Row]:
+    """People go by their present names."""
+    state, everyone = console(), {each.person.id: each for each in _members()}
+    waiting, decided = state.pulled.get(COUNTS_FRESH_S).items, {}
+    with suppress(DoorfaceError):
+        standing = [each for each in decisions(state.site) if not each.person or each.person.id in everyone]
+        decided = {name: each for each in standing for name in each.files}
+
+    def row(visit: Visit) -> Row:
+        member, file = everyone.get(visit.person_id or ""), f"{visit.door}@{visit.sighting}"
+        name = member.person.name if member else visit.person or nameless(visit)
+        token = token_of(file)
+        return Row(visit, name, member, token if token in waiting or file in decided else None, decided.get(file))
+
+    return list(map(row, visits))
+
+
+def _members() -> list[Member]:
+    """A fault in the people's folders must not hide the visits."""
+    with suppress(DoorfaceError):
+        return console().members.get(COUNTS_FRESH_S)
+    return []
+
+
+def _filter() -> Filter:
+    doors, people, verdicts = ([value] if (value := request.args.get(key)) else [] for key in FILTERS[:3])
+    try:
+        first, last = (date.fromisoformat(text) if (text := request.args.get(key)) else None for key in FILTERS[3:])
+    except ValueError:
+        raise DoorfaceError("a date must be written like 2027-01-31") from None
+    return Filter(doors, people, verdicts, first, last)
+
+
+def _first_steps(doors: list[DoorView]) -> list[bool] | None:
+    """Whether the site has a person, a door, a door that knows someone, and a recognised visit. None once it has."""
+    site = console().site
+    if timeline(site, Filter(verdicts=("recognized",)), 1).visits:
+        return None
+    if timeline(site, Filter(verdicts=("authenticated",)), 1).visits:
+        return None
+    is_sent = any(each.residents for each in read_confirmed(site).values())
+    return [any(each.folder.sources for each in _members()), bool(doors), is_sent, False]

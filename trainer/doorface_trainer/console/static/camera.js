@@ -1,0 +1,93 @@
+// A door's live picture with its faces, and drawing the zone on it.
+
+import { whenShown } from "./live.js";
+
+const ASK_MS = 400;
+const SIDES = ["left", "top", "right", "bottom"];
+const IGNORED = { outside_zone: "Outside the zone", too_small: "Too small" };
+const SMALLEST_ZONE_PERCENT = 3;
+
+// The sides are in percent of the picture.
+function place(element, [left, top, right, bottom]) {
+  element.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
+}
+
+function faceBox(face) {
+  const box = document.createElement("div");
+  const who = IGNORED[face.ignored] ?? face.person ?? (face.is_unknown ? "Unknown" : "Looking");
+  box.className = `face ${face.ignored ? "ignored" : face.person ? "named" : face.is_unknown ? "unknown" : ""}`;
+  box.classList.toggle("low", face.box[3] > 0.88);
+  box.appendChild(document.createElement("span")).textContent = `${who} · ${face.size_px} px`;
+  place(box, face.box.map((share) => share * 100));
+  return box;
+}
+
+async function follow(form) {
+  const [image, faces, caption, pause] = ["img", ".faces", ".caption", "[data-pause]"].map((each) => form.querySelector(each));
+  let have = "";
+  let isPaused = false;
+  pause.onclick = () => {
+    isPaused = !isPaused;
+    pause.textContent = isPaused ? "Go live" : "Pause";
+  };
+  while (form.isConnected) {
+    if (!isPaused && !document.hidden) {
+      const answer = await fetch(`${form.dataset.camera}?have=${have}`).then((response) => response.json()).catch(() => ({}));
+      caption.textContent = answer.id ? "" : (answer.problem ?? "Waiting for the picture…");
+      if (answer.image && !isPaused) {
+        [have, image.src, image.hidden] = [answer.id, answer.image, false];
+        faces.replaceChildren(...answer.faces.map(faceBox));
+      }
+    }
+    await new Promise((resolve) => setTimeout(resolve, ASK_MS));
+  }
+}
+
+function editZone(form) {
+  const [screen, zone, edit] = [".screen", ".zone", "[data-edit]"].map((each) => form.querySelector(each));
+  const fields = SIDES.map((side) => form.elements[side]);
+  const read = () => fields.map((field) => Number(field.value));
+  const draw = () => {
+    place(zone, read());
+    zone.classList.toggle("whole", String(read()) === "0,0,100,100");
+  };
+  const write = (sides) => {
+    fields.forEach((field, index) => (field.value = sides[index]));
+    draw();
+  };
+  const point = (event) => {
+    const { x, y, width, height } = screen.getBoundingClientRect();
+    return [(event.clientX - x) / width, (event.clientY - y) / height].map((share) => Math.round(100 * Math.min(1, Math.max(0, share))));
+  };
+  screen.onpointerdown = (down) => {
+    if (!form.matches(".is-editing")) return;
+    const [x, y] = point(down);
+    screen.setPointerCapture(down.pointerId);
+    screen.onpointermove = (move) => {
+      const [toX, toY] = point(move);
+      if (Math.min(Math.abs(toX - x), Math.abs(toY - y)) < SMALLEST_ZONE_PERCENT) return;
+      write([Math.min(x, toX), Math.min(y, toY), Math.max(x, toX), Math.max(y, toY)]);
+    };
+  };
+  screen.onlostpointercapture = () => (screen.onpointermove = null);
+  edit.onclick = () => {
+    form.classList.add("is-editing");
+    form.querySelector(".editing .primary").focus({ preventScroll: true });
+  };
+  form.querySelector("[data-whole]").onclick = () => write([0, 0, 100, 100]);
+  form.oninput = draw;
+  form.onreset = () => {
+    form.classList.remove("is-editing");
+    edit.focus({ preventScroll: true });
+    setTimeout(draw);
+  };
+  // The old zone shows again until the door has confirmed the new one.
+  form.addEventListener("sent", () => form.reset());
+  draw();
+}
+
+whenShown("[data-camera]", (form) => {
+  form.querySelector(".screen").style.setProperty("--ratio", form.dataset.ratio);
+  editZone(form);
+  if (form.dataset.camera) follow(form);
+});

@@ -1,0 +1,58 @@
+// The small controls: dialogs, the filters' switch on a phone, picking pictures, and rows of hours.
+
+import { complain } from "./forms.js";
+import { refresh } from "./live.js";
+
+const byId = (id) => document.getElementById(id);
+let rows = 1000;
+
+// The dialog shows exactly the pictures that it will send.
+function carry(from, dialog) {
+  const chosen = [...from.querySelectorAll("[name=picture]:checked")];
+  const copies = chosen.flatMap(({ value, dataset }) => [
+    Object.assign(document.createElement("input"), { type: "hidden", name: "picture", value }),
+    ...(dataset.picture ? [Object.assign(new Image(), { src: dataset.picture, alt: "" })] : []),
+  ]);
+  dialog.querySelector(".carried").replaceChildren(...copies);
+  return chosen.length > 0;
+}
+
+const controls = {
+  open(button, id) {
+    const dialog = byId(id);
+    const form = dialog.querySelector("form");
+    form.reset();
+    form.querySelector(".error")?.remove();
+    button.form?.querySelector(".error")?.remove();
+    if ("carry" in button.dataset && !carry(button.form, dialog)) return complain(button.form, "Choose at least one picture first.");
+    if (button.dataset.action) form.action = button.dataset.action;
+    dialog.showModal();
+  },
+  close: (button) => button.closest("dialog").close(),
+  toggle: (button, id) => (button.ariaExpanded = String(byId(id).classList.toggle("shown"))),
+  renew: (_button, id) => refresh(id),
+  pickAll(button) {
+    const boxes = [...button.form.querySelectorAll("[name=picture]")];
+    const isAll = boxes.every((box) => box.checked);
+    for (const box of boxes) box.checked = !isAll;
+  },
+  addRow(button, id) {
+    const row = button.parentNode.querySelector("template").content.firstElementChild.cloneNode(true);
+    row.querySelector("[name=row]").value = ++rows;
+    for (const input of row.querySelectorAll("input")) input.name = input.name.replace("NEW", rows);
+    byId(id).append(row);
+    row.querySelector("[type=checkbox]").focus();
+  },
+  dropRow(button) {
+    button.closest("fieldset").querySelector("[data-add-row]").focus();
+    button.closest(".hours-row").remove();
+  },
+};
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  for (const [name, value] of Object.entries(button?.dataset ?? {})) controls[name]?.(button, value);
+});
+
+// What was edited and then cancelled gives way to the server's copy.
+document.addEventListener("close", () => refresh("dialogs"), true);

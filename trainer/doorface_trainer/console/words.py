@@ -1,0 +1,163 @@
+"""The console's plain words for times, counts, verdicts and hours."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sized
+from contextlib import suppress
+from datetime import date, datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from doorface.bundle.rules import Rules
+from doorface.publish.status import Status
+from doorface.store.history import reasons
+from doorface.store.history.visit import Visit
+from doorface.store.sightings import Sighting
+
+# Each verdict's label, and the start of its sentence.
+VERDICTS = {
+    "authenticated": ("Cleared", "Recognised in person, and cleared to unlock"),
+    "recognized": ("Recognised", "Recognised, but not cleared to unlock"),
+    "unknown": ("Unknown", "Not someone the door knows"),
+    "undecided": ("Unclear", "The door could not tell who it was"),
+    "ignored": ("Passed over", "A face that the door left alone"),
+    "motion": ("Movement", "Something moved"),
+}
+_NAMELESS = {"unknown": "Unknown visitor", "motion": "Movement"}
+_WITHHELD = reasons.WITHHELD | {"no_liveness_check": "this door only greets people"}
+_ADVICE = {
+    "too_small": "Move the camera nearer to where people stand, or lower the smallest face on the door's page.",
+    "too_dark": "A porch light would help.",
+    "turned_away": "Put the camera where people look while they wait, such as beside the bell.",
+    "blurred": "More light makes moving faces sharper.",
+    "cut_off": "Aim the camera so that faces are near the middle of the picture.",
+    "uncertain": "If this is someone who lives here, say so. The door then learns how they looked.",
+    "outside_zone": "If people wait there, widen the zone on the door's page.",
+    "no_head_turn": "Turning the head to one side and back shows the door that it is no photo.",
+    "tampered": "Look at the door's page. If the camera was moved on purpose, accept its new view there.",
+    "not_allowed": "Their dates and hours are on their page.",
+    "stale_frames": "Run the checks on the door's page.",
+    "wrong_clock": "Check that the door can reach a time server.",
+}
+_ACTIVITIES = {
+    "Enrolling": "Reading files",
+    "Asking": "Asking the doors",
+    "Planning": "Comparing doors",
+    "Installing": "Doors",
+    "Revoking": "Doors",
+    "Returning": "Doors",
+}
+
+
+def verdict_label(verdict: str) -> str:
+    return VERDICTS.get(verdict, (verdict,))[0]
+
+
+def nameless(visit: Visit) -> str:
+    return _NAMELESS.get(visit.verdict, "Someone")
+
+
+def why(visit: Visit) -> str:
+    """`Visit.why`, without the words that only the docs explain."""
+    if visit.verdict not in VERDICTS:
+        return visit.why
+    text = visit.why.replace(reasons.VERDICTS[visit.verdict], VERDICTS[visit.verdict][1])
+    key = visit.withheld or ""
+    return text.replace(reasons.WITHHELD[key], _WITHHELD[key]) if key in reasons.WITHHELD else text
+
+
+def advice(visit: Visit) -> str | None:
+    return _ADVICE.get(visit.withheld or "") or _ADVICE.get(visit.reason or "")
+
+
+def sentence(message: object, folder: Path) -> str:
+    """A message that was written for a terminal, with paths counted from the site folder."""
+    text = str(message).replace(f"{folder}{os.sep}", "").strip()
+    first = text.partition(" ")[0]
+    text = text[0].upper() + text[1:] if first.rstrip(":,").isalpha() else text
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def counted(things: Sized | int, one: str, many: str | None = None) -> str:
+    number = things if isinstance(things, int) else len(things)
+    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
+
+
+def listed(names: Iterable[str], most: int = 3, joint: str = "and") -> str:
+    names = list(names)
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return f" {joint} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def local(moment: datetime) -> datetime:
+    # Windows has no local time for the first hours of 1970.
+    return moment.astimezone(timezone.utc if moment.year <= 1970 else None)
+
+
+def day(moment: datetime | date) -> str:
+    when = local(moment).date() if isinstance(moment, datetime) else moment
+    year = "" if when.year == date.today().year else f" {when.year}"
+    return {0: "Today", 1: "Yesterday"}.get((date.today() - when).days, f"{when:%A} {when.day} {when:%B}{year}")
+
+
+def clock(moment: datetime) -> str:
+    return f"{local(moment):%H:%M}"
+
+
+def ago(moment: datetime | float) -> str:
+    then = moment.timestamp() if isinstance(moment, datetime) else moment
+    seconds = time.time() - then
+    return "just now" if seconds < 45 else f"{duration(max(60, seconds))} ago"
+
+
+def duration(seconds: float) -> str:
+    units = (("day", 86_400), ("hour", 3600), ("minute", 60))
+    unit, size = next((each for each in units if seconds >= each[1]), ("second", 1))
+    return counted(max(1, round(seconds / size)), unit)
+
+
+def allowed(rules: Rules) -> str:
+    def moment(text: str) -> str:
+        when = datetime.fromisoformat(text)
+        return f"{when.day} {when:%b} {when.year}" + (f" {when:%H:%M}" if "T" in text else "")
+
+    dates = " ".join(f"{word} {moment(text)}" for word, text in (("from", rules.start), ("until", rules.until)) if text)
+    text = ", ".join(filter(None, (*rules.hours, dates))) or "any time"
+    return text[0].upper() + text[1:]
+
+
+def initials(name: str) -> str:
+    return "".join(part[0] for part in name.split()[:2] if part[0].isalnum()).upper() or "?"
+
+
+def delay(status: Status) -> str:
+    return "Not known" if status.lag_s is None else f"{max(0.0, status.lag_s):.1f} s"
+
+
+def load(status: Status) -> str:
+    if status.cpu_percent is None or not status.cpu_budget:
+        return "Not known"
+    return f"{status.cpu_percent / status.cpu_budget:.0%} of budget"
+
+
+def activity(name: str) -> str:
+    return _ACTIVITIES.get(name, name)
+
+
+def file_label(name: str) -> str:
+    """A door's picture goes by where and when it was taken."""
+    door, _, own = name.rpartition("@")
+    with suppress(ValueError):
+        taken = Sighting.of(own).time
+        return f"At {door}, {local(taken).day} {local(taken):%b} {clock(taken)}"
+    return name
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each
+    for each in (
+        *(verdict_label, nameless, why, advice, counted, listed, day, clock, ago, duration),
+        *(allowed, initials, delay, load, activity, file_label),
+    )
+}

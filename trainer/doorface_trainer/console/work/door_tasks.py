@@ -1,0 +1,65 @@
+"""Jobs at one door that take more than one call."""
+
+import io
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from doorface.errors import DoorfaceError
+from doorface.names import parse_device_id
+from doorface.service.control.report import Report
+from doorface_trainer.site.door_configs import check_device_id, set_picture_settings
+from doorface_trainer.site.doors import add_door, forget_door
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.people import add_file
+from doorface_trainer.sync.control import door_report, record_clip
+from doorface_trainer.sync.host_keys import untrusted_host_key, trust_host_key
+from doorface_trainer.sync.hosts import Door, valid_host
+
+RESTART_TIMEOUT_S = 90
+
+
+def new_door(site: Site, device_id: str, host: str) -> Door:
+    """A door that is not listed yet. With no `host` it is on this machine."""
+    hosts, name = site.hosts(), parse_device_id(device_id)
+    if taken := next((each for each in hosts.listed if each.name == name or each.host == host), None):
+        raise DoorfaceError(f"that door is here already, as {taken.name}")
+    return replace(site.hosts([valid_host(host)]).doors[0], name=name, host=host) if host else Door(name, "")
+
+
+def connect_door(site: Site, door: Door, fingerprint: str | None) -> str | None:
+    """Lists the door once it has answered to its name. Returns instead a fingerprint that the user must vouch for."""
+    if not door.host:
+        try:
+            check_device_id(add_door(site, door.name))
+        except DoorfaceError:
+            forget_door(site, door.name)
+            raise
+        return None
+    if fingerprint:
+        trust_host_key(door, fingerprint)
+    elif offered := untrusted_host_key(door):
+        return offered.key.fingerprint
+    check_device_id(door)
+    add_door(site, door.name, door.host)
+    return None
+
+
+def change_picture(site: Site, door: Door, values: Mapping[str, object], note: Callable[[Report], None]) -> None:
+    """Ends only when the door's service reports that it runs with the new settings."""
+    set_picture_settings(site, door, values)
+    deadline = time.monotonic() + RESTART_TIMEOUT_S
+    while time.monotonic() < deadline:
+        with suppress(DoorfaceError):
+            report = door_report(door)
+            if all(report.settings.get(key) == value for key, value in values.items()):
+                return note(report)
+        time.sleep(1)
+    raise DoorfaceError("the door took the settings, but has not confirmed that it runs with them")
+
+
+def record_person(site: Site, door: Door, person_id: str) -> None:
+    name = f"{door.name[:24]} {datetime.now():%Y-%m-%d %H.%M}.mp4"
+    add_file(site, person_id, name, io.BytesIO(record_clip(door)))

@@ -1,0 +1,81 @@
+"""The doors' pictures in the site folder: fetching them, finding them, and letting them expire."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from doorface.bundle.manifest import sha256
+from doorface.errors import DoorfaceError
+from doorface_trainer.enrol.people import CONFIRMED
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.people import Member
+from doorface_trainer.site.pulled import Item, items_in, pulled_groups
+from doorface_trainer.site.review import Decision
+from doorface_trainer.sync.hosts import Door
+from doorface_trainer.sync.local_files import locked
+from doorface_trainer.sync.pull import LEDGERS, UNGROUPED, fetch
+
+
+@dataclass(frozen=True)
+class Pulled:
+    """What waits in `pulled`, by token."""
+
+    items: dict[str, Item]
+    recorded_as: dict[str, str]
+    """For each clip, the name that it was recorded under."""
+
+    @classmethod
+    def read(cls, site: Site) -> "Pulled":
+        found = [(token_of(item.path.name), item, group) for group in pulled_groups(site) for item in group.items]
+        clips = {token: group.recorded_as for token, _, group in found if group.recorded_as}
+        return cls({token: item for token, item, _ in found}, clips)
+
+    @property
+    def unnamed(self) -> list[str]:
+        return [token for token, item in self.items.items() if not item.person_id and token not in self.recorded_as]
+
+    def paths(self, tokens: list[str]) -> list[Path]:
+        if not tokens:
+            raise DoorfaceError("choose at least one picture first")
+        if not all(token in self.items for token in tokens):
+            raise DoorfaceError("some of these pictures have been dealt with already, perhaps in another window")
+        return [self.items[token].path for token in tokens]
+
+
+def token_of(name: str) -> str:
+    """Stands for a file in a page, so that no path ever comes from the browser."""
+    return sha256(os.fsencode(name))[:20]
+
+
+def decided_file(site: Site, everyone: list[Member], decision: Decision, name: str) -> Path | None:
+    """Where a reviewed picture is now."""
+    own = [each.folder.path for each in everyone if decision.person and each.person.id == decision.person.id]
+    folders = [*own, *(folder / CONFIRMED for folder in own)] if decision.person else [site.strangers]
+    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+
+
+def fetch_pictures(site: Site, door: Door) -> int:
+    """They stay ungrouped on disk, where a later `pull` finds them. Returns how many files came."""
+    with locked(site.pulled / LEDGERS / "lock"):
+        fetched = fetch(door, site.pulled, erase=False)
+    return fetched.pictures + fetched.clips
+
+
+def drop_expired(site: Site, door: Door, settings: Mapping[str, Any]) -> int:
+    """Holds the copies that nobody asked for to the door's own limits, so that faces do not pile up here."""
+    if "sightings" not in settings:
+        return 0
+    keep = settings["sightings_max_count"] if settings["sightings"] else 0
+    oldest = time.time() - settings["sightings_max_age_days"] * 86_400
+    own, count = [item.path for item in items_in(site.pulled / UNGROUPED) if item.door == door.name], 0
+    for rank, path in enumerate(reversed(own)):
+        # By when it was fetched, since the door's clock may have been wrong.
+        with suppress(FileNotFoundError):
+            if rank >= keep or path.stat().st_mtime < oldest:
+                path.unlink()
+                count += 1
+    return count

@@ -11,15 +11,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-import av
-import numpy as np
 import tomlkit
 
 from doorface.errors import DoorfaceError
 from doorface.store.history.query import Filter
-from doorface.vision.model.arrays import Image
 from doorface_trainer import samples
-from doorface_trainer.demo import STRANGERS, best_profile
+from doorface_trainer.demo import best_profile
+from doorface_trainer.demo_video import write_doorway, write_enrolment
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.site.apply import apply_plan, plan_site
 from doorface_trainer.site.doors import add_door, find_door
@@ -29,9 +27,7 @@ from doorface_trainer.site.people import add_person
 from doorface_trainer.site.settings import create_site
 
 DOOR, RESIDENT = "front-door", "Resident"
-FPS, GAP_S, ROUNDS = 10, 5, 40
 FIRST_VISIT_TIMEOUT_S = 180
-WALL_GREY = 60
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +47,8 @@ def demo_site(output: Path, weights: Path | None) -> Iterator[Site]:
         site = create_site(folder, "demo", profile, weights if profile == "learned" else None)
         log.info("Enrolling one resident, and starting the door")
         half = len(frames) // 2
-        samples.write_video(add_person(site, RESIDENT).path / "enrolment.mp4", frames[:half])
-        config = _set_up_door(folder / DOOR, runtime, frames[half:])
+        write_enrolment(add_person(site, RESIDENT).path / "enrolment.mp4", frames[:half])
+        config = _write_config(write_doorway(folder / DOOR / "doorway.mp4", frames[half:]), runtime)
         add_door(site, DOOR, config=config)
         for result in apply_plan(site, plan_site(site)):
             if not result.is_ok:
@@ -106,29 +102,8 @@ def _await_resident(site: Site, door: _Door) -> None:
             gather(site, find_door(site, DOOR))
 
 
-def _set_up_door(folder: Path, runtime: Path, resident: list[Image]) -> Path:
-    step = samples.FPS // FPS
-    visits = [[*resident[::step], *resident[::-step]]]
-    visits += [samples.walk_past(samples.orl_photos(person)[0], 4)[::step] for person in STRANGERS]
-    wall = [np.full_like(resident[0], WALL_GREY)] * (GAP_S * FPS)
-    once = samples.write_video(folder / "once.mp4", (frame for visit in visits for frame in (*wall[-FPS:], *visit, *wall)), FPS)
-    _repeat(once, folder / "doorway.mp4", ROUNDS)
-    settings = {"device_id": DOOR, "source": str(folder / "doorway.mp4"), "sightings": True, "live_picture": True}
-    config = folder / "doorface.toml"
+def _write_config(video: Path, runtime: Path) -> Path:
+    settings = {"device_id": DOOR, "source": str(video), "sightings": True, "live_picture": True}
+    config = video.with_name("doorface.toml")
     config.write_text(tomlkit.dumps(settings | {"state_dir": "state", "runtime_dir": str(runtime)}), "utf-8")
     return config
-
-
-def _repeat(source: Path, target: Path, times: int) -> None:
-    """Copies the packets, which takes no encoding."""
-    with av.open(str(target), "w") as output:
-        stream, start = None, 0
-        for _ in range(times):
-            with av.open(str(source)) as video:
-                own = video.streams.video[0]
-                stream = stream or output.add_stream_from_template(own)
-                for packet in video.demux(own):
-                    if packet.pts is not None and packet.dts is not None:
-                        packet.pts, packet.dts, packet.stream = packet.pts + start, packet.dts + start, stream
-                        output.mux(packet)
-                start += own.duration or 0

@@ -14,7 +14,9 @@ from doorface_trainer.commands._options import weights_option
     "-o", "--output", type=PATH, metavar="DIR", default="demo-output", show_default=True, help="For its files."
 )
 @click.option("--console", is_flag=True, help="Serve the web console, with a simulated door, and print its address.")
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="For --console.  [default: 8770, or a free one]")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="For --console.  [default: 8770, or a free one]"
+)
 def command(weights: Path | None, output: Path, console: bool, port: int | None) -> None:
     """Enrol a sample face, then run the door's loop on that person and on strangers."""
     if port is not None and not console:

@@ -72,13 +72,13 @@ def show(person_id: str) -> Response:
 @pages.get("/portrait.jpg")
 def portrait(person_id: str) -> Response:
     enrolment = _enrolment(person_id)
-    return jpeg(enrolment and enrolment.picture)
+    return jpeg(enrolment.picture if enrolment else None)
 
 
 @pages.get("/files/<token>.jpg")
 def file_picture(person_id: str, token: str) -> Response:
     verdict = _file(member_with(person_id, COUNTS_FRESH_S), token).verdict
-    return jpeg(verdict and verdict.picture)
+    return jpeg(verdict.picture if verdict else None)
 
 
 @pages.post("/files")
@@ -169,7 +169,9 @@ def _file(member: Member, token: str) -> File:
 def _at_doors(member: Member) -> dict[str, list[str]]:
     """The doors that have confirmed the person as they are now, those with an earlier version, and those without."""
     state, key = console(), member.person.id
-    changes = [each for each in state.pending.get(0) if each.kind == "bundle" or (each.person and each.person.id == key)]
+    changes = [
+        each for each in state.pending.get(0) if each.kind == "bundle" or (each.person and each.person.id == key)
+    ]
     behind = {name for each in changes for name in each.doors}
     lacking = {name for each in changes if each.kind == "add" for name in each.doors}
     confirmed, found = read_confirmed(state.site), dict[str, list[str]](current=[], earlier=[], absent=[])

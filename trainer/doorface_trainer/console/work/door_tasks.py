@@ -15,7 +15,7 @@ from doorface_trainer.site.doors import add_door, forget_door
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.people import add_file
 from doorface_trainer.sync.control import door_report, record_clip
-from doorface_trainer.sync.host_keys import untrusted_host_key, trust_host_key
+from doorface_trainer.sync.host_keys import trust_host_key, untrusted_host_key
 from doorface_trainer.sync.hosts import Door, valid_host
 
 RESTART_TIMEOUT_S = 90

@@ -15,9 +15,8 @@ import tomlkit
 
 from doorface.errors import DoorfaceError
 from doorface.store.history.query import Filter
-from doorface_trainer import samples
 from doorface_trainer.demo import best_profile
-from doorface_trainer.demo_video import write_doorway, write_enrolment
+from doorface_trainer.demo_video import resident_heads, write_doorway, write_enrolment
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.site.apply import apply_plan, plan_site
 from doorface_trainer.site.doors import add_door, find_door
@@ -35,7 +34,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def demo_site(output: Path, weights: Path | None) -> Iterator[Site]:
     """Yields once the door has recognised the resident. Each run has a new site, and deletes it at the end."""
-    frames = samples.carphone_frames()
+    heads = resident_heads()
     profile, _ = best_profile(weights)
     output.mkdir(parents=True, exist_ok=True)
     with ExitStack() as parts:
@@ -46,9 +45,9 @@ def demo_site(output: Path, weights: Path | None) -> Iterator[Site]:
         runtime = Path(parts.enter_context(tempfile.TemporaryDirectory(prefix="doorface-")))
         site = create_site(folder, "demo", profile, weights if profile == "learned" else None)
         log.info("Enrolling one resident, and starting the door")
-        half = len(frames) // 2
-        write_enrolment(add_person(site, RESIDENT).path / "enrolment.mp4", frames[:half])
-        config = _write_config(write_doorway(folder / DOOR / "doorway.mp4", frames[half:]), runtime)
+        half = len(heads) // 2
+        write_enrolment(add_person(site, RESIDENT).path / "enrolment.mp4", heads[half:])
+        config = _write_config(write_doorway(folder / DOOR / "doorway.mp4", heads[:half]), runtime)
         add_door(site, DOOR, config=config)
         for result in apply_plan(site, plan_site(site)):
             if not result.is_ok:

@@ -16,18 +16,25 @@ from doorface_trainer.photo import read_photo
 
 WIDTH, HEIGHT, FPS = 512, 384, 10
 GAP_S, STAY_S, ROUNDS = 4, 4, 40
-# The part of the sample video that holds the man's head.
-_HEAD = np.s_[10:230, 85:275]
+# Where the middle of the man's head is in some frames of the sample video.
+_HEAD_X = {0: 172, 40: 163, 62: 160, 80: 146, 100: 134, 119: 144}
 _COATS = ((92, 64, 44), (62, 70, 128), (70, 92, 66))
 
 
-def write_enrolment(path: Path, frames: Sequence[Image]) -> Path:
-    return samples.write_video(path, (_standing(_garden(), frame[_HEAD], 0, _COATS[0]) for frame in frames))
+def resident_heads() -> list[Image]:
+    frames = samples.carphone_frames()
+    middles = np.interp(range(len(frames)), list(_HEAD_X), list(_HEAD_X.values())).astype(int)
+    return [frame[22:218, x - 68 : x + 68] for frame, x in zip(frames, middles, strict=True)]
 
 
-def write_doorway(path: Path, frames: Sequence[Image]) -> Path:
+def write_enrolment(path: Path, heads: Sequence[Image]) -> Path:
+    garden = _garden()
+    return samples.write_video(path, (_standing(garden, head, 0, _COATS[0]) for head in heads))
+
+
+def write_doorway(path: Path, resident: Sequence[Image]) -> Path:
     """The resident, and then each stranger, again and again."""
-    heads = [frame[_HEAD] for frame in frames[:: samples.FPS // FPS]]
+    heads = resident[:: samples.FPS // FPS]
     strangers = [rescale(read_photo(samples.orl_photos(person)[0]), 1.7) for person in STRANGERS]
     visitors = [[*heads, *reversed(heads)], *([photo] * STAY_S * FPS for photo in strangers)]
     once = samples.write_video(path.with_stem("once"), chain.from_iterable(map(_visit, visitors, _COATS)), FPS)

@@ -26,7 +26,7 @@ def create_app(console: Console, access: Access) -> Flask:
     app = Flask(__package__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
     app.extensions["console"] = console
-    app.jinja_options = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_options = {"undefined": jinja2.StrictUndefined, "lstrip_blocks": True}
     app.jinja_env.filters.update(words.FILTERS, sentence=lambda text: words.sentence(text, console.site.folder))
     app.jinja_env.tests["missing_models"] = lambda error: isinstance(error, WeightsUnavailableError)
     Guard(app, access)

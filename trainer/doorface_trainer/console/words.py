@@ -23,7 +23,6 @@ VERDICTS = {
     "ignored": ("Passed over", "A face that the door left alone"),
     "motion": ("Movement", "Something moved"),
 }
-_NAMELESS = {"unknown": "Unknown visitor", "motion": "Movement"}
 _WITHHELD = reasons.WITHHELD | {"no_liveness_check": "this door only greets people"}
 _ADVICE = {
     "too_small": "Move the camera nearer to where people stand, or lower the smallest face on the door's page.",
@@ -54,7 +53,7 @@ def verdict_label(verdict: str) -> str:
 
 
 def nameless(visit: Visit) -> str:
-    return _NAMELESS.get(visit.verdict, "Someone")
+    return "Movement" if visit.verdict == "motion" else "Visitor"
 
 
 def why(visit: Visit) -> str:

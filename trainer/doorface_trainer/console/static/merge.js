@@ -25,8 +25,6 @@ export function merge(old, fresh, renew) {
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  // A checkbox holds the user's choice, so it must never come to stand for another picture.
-  if (old.type === "checkbox" && old.name === "picture") old.checked = fresh.checked;
   mergeChildren(old, fresh, renew);
 }
 

@@ -110,12 +110,20 @@ def test_a_replacement_gets_the_picture_s_settings_and_cannot_overwrite_the_copy
     (tmp_path / "run").mkdir()
     with daemon(config=config, source=video, runtime_dir=tmp_path / "run", device_id="front"):
         eventually(lambda: answers(home.site.hosts().listed[0]), "the service")
+        assert "canary, healthy" in rows(succeeded(canary(home)))["front"]
+        assert rows(home.train("status"))["front"].startswith("online ok")
         replaced = home.train("replace", "front")
     assert "Settings restored: zone" in replaced.stderr
     assert (replaced.returncode, "in sightings; run this again with --admin" in replaced.stderr) == (1, True)
     shutil.copy(home.site.door_config("front"), config)
     succeeded(home.train("replace", "front"))
     assert (home.residents("front"), pending_changes(home.site)) == ({"Ann"}, [])
+
+
+def canary(home):
+    """Without a broker, the door itself is asked how it fares."""
+    set_rules(home.site, "Ann", Rules(until="2099-01-01"))
+    return home.train("apply", "--canary-s", 1)
 
 
 def answers(door):

@@ -12,7 +12,7 @@ from doorface_trainer.sync.host_keys import trust_host_key, untrusted_host_key
 from doorface_trainer.sync.hosts import read_hosts
 from doorface_trainer.sync.remote import ask
 from doorface_trainer.sync.survey import survey
-from sshd import Site, new_key, rows, sshd
+from sshd import Site, new_key, rows, sshd, train
 from stores import door
 from support import assert_refused, program, succeeded
 
@@ -75,6 +75,20 @@ def test_a_private_key_is_refused_without_being_repeated(doors, tmp_path):
     refused = doors.train("keys", "add", new_key(tmp_path / "colleague").with_suffix(""))
     assert_refused(refused, "ends in .pub")
     assert "PRIVATE" not in refused.stderr
+
+
+def test_a_door_is_added_only_with_a_trusted_host_key_and_its_own_device_id(site, tmp_path):
+    def add(device_id, *options, answer=None):
+        return train("add-door", device_id, "front.test", "-C", tmp_path, *options, answer=answer)
+
+    (tmp_path / "doors.toml").write_text("ssh_config = 'ssh_config'\n")
+    (tmp_path / "door" / "doorface.toml").write_text("device_id = 'porch'")
+    (tmp_path / "door" / "known_hosts").write_text(f"other.test {new_key(tmp_path / 'other').read_text().strip()}")
+    assert_refused(add("porch"), fingerprint(tmp_path / "door" / "host.pub"), "--host-key")
+    assert add("porch", answer="n").returncode == 1
+    assert "device id is 'porch', not 'proch'" in add("proch", answer="y").stderr
+    succeeded(add("porch"))
+    assert [each.name for each in read_hosts(tmp_path / "doors.toml").doors] == ["porch"]
 
 
 def test_a_replaced_door_s_host_key_is_trusted_only_by_its_fingerprint(site, tmp_path):

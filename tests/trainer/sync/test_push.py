@@ -220,3 +220,14 @@ def test_a_damaged_ledger_is_the_workstation_s_fault_and_loses_nothing(doors, tm
     result = succeeded(doors.train("pull", "-o", tmp_path / "out", "--erase"))
     assert f"{ledger} on this workstation was damaged" in rows(result)["front"]
     assert list(contents(tmp_path / "out" / "clips").values()) == [b"clip"]
+
+
+def test_a_damaged_state_is_repaired_from_the_workstation_with_its_revocations(doors):
+    doors.add("front")
+    succeeded(doors.train("push", KEPT))
+    succeeded(door(doors.store("front").folder, "revoke", ANNA))
+    (doors.store("front").folder / "state").write_bytes(b"rot")
+    assert "repair" in rows(doors.train("push", KEPT))["front"]
+    succeeded(doors.train("repair"))
+    succeeded(doors.train("push", KEPT))
+    assert doors.residents("front") == {BEN, CLEO}

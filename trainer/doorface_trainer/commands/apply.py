@@ -18,6 +18,7 @@ from doorface_trainer.commands._site import folder_option, offer_to_erase_guests
     default=None,
     help="What to do with guests whose dates have run out.  [default: ask; with --yes, erase]",
 )
+@click.option("--profile", help="As for `build`.")
 @weights_option
 def command(
     doors: tuple[str, ...],
@@ -28,14 +29,15 @@ def command(
     dry_run: bool,
     yes: bool,
     erase_expired: bool | None,
+    profile: str | None,
     weights: Path | None,
 ) -> None:
-    """In a site folder: build, show the plan, and push. --weights is remembered in site.toml."""
+    """In a site folder: build, show the plan, and push. --profile and --weights are remembered in site.toml."""
     from doorface_trainer.site.folder import Site
     from doorface_trainer.site.settings import create_site
 
     site = Site.open(folder)
-    if weights:
-        create_site(site.folder, weights=weights)
+    if profile or weights:
+        create_site(site.folder, profile=profile, weights=weights)
     offer_to_erase_guests(site, True if erase_expired is None and yes else erase_expired, dry_run)
     run_apply(site, doors, yes, dry_run, force, canary_time(canary, canary_s))

@@ -52,6 +52,7 @@ def note_states(site: Site, states: Mapping[Door, State]) -> None:
         for door, state in states.items():
             noted = record.setdefault(door.name, Confirmed())
             noted.awaits_settings |= state.installs < noted.installs
+            noted.awaits_settings &= site.door_config(door.name).exists()
             noted.time, noted.installs = datetime.now(timezone.utc), state.installs
             noted.bundle, noted.previous = (each.id if each else None for each in (state.current, state.previous))
             noted.created = state.current.time if state.current else None

@@ -47,8 +47,9 @@ def trust_host_key(door: Door, fingerprint: str) -> None:
         if run(["ssh-keygen", "-R", offered.name, "-f", str(file)]).returncode:
             raise DoorfaceError(f"ssh-keygen cannot take {offered.name} out of {file}")
     files[0].parent.mkdir(0o700, exist_ok=True)
-    with files[0].open("a", encoding="utf-8") as known:
-        known.write(f"{offered.name} {offered.key}\n")
+    is_cut_short = files[0].exists() and files[0].read_bytes()[-1:] not in b"\n"
+    with files[0].open("ab") as known:
+        known.write(b"\n" * is_cut_short + f"{offered.name} {offered.key}\n".encode())
 
 
 def _known_hosts(door: Door) -> list[Path]:

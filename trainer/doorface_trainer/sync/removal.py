@@ -15,7 +15,7 @@ from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.outcomes import DoorResult, outcomes
 from doorface_trainer.sync.remote import Progress, ask, at_each, order, quiet
-from doorface_trainer.sync.revocations import Entry, Standing, changing_revocations, read_revocations
+from doorface_trainer.sync.revocations import REVOCATIONS_FILE, Entry, Standing, changing_revocations, read_revocations
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ def _tell_doors(person: Person, entry: Entry, hosts: Hosts, unrecorded: str | No
         notices, trouble = {}, str(error)
     answers, failed = at_each(hosts.doors, lambda door: revoke_at(door, person, entry), "Revoking", progress)
     if not unrecorded:
-        with changing_revocations(hosts) as record:
+        # If this fails, the doors only count as not yet told.
+        with suppress(DoorfaceError, OSError), changing_revocations(hosts) as record:
             for door, (_, state) in answers.items():
                 record.confirm(person.id, door.name, Standing.REVOKING)
                 if state:
@@ -88,10 +89,15 @@ def reinstate(person: Person, hosts: Hosts, progress: Progress = quiet) -> list[
     """A door that cannot be reached is told by the next push."""
     if hosts.mqtt:
         leave_suspensions(hosts, [(door, person) for door in hosts.doors], "")
-    with changing_revocations(hosts) as record:
-        record.order_reinstatement(person, hosts)
+    try:
+        with changing_revocations(hosts) as record:
+            record.order_reinstatement(person, hosts)
+    except OSError:
+        # The hosts file may lie in a folder that cannot be written, where no revocation was noted either.
+        if hosts.beside(REVOCATIONS_FILE).exists():
+            raise
     done, failed = at_each(hosts.doors, lambda door: reinstate_at(door, person), "Reinstating", progress)
-    with changing_revocations(hosts) as record:
+    with suppress(OSError), changing_revocations(hosts) as record:
         for door in done:
             record.confirm(person.id, door.name, Standing.REINSTATING)
     return outcomes(hosts.doors, done, failed)

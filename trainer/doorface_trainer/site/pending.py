@@ -19,7 +19,7 @@ from doorface_trainer.site.people import Member, members
 from doorface_trainer.site.settings import SiteSettings, read_settings
 from doorface_trainer.sync.hosts import Door
 from doorface_trainer.sync.local_files import read_json, save_json
-from doorface_trainer.sync.revocations import Revocations, Standing, read_revocations
+from doorface_trainer.sync.revocations import Revocations, RevocationState, read_revocations
 from doorface_trainer.sync.status import DoorHealth
 
 _FILE = "builds.json"
@@ -107,10 +107,12 @@ def _changes_at(
     door: Door, noted: Confirmed, then: Inputs | None, now: Inputs, everyone: Sequence[Member], record: Revocations
 ) -> Iterator[tuple[Kind, Person | None]]:
     standings = {key: entry.doors.get(door.name) for key, entry in record.people.items()}
-    erased = {key for key, standing in standings.items() if standing in (Standing.REVOKED, Standing.REPORTED)}
+    erased = {
+        key for key, standing in standings.items() if standing in (RevocationState.REVOKED, RevocationState.REPORTED)
+    }
     erasing = {key for key, entry in record.people.items() if entry.is_ordered_at(door.name)} - erased
     returning = {each.person.id for each in everyone if each.is_returning}
-    lifted = {key for key, standing in standings.items() if standing is Standing.REINSTATING}
+    lifted = {key for key, standing in standings.items() if standing is RevocationState.REINSTATING}
     held, barred = set(noted.residents) - erased - lifted, (erased | erasing) - returning
     meant = [each.person for each in everyone if each.folder.sources and door.is_for(each.person)]
     yield from (("erase", Person(record.people[key].name, key)) for key in sorted(erasing - returning))

@@ -21,7 +21,7 @@ from doorface_trainer.site.doors import relist
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.toml_files import editing_toml, set_values
 from doorface_trainer.sync.local_files import NOT_PORTABLE, make_private_folder
-from doorface_trainer.sync.revocations import Standing, changing_revocations, read_revocations
+from doorface_trainer.sync.revocations import RevocationState, changing_revocations, read_revocations
 
 MAX_NAME_BYTES = 200
 MAX_FILE_NAME_CHARS = 50
@@ -89,7 +89,7 @@ def add_person(site: Site, name: str) -> PersonFolder:
             taken = {each.person.id for each in others}
             gone = {key: entry for key, entry in record.people.items() if key not in taken}
             # This may be another person of that name, so a door that still holds the old face must keep it barred.
-            erased = [key for key, entry in gone.items() if Standing.REVOKING not in entry.doors.values()]
+            erased = [key for key, entry in gone.items() if RevocationState.REVOKING not in entry.doors.values()]
             if key := next((key for key in erased if name_key(gone[key].name) == name_key(name)), None):
                 write_id(site.people / name, key)
                 record.order_reinstatement(Person(name, key), hosts)

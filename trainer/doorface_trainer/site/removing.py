@@ -16,7 +16,7 @@ from doorface_trainer.site.people import Member, find_person, members, person_fo
 from doorface_trainer.site.pulled import pulled_groups, refresh_contact_sheet
 from doorface_trainer.sync.remote import Progress, quiet
 from doorface_trainer.sync.removal import Removal, revoke
-from doorface_trainer.sync.revocations import Standing, read_revocations
+from doorface_trainer.sync.revocations import RevocationState, read_revocations
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ def revoked_people(site: Site) -> list[Revoked]:
     for key, entry in read_revocations(hosts).people.items():
         if entry.is_in_force:
             doors = [door.name for door in hosts.listed]
-            confirmed = [door for door in doors if entry.doors.get(door) in (Standing.REVOKED, Standing.REPORTED)]
+            confirmed = [
+                door for door in doors if entry.doors.get(door) in (RevocationState.REVOKED, RevocationState.REPORTED)
+            ]
             waiting = [door for door in doors if entry.is_ordered_at(door) and door not in confirmed]
             found.append(Revoked(Person(entry.name, key), entry.everywhere, confirmed, waiting))
     return found

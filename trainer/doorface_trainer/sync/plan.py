@@ -10,14 +10,15 @@ from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
 from doorface.store.look_alikes import thresholds_for
 from doorface.store.state import LookAlikes, Revocation, State, changes
+from doorface.vision.look_alikes import look_alike_thresholds
 from doorface.vision.model.events import Person
 from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.consent import Comparison
 from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.remote import Progress, at_each, quiet
+from doorface_trainer.sync.revocation_sources import RevocationSources, reinstatements_for
 from doorface_trainer.sync.revocations import Revocations, highest, read_revocations
 from doorface_trainer.sync.survey import Survey, survey
-from doorface_trainer.sync.witnesses import Witnesses, reinstatements_for
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ def plan_push(
     states = {door: state for door, state in states.items() if not state.current or state.current.site == offered.site}
     for door, state in states.items():
         record.learn(door.name, state)
-    planner = _Planner(offered, bundle, force, record, Witnesses(hosts, offered.site, record, states, notices), states)
+    planner = _Planner(
+        offered, bundle, force, record, RevocationSources(hosts, offered.site, record, states, notices), states
+    )
     plans, refused = at_each(surveys, lambda door: planner.plan(door, surveys[door]), "Planning", progress)
     return Plan(archive, hosts, force, plans, failed | refused, states, warnings)
 
@@ -100,11 +103,11 @@ class _Planner:
         bundle: Bundle,
         force: bool,
         record: Revocations,
-        witnesses: Witnesses,
+        sources: RevocationSources,
         states: Mapping[Door, State],
     ) -> None:
         self._offered, self._bundle, self._force = offered, bundle, force
-        self._record, self._witnesses, self._comparison = record, witnesses, Comparison(bundle)
+        self._record, self._sources, self._comparison = record, sources, Comparison(bundle)
         self._known_look_alikes = [state.look_alikes for state in states.values()]
         self._known_look_alikes.append({key: entry.look_alikes for key, entry in record.people.items()})
 
@@ -128,7 +131,7 @@ class _Planner:
         newcomers = _newcomers(door, state, self._offered)
         files = {listed.sha256 for listed in self._offered.people if listed.id in newcomers}
         renamed = {key for key, entry in self._record.people.items() if files.intersection(entry.hashes)}
-        due = self._witnesses.revocations_for(door, state, newcomers | renamed)
+        due = self._sources.revocations_for(door, state, newcomers | renamed)
         known = {listed.id: listed.name for listed in self._offered.people}
         return {key: replace(each, name=known.get(key, each.name)) for key, each in due.items()}
 
@@ -137,6 +140,9 @@ class _Planner:
         present = {listed.id for listed in chosen.people}
         absent = [each for each in self._bundle.residents if each.person.id not in present]
         remaining = [each for each in self._bundle.residents if each.person.id in present]
+        # One comparison with all the absent finds the few who then need one with each.
+        at_risk = look_alike_thresholds(self._bundle.profile, absent, remaining)
+        remaining = [each for each in remaining if each.person.id in at_risk]
         sources = [thresholds_for(self._bundle.profile, absent, remaining), *self._known_look_alikes]
         lacking = {}
         for key in {key for source in sources for key in source} - present:

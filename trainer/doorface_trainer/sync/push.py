@@ -15,7 +15,7 @@ from doorface_trainer.sync.outcomes import DoorResult, outcomes
 from doorface_trainer.sync.plan import Plan
 from doorface_trainer.sync.remote import Progress, ask, at_each, order, quiet
 from doorface_trainer.sync.removal import leave_suspensions, reinstate_at, revoke_at
-from doorface_trainer.sync.revocations import Entry, Standing, changing_revocations, read_revocations
+from doorface_trainer.sync.revocations import Entry, RevocationState, changing_revocations, read_revocations
 from doorface_trainer.sync.status import watching
 
 TAKE_UP_TIMEOUT_S = 60.0
@@ -60,7 +60,7 @@ class _Rollout:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._answers: dict[Door, State] = {}
-        self._obeyed: list[tuple[str, str, Standing]] = []
+        self._obeyed: list[tuple[str, str, RevocationState]] = []
 
     def send(self, door: Door) -> str:
         wanted = self._plan.doors[door]
@@ -70,7 +70,7 @@ class _Rollout:
         for key, revocation in wanted.revocations.items():
             if wanted.found.is_outdated or any(listed.id == key for listed in wanted.found.state.residents):
                 revoke_at(door, Person(revocation.name, key), Entry(revocation.name, hashes=revocation.hashes))
-                self._obeyed.append((key, door.name, Standing.REVOKING))
+                self._obeyed.append((key, door.name, RevocationState.REVOKING))
         update = self._plan.archive.update(wanted.lacking)
         request = {
             "verb": "install",
@@ -127,7 +127,7 @@ class _Rollout:
             leave_suspensions(hosts, [(door, person) for person in people], "")
         for person in people:
             reinstate_at(door, person)
-            self._obeyed.append((person.id, door.name, Standing.REINSTATING))
+            self._obeyed.append((person.id, door.name, RevocationState.REINSTATING))
 
 
 def _roll_back(door: Door, bundle_id: str) -> str:

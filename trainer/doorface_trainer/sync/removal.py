@@ -15,7 +15,13 @@ from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.outcomes import DoorResult, outcomes
 from doorface_trainer.sync.remote import Progress, ask, at_each, order, quiet
-from doorface_trainer.sync.revocations import REVOCATIONS_FILE, Entry, Standing, changing_revocations, read_revocations
+from doorface_trainer.sync.revocations import (
+    REVOCATIONS_FILE,
+    Entry,
+    RevocationState,
+    changing_revocations,
+    read_revocations,
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ def _tell_doors(person: Person, entry: Entry, hosts: Hosts, unrecorded: str | No
         # If this fails, the doors only count as not yet told.
         with suppress(DoorfaceError, OSError), changing_revocations(hosts) as record:
             for door, (_, state) in answers.items():
-                record.confirm(person.id, door.name, Standing.REVOKING)
+                record.confirm(person.id, door.name, RevocationState.REVOKING)
                 if state:
                     record.learn(door.name, state)
     done = {door: line for door, (line, _) in answers.items()}
@@ -99,7 +105,7 @@ def reinstate(person: Person, hosts: Hosts, progress: Progress = quiet) -> list[
     done, failed = at_each(hosts.doors, lambda door: reinstate_at(door, person), "Reinstating", progress)
     with suppress(OSError), changing_revocations(hosts) as record:
         for door in done:
-            record.confirm(person.id, door.name, Standing.REINSTATING)
+            record.confirm(person.id, door.name, RevocationState.REINSTATING)
     return outcomes(hosts.doors, done, failed)
 
 

@@ -16,7 +16,7 @@ REVOCATIONS_FILE = "revocations.json"
 VERSION = 1
 
 
-class Standing(Enum):
+class RevocationState(Enum):
     """How a person stands at one door."""
 
     REVOKING = "revoking"
@@ -28,15 +28,15 @@ class Standing(Enum):
     REINSTATED = "reinstated"
 
 
-ORDERED = (Standing.REVOKING, Standing.REVOKED)
-LIFTED = (Standing.REINSTATING, Standing.REINSTATED)
+ORDERED = (RevocationState.REVOKING, RevocationState.REVOKED)
+LIFTED = (RevocationState.REINSTATING, RevocationState.REINSTATED)
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
     name: str
     everywhere: bool = False
     """Also at doors that are added later."""
-    doors: dict[str, Standing] = {}
+    doors: dict[str, RevocationState] = {}
     is_expired_guest: bool = False
     """New dates bring them back."""
     hashes: tuple[str, ...] = ()
@@ -62,15 +62,17 @@ class Entry(msgspec.Struct, omit_defaults=True):
         Such a door still remembers the order. A replacement has never had one.
         """
         is_admitted = person_id not in state.revoked and person_id not in state.suspended
-        return self.doors.get(door) is Standing.REVOKED and is_admitted and person_id in state.orders
+        return self.doors.get(door) is RevocationState.REVOKED and is_admitted and person_id in state.orders
 
     def lift(self, door: str, is_resident: bool) -> None:
         """Notes that a working door has no revocation of them."""
         standing = self.doors.get(door)
-        if standing is Standing.REVOKED:
-            self.doors[door] = Standing.REINSTATED
+        if standing is RevocationState.REVOKED:
+            self.doors[door] = RevocationState.REINSTATED
             self.everywhere &= any(each not in LIFTED for each in self.doors.values())
-        elif standing is Standing.REPORTED or (standing is Standing.REINSTATED and is_resident and not self.everywhere):
+        elif standing is RevocationState.REPORTED or (
+            standing is RevocationState.REINSTATED and is_resident and not self.everywhere
+        ):
             del self.doors[door]
 
     def learn(self, hashes: Iterable[str], look_alikes: Mapping[str, float]) -> None:
@@ -94,7 +96,7 @@ class Revocations(msgspec.Struct):
         entry = self.entry(person)
         if hosts.is_whole_site:
             entry.everywhere, entry.doors = True, {}
-        entry.doors |= {door.name: Standing.REVOKING for door in hosts.doors}
+        entry.doors |= {door.name: RevocationState.REVOKING for door in hosts.doors}
         entry.is_expired_guest = False
         return entry
 
@@ -102,14 +104,16 @@ class Revocations(msgspec.Struct):
         entry = self.entry(person)
         if hosts.is_whole_site:
             entry.everywhere, entry.doors, entry.hashes, entry.is_expired_guest = False, {}, (), False
-        entry.doors |= {door.name: Standing.REINSTATING for door in hosts.doors}
+        entry.doors |= {door.name: RevocationState.REINSTATING for door in hosts.doors}
 
-    def confirm(self, person_id: str, door: str, order: Standing) -> None:
+    def confirm(self, person_id: str, door: str, order: RevocationState) -> None:
         """Notes that a door has obeyed, unless another order has been given meanwhile."""
         if (entry := self.people.get(person_id)) and entry.doors.get(
-            door, entry.everywhere and Standing.REVOKING
+            door, entry.everywhere and RevocationState.REVOKING
         ) is order:
-            entry.doors[door] = Standing.REVOKED if order is Standing.REVOKING else Standing.REINSTATED
+            entry.doors[door] = (
+                RevocationState.REVOKED if order is RevocationState.REVOKING else RevocationState.REINSTATED
+            )
 
     def learn(self, door: str, state: State, is_fresh: bool = True) -> None:
         """Takes in what a door holds, so that it outlives the door. A state that is not fresh lifts nothing."""
@@ -117,14 +121,14 @@ class Revocations(msgspec.Struct):
             self.entry(Person(key, key)).learn((), scores)
         for key, revocation in state.revoked.items():
             entry = self.entry(Person(revocation.name, key))
-            if entry.doors.get(door) is not Standing.REINSTATING:
-                entry.doors[door] = Standing.REVOKED if entry.is_ordered_at(door) else Standing.REPORTED
+            if entry.doors.get(door) is not RevocationState.REINSTATING:
+                entry.doors[door] = RevocationState.REVOKED if entry.is_ordered_at(door) else RevocationState.REPORTED
                 entry.learn(revocation.hashes, {})
         for key in self.people.keys() - state.revoked.keys():
             entry = self.people[key]
             if entry.is_ordered_at(door) and not entry.was_lifted_at(door, key, state):
                 # The door is a replacement, or has not heard yet.
-                entry.doors[door] = Standing.REVOKING
+                entry.doors[door] = RevocationState.REVOKING
             elif is_fresh and state.current:
                 entry.lift(door, is_resident=any(listed.id == key for listed in state.residents))
             if not (entry.everywhere or entry.doors or entry.look_alikes):

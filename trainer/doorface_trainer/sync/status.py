@@ -12,7 +12,7 @@ from doorface_trainer.sync.broker import Broker, Notice
 from doorface_trainer.sync.control import door_report
 from doorface_trainer.sync.hosts import Door, Hosts
 from doorface_trainer.sync.remote import OutdatedDoor, Progress, Unreachable, at_each, quiet
-from doorface_trainer.sync.revocations import Revocations, Standing, read_revocations
+from doorface_trainer.sync.revocations import Revocations, RevocationState, read_revocations
 from doorface_trainer.sync.survey import survey
 
 
@@ -138,7 +138,7 @@ def _removals(
     unconfirmed = due & residents
     if not notice.is_online:
         # Its last status may be out of date either way: it may have been given someone, or have confirmed over ssh.
-        unconfirmed = (unconfirmed | ordered) - {key for key in standings if standings[key] is Standing.REVOKED}
+        unconfirmed = (unconfirmed | ordered) - {key for key in standings if standings[key] is RevocationState.REVOKED}
     return unconfirmed - suspended - set(status.revoked), suspended & due, suspended - due
 
 

@@ -112,6 +112,14 @@ def test_a_decision_moves_a_group_and_undoing_it_restores_the_folder(doors, site
     assert_refused(doors.train("review", "undo"), "no decision")
 
 
+@pytest.mark.parametrize("folder", ["ungrouped", "seen-once", "unclear"])
+def test_a_folder_of_several_people_is_never_taken_for_one(doors, site, folder):
+    pictures = album(site.pulled / folder, CAL, 2)
+    assert_refused(doors.train("review", "this-is", "Ann", site.pulled / folder), "several people")
+    succeeded(doors.train("review", "this-is", "Ann", pictures[0]))
+    assert len(find_person(site, "Ann").sources) == 1
+
+
 def test_undoing_a_new_person_whom_the_doors_have_erases_them_there(home):
     album(home.site.pulled / "group-001", CAL, 2)
     succeeded(home.train("review", "new", "Cal", "pulled/group-001"))

@@ -66,9 +66,14 @@ class Change:
         return _WORDS[self.kind].format(self.person.name if self.person else "")
 
 
-def pending_changes(site: Site, health: Sequence[DoorHealth] = ()) -> list[Change]:
-    """A door's live status in `health` counts for more than what it last told this folder."""
-    hosts, everyone = site.hosts(), members(site)
+def pending_changes(
+    site: Site, health: Sequence[DoorHealth] = (), everyone: Sequence[Member] | None = None
+) -> list[Change]:
+    """A door's live status in `health` counts for more than what it last told this folder.
+
+    `everyone` saves listing the people again, for a caller who has just done so.
+    """
+    hosts, everyone = site.hosts(), members(site) if everyone is None else everyone
     now, builds, record = current_inputs(site, everyone), _builds(site), read_revocations(hosts)
     confirmed = read_confirmed(site)
     for each in health:

@@ -18,7 +18,9 @@ from doorface_trainer.site.folder import Site
 from doorface_trainer.site.people import add_person, find_person, free_path
 from doorface_trainer.site.pulled import items_in, refresh_contact_sheet
 from doorface_trainer.site.removing import delete_person
+from doorface_trainer.sync.grouping import SEEN_ONCE, UNCLEAR
 from doorface_trainer.sync.local_files import make_private_folder, read_json, save_json
+from doorface_trainer.sync.pull import UNGROUPED
 from doorface_trainer.sync.revocations import changing_revocations
 
 MAX_DECISIONS = 500
@@ -119,6 +121,8 @@ def _files(site: Site, paths: Iterable[Path]) -> list[Path]:
     for path in map(Path.resolve, paths):
         if any(path.is_relative_to(folder.resolve()) for folder in (site.people, site.strangers)):
             raise DoorfaceError(f"{path} is already enrolled or marked; undo that first, or move it by hand")
+        if path.is_dir() and path.name in (UNGROUPED, SEEN_ONCE, UNCLEAR):
+            raise DoorfaceError(f"{path} may show several people; name the pictures in it that you mean")
         found = [item.path for item in items_in(path)] if path.is_dir() else [path]
         if not found or not all(each.is_file() and (is_photo(each) or is_video(each)) for each in found):
             raise DoorfaceError(f"there is no picture or clip at {path}; it may have been reviewed already")

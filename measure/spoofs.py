@@ -1,5 +1,9 @@
-"""Simulated attacks: a resident's photo or video, held up to a fixed camera."""
+"""Simulated attacks: a resident's photo or video, held up to a fixed camera.
 
+A layer is a BGRA picture of the camera's size, which `measure.scenes.film` lays over a scene.
+"""
+
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +12,16 @@ import cv2
 import numpy as np
 
 from doorface.vision.model.arrays import Floats, Image
-from doorface.vision.model.geometry import Face, resize, upright_transform, warp
+from doorface.vision.model.geometry import Face, upright_transform, warp
 
 WIDTH, HEIGHT = 400, 300
 FPS = 10
 STILL_PX, STILL_FACE_PX = 256, 128
 # From the camera to the sheet, in the sheet's widths.
 DISTANCE = 2.5
-NOISE_LEVEL = 2.0
+# Rays are cast on a grid this coarse, and interpolated between.
+RAY_STEP_PX = 4
+SLIDE_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,28 +30,42 @@ class Pose:
     yaw_deg: float = 0
     pitch_deg: float = 0
     bend_deg: float = 0
-    """The angle that the sheet spans round an upright cylinder."""
+    """The angle that the sheet spans round a cylinder."""
     shift_px: tuple[float, float] = (0, 0)
+    bend_axis_deg: float = 0
+    """The cylinder's tilt: 0 for an upright one."""
 
 
 def still_of(image: Image, face: Face) -> Image:
-    return warp(image, upright_transform(face, STILL_FACE_PX, STILL_PX), STILL_PX, cv2.BORDER_REPLICATE)
+    """An opaque square print, BGRA."""
+    pixels = warp(image, upright_transform(face, STILL_FACE_PX, STILL_PX), STILL_PX, cv2.BORDER_REPLICATE)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2BGRA)
 
 
-def hold_up(picture: Image, pose: Pose, room: Image, rng: np.random.Generator) -> Image:
-    """Casts a ray through each pixel onto the sheet, whose width is 1."""
-    yaw, pitch = math.radians(pose.yaw_deg), math.radians(pose.pitch_deg)
-    to_sheet = cv2.Rodrigues(np.array([0, yaw, 0.0]))[0] @ cv2.Rodrigues(np.array([pitch, 0, 0.0]))[0]
-    y, x = np.mgrid[:HEIGHT, :WIDTH]
+def cut_out(still: Image) -> Image:
+    """Trimmed round the head and neck, so that the scene shows beside them."""
+    middle, alpha = STILL_PX // 2, np.zeros(still.shape[:2], np.uint8)
+    cv2.ellipse(alpha, (middle, middle - 10), (70, 96), 0, 0, 360, 255, cv2.FILLED)
+    cv2.rectangle(alpha, (middle - 40, middle), (middle + 40, STILL_PX), 255, cv2.FILLED)
+    return np.dstack([still[..., :3], alpha])
+
+
+def hold_up(picture: Image, pose: Pose) -> Image:
+    """The layer that shows a BGRA picture on a sheet, whose width is 1, by casting rays onto it."""
+    yaw, pitch, axis = np.radians([pose.yaw_deg, pose.pitch_deg, pose.bend_axis_deg])
+    about_y, about_x, about_z = (
+        cv2.Rodrigues(np.array(vector, float))[0] for vector in ([0, yaw, 0], [pitch, 0, 0], [0, 0, axis])
+    )
+    to_sheet = about_y @ about_x @ about_z
+    y, x = (np.mgrid[: HEIGHT // RAY_STEP_PX, : WIDTH // RAY_STEP_PX] + 0.5) * RAY_STEP_PX
     across, down = x - WIDTH / 2 - pose.shift_px[0], y - HEIGHT / 2 - pose.shift_px[1]
     rays = np.stack([across / pose.width_px, down / pose.width_px, np.full(x.shape, DISTANCE)], axis=-1) @ to_sheet
-    u, v = _on_cylinder(np.array([0, 0, -DISTANCE]) @ to_sheet, rays, math.radians(max(pose.bend_deg, 0.1)))
+    hits = _on_cylinder(np.array([0, 0, -DISTANCE]) @ to_sheet, rays, math.radians(max(pose.bend_deg, 0.1)))
     height, width = picture.shape[:2]
     if width > 1.5 * pose.width_px:
         picture = cv2.GaussianBlur(picture, (0, 0), 0.4 * width / pose.width_px)
-    xs, ys = (u * width + width / 2).astype(np.float32), (v * width + height / 2).astype(np.float32)
-    scene = cv2.remap(picture, xs, ys, cv2.INTER_LINEAR, resize(room, WIDTH, HEIGHT), cv2.BORDER_TRANSPARENT)
-    return noisy(scene, NOISE_LEVEL, rng)
+    places = cv2.resize((hits @ about_z[:2, :2].T * width + [width / 2, height / 2]).astype("f"), (WIDTH, HEIGHT))
+    return cv2.remap(picture, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
 
 
 def noisy(image: Image, level: float, rng: np.random.Generator) -> Image:
@@ -53,49 +73,57 @@ def noisy(image: Image, level: float, rng: np.random.Generator) -> Image:
     return np.asarray((image + noise + 0.5).clip(0, 255), np.uint8)
 
 
-def _on_cylinder(eye: Floats, rays: Floats, bend: float) -> tuple[Floats, Floats]:
+def _on_cylinder(eye: Floats, rays: Floats, bend: float) -> Floats:
     radius = 1 / bend
     x, z = eye[0], eye[2] - radius
     a, b = rays[..., 0] ** 2 + rays[..., 2] ** 2, x * rays[..., 0] + z * rays[..., 2]
     discriminant = b**2 - a * (x**2 + z**2 - radius**2)
     reach = (-b - np.sqrt(np.maximum(discriminant, 0))) / a
     u = radius * np.arctan2(x + reach * rays[..., 0], -(z + reach * rays[..., 2]))
-    return np.where(discriminant > 0, u, 9), eye[1] + reach * rays[..., 1]
+    return np.dstack([np.where(discriminant > 0, u, 99), eye[1] + reach * rays[..., 1]])
+
+
+def tremor(rng: np.random.Generator, shake_px: float) -> Iterator[Floats]:
+    """A hand's shifts from frame to frame, without end."""
+    shift = np.zeros(2)
+    while True:
+        shift = 0.85 * shift + rng.normal(0, shake_px, 2)
+        yield shift
 
 
 def waving(
     rng: np.random.Generator,
-    seconds: float,
     yaw_deg: float = 0,
     pitch_deg: float = 0,
     bend_deg: float = 0,
     shake_px: float = 2,
+    flex_deg: float = 0,
 ) -> Iterator[Pose]:
-    """A hand's movement: slow turns up to these angles, and a tremor."""
-    width_px, (yaw_hz, pitch_hz) = rng.uniform(90, 240), rng.uniform(0.2, 0.4, 2)
-    shift = np.zeros(2)
-    for step in range(round(seconds * FPS)):
-        phase = 2 * math.pi * step / FPS
-        shift = 0.8 * shift + rng.normal(0, shake_px, 2)
-        yaw, pitch = yaw_deg * math.sin(phase * yaw_hz), pitch_deg * math.sin(phase * pitch_hz)
-        yield Pose(width_px, yaw, pitch, bend_deg, (shift[0], shift[1]))
+    """A hand's movement, without end: slow turns up to these angles, and a tremor. `flex_deg` varies the bend."""
+    width_px, hertz = rng.uniform(90, 240), rng.uniform(0.2, 0.4, 3)
+    axis_deg = float(rng.choice([0, 0, 90, 30]))
+    for step, shift in enumerate(tremor(rng, shake_px)):
+        yaw, pitch, flex = np.sin(2 * math.pi * step / FPS * hertz) * [yaw_deg, pitch_deg, flex_deg]
+        yield Pose(width_px, yaw, pitch, bend_deg + flex, (shift[0], shift[1]), axis_deg)
 
 
-def swapped(stills: Sequence[Image], poses: Iterable[Pose], room: Image, rng: np.random.Generator) -> Iterator[Image]:
-    """The stills in turn, each for up to a second. One still is simply held."""
-    shown_for = int(rng.integers(1, FPS))
+def swapped(stills: Sequence[Image], poses: Iterable[Pose], rng: np.random.Generator) -> Iterator[Image]:
+    """Layers of the stills in order, forth and back, each for up to 0.6 s. One still is simply held."""
+    shown_for = int(rng.integers(1, 7))
+    order = [*stills, *stills[-2:0:-1]]
     for step, pose in enumerate(poses):
-        yield hold_up(stills[step // shown_for % len(stills)], pose, room, rng)
+        yield hold_up(order[step // shown_for % len(order)], pose)
 
 
 def on_screen(
-    frames: Iterable[Image], room: Image, rng: np.random.Generator, width_px: float, shake_px: float
+    images: Iterable[Image], rng: np.random.Generator, width_px: float, shake_px: float, has_bezel: bool
 ) -> Iterator[Image]:
-    """A video on a phone or tablet with a dark bezel, `width_px` wide in the camera's picture."""
-    yaw_deg, pitch_deg = rng.uniform(-12, 12, 2)
-    shift = np.zeros(2)
-    for frame in frames:
-        bezel = max(2, round(0.04 * frame.shape[1]))
-        screen = cv2.copyMakeBorder(frame, bezel, bezel, bezel, bezel, cv2.BORDER_CONSTANT, value=(15, 15, 15))
-        shift = 0.9 * shift + rng.normal(0, shake_px, 2)
-        yield hold_up(screen, Pose(width_px, yaw_deg, pitch_deg, 0, (shift[0], shift[1])), room, rng)
+    """Layers of a video on a phone or tablet, `width_px` wide in the camera's picture, that slides in from a side."""
+    yaw_deg, pitch_deg = rng.uniform(-10, 10, 2)
+    place = rng.uniform(-0.3, 0.3, 2) * max(0, WIDTH - width_px)
+    side = rng.choice([-1, 1]) * (WIDTH + width_px) / 2
+    for step, image, shake in zip(itertools.count(), images, tremor(rng, shake_px)):
+        bezel = round(0.04 * image.shape[1]) * has_bezel
+        framed = cv2.copyMakeBorder(image, bezel, bezel, bezel, bezel, cv2.BORDER_CONSTANT, value=(15, 15, 15))
+        x, y = place + shake + [side * max(0, 1 - step / FPS / SLIDE_S), 0]
+        yield hold_up(cv2.cvtColor(framed, cv2.COLOR_BGR2BGRA), Pose(width_px, yaw_deg, pitch_deg, 0, (x, y)))

@@ -3,22 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from doorface.vision.gate.denoise import denoised, noise_share
+from doorface.vision.gate.denoise import MIN_NOISE_SHARE, denoised, noise_share
+from doorface.vision.gate.flicker import Flicker
+from doorface.vision.liveness.authentication import Authentication
+from doorface.vision.liveness.failures import Failures
 from doorface.vision.model.arrays import Floats
+from doorface.vision.model.box import Box
 from doorface.vision.model.events import Event, Person, Withheld
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import Face
-from doorface.vision.model.liveness import Liveness
 from doorface.vision.model.profile import Profile
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.scene import Scene
 from doorface.vision.model.watch import Watch
+from doorface.vision.scene.fixtures import Fixtures, WithoutFixtures
+from doorface.vision.scene.known import KnownScene
 from doorface.vision.schedule import choose
 from doorface.vision.track.track import Track
 from doorface.vision.track.tracker import Tracker
 from doorface.vision.visit import Visit
 
 EVERYTHING = Watch()
+# A step to the side, which brings a turn with it, can clear the view of the scene too.
+CURED_BY_A_TURN = {Withheld.NO_HEAD_TURN, Withheld.FLAT_FACE, Withheld.REPEATED_FAILURES, Withheld.SCREEN_SUSPECTED}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +39,7 @@ class TrackState:
     awaiting_turn: bool = False
     """Recognised, and a turn of the head could earn `authenticated`."""
     scores: Floats | None = None
-    """Each resident's, if the face was read in this frame."""
+    """Each resident's, if the face was scored in this frame."""
     withheld: Withheld | None = None
     """Why a recognised person has not been authenticated so far."""
 
@@ -42,32 +49,35 @@ class Pipeline:
         self._watch = watch
         self._tracker = Tracker(profile, watch.min_face_px, watch.zone)
         self._visits: dict[Track, Visit] = {}
-        self._liveness: dict[Track, Liveness] = {}
-        self._noise_share = 0.0
-        self._is_fresh = True
+        self._authentications: dict[Track, Authentication] = {}
+        self._flicker, self._fixtures, self._failures = Flicker(), Fixtures(), Failures()
+        self._noise_share = self._time_s = 0.0
+        self.known_scene = KnownScene()
         self.change_residents(profile, residents)
 
     @property
     def tracks(self) -> list[TrackState]:
-        return [
-            TrackState(
-                track.number,
-                track.face,
-                visit.verdict.person,
-                visit.verdict.is_decided,
-                bool(visit.verdict.person and track in self._liveness and not self._liveness[track].was_proven),
-                visit.scores,
-                self._withheld(track),
+        states = []
+        for track, visit in self._visits.items():
+            verdict, withheld = visit.verdict, self._withheld(track)
+            awaits = withheld in CURED_BY_A_TURN
+            states.append(
+                TrackState(track.number, track.face, verdict.person, verdict.is_decided, awaits, visit.scores, withheld)
             )
-            for track, visit in self._visits.items()
-        ]
+        return states
 
     @property
     def scene(self) -> Scene:
         largest = max(self._visits, key=lambda track: track.face.box.size, default=None)
         planner = self._tracker.planner
         brightness = self._visits[largest].brightness if largest else None
-        return Scene(planner.motion, planner.too_dark, brightness, ignored=tuple(self._tracker.ignored))
+        tamper, repeated_failures = self.known_scene.tamper, self._failures.are_repeated(self._time_s)
+        ignored = tuple(self._tracker.ignored)
+        return Scene(planner.motion, planner.too_dark, brightness, tamper, repeated_failures, ignored)
+
+    def accept_scene(self) -> None:
+        """The owner's word that what the camera now shows is the doorway."""
+        self.known_scene.accept()
 
     def change_residents(self, profile: Profile, residents: Sequence[Resident]) -> list[Event]:
         """Ends every track, since its evidence was weighed against other people. There may be no residents at all."""
@@ -75,14 +85,17 @@ class Pipeline:
         for visit in self._visits.values():
             if visit.verdict.person and visit.verdict.person not in self._residents:
                 visit.verdict.withdraw()
-        self._profile = self._tracker.profile = profile
+        self._profile = profile
+        self._tracker.profile = replace(profile, detector=WithoutFixtures(profile.detector, self._fixtures))
         self._matcher = profile.matcher(residents)
         return self.end_scene()
 
     def step(self, frame: Frame, effort: float = 1.0) -> list[Event]:
         """Time never goes back. An `effort` below 1 spaces the work out; a verdict needs the same evidence."""
-        time_s, self._is_fresh = frame.time_s, frame.is_fresh
-        if self._tracker.is_search_due(time_s, effort):
+        time_s = self._time_s = frame.time_s
+        if self._flicker.is_dark(frame):
+            return []
+        if is_searched := self._tracker.is_search_due(time_s, effort):
             self._noise_share = noise_share(frame)
         elif not self._visits:
             return []
@@ -92,16 +105,17 @@ class Pipeline:
         # Whoever reappears where a face was lost may be someone else.
         returning = [track for track in self._visits if track.misses]
         events = [event for track in self._tracker.update(frame, wanted, effort) for event in self._close(track)]
+        faces = [track.face.box for track in self._tracker.tracks]
+        if is_searched:
+            self.known_scene.observe(frame, faces, self._tracker.planner.motion)
         for track in list(self._tracker.tracks):
             is_unchecked = track not in self._visits or track in returning
             visit = self._visits.get(track) or self._open(track, time_s)
             visit.scores = None
+            if track.detection:
+                self._fixtures.observe(track.number, frame.image, track.detection.box, time_s)
             if track in wanted or (track.detection and is_unchecked):
-                view = visit.look(
-                    frame.image, track.detection, time_s, is_unchecked or visit.wants_match(time_s, effort)
-                )
-                if track in self._liveness:
-                    self._liveness[track].observe(frame, view)
+                self._look(track, frame, faces, is_unchecked or visit.wants_match(time_s, effort))
             if visit.verdict.is_contradicted:
                 events += self._close(track)
                 self._open(self._tracker.restart(track, frame.image, time_s), time_s)
@@ -116,17 +130,23 @@ class Pipeline:
         return events
 
     def _wants_view(self, track: Track, time_s: float, effort: float) -> bool:
-        visit, liveness = self._visits[track], self._liveness.get(track)
-        if visit.verdict.person and liveness and liveness.wants_view(time_s, effort):
+        visit, authentication = self._visits[track], self._authentications.get(track)
+        if visit.verdict.person and authentication and authentication.wants_view(time_s, effort):
             return True
         return visit.wants_match(time_s, effort)
 
+    def _look(self, track: Track, frame: Frame, faces: Sequence[Box], must_match: bool) -> None:
+        is_noisy = self._noise_share >= MIN_NOISE_SHARE
+        view = self._visits[track].look(frame.image, track.detection, frame.time_s, must_match, is_noisy)
+        if authentication := self._authentications.get(track):
+            authentication.observe(frame, view, faces)
+
     def _announce(self, track: Track, frame: Frame) -> list[Event]:
-        visit, liveness = self._visits[track], self._liveness.get(track)
+        visit, authentication = self._visits[track], self._authentications.get(track)
         events = visit.verdict.announce(frame.time_s)
         if person := visit.verdict.person:
             track.resident = self._residents[person]
-            if frame.is_fresh and liveness and liveness.proves(visit.matches):
+            if authentication and authentication.proves(frame, person, visit.matches):
                 events.append(visit.verdict.authenticate())
         return [replace(event, box=track.face.box) for event in events]
 
@@ -134,19 +154,22 @@ class Pipeline:
         residents, keep_portrait = list(self._residents.values()), self._watch.keep_portraits
         self._visits[track] = Visit(track.number, self._profile, self._matcher, residents, time_s, keep_portrait)
         if self._profile.liveness:
-            self._liveness[track] = self._profile.liveness()
+            self._authentications[track] = Authentication(self._profile.liveness(), self.known_scene, self._failures)
         return self._visits[track]
 
     def _close(self, track: Track) -> list[Event]:
-        withheld = self._withheld(track)
-        self._liveness.pop(track, None)
-        *earlier, left = self._visits.pop(track).close()
-        return [*earlier, replace(left, withheld=withheld)]
+        withheld, visit = self._withheld(track), self._visits.pop(track)
+        if authentication := self._authentications.pop(track, None):
+            authentication.close()
+        *earlier, left = events = visit.close()
+        has_alerted = visit.verdict.is_decided and not visit.verdict.was_named
+        self._fixtures.end(track.number, has_alerted)
+        return [*earlier, replace(left, withheld=withheld)] if left.person else events
 
     def _withheld(self, track: Track) -> Withheld | None:
-        liveness = self._liveness.get(track)
-        if not self._visits[track].verdict.person or (liveness and liveness.was_proven):
+        verdict, authentication = self._visits[track].verdict, self._authentications.get(track)
+        if not verdict.was_named:
             return None
-        if not liveness:
+        if not authentication:
             return Withheld.NO_LIVENESS_CHECK
-        return Withheld.NO_HEAD_TURN if self._is_fresh else Withheld.STALE_FRAMES
+        return authentication.withheld and (authentication.withheld if verdict.person else Withheld.NAME_UNCONFIRMED)

@@ -1,9 +1,8 @@
-"""The protocol of the check that a recognised face belongs to a person who is there."""
+"""The protocol of the check that a recognised face is a solid head."""
 
 from collections.abc import Callable
 from typing import Protocol
 
-from doorface.vision.model.frame import Frame
 from doorface.vision.model.view import View
 
 Matches = Callable[[View, float], bool]
@@ -13,13 +12,13 @@ Matches = Callable[[View, float], bool]
 class Liveness(Protocol):
     """Watches one track."""
 
-    @property
-    def was_proven(self) -> bool: ...
+    seems_flat: bool
+    """Whether the face has moved as a sheet does."""
 
     def wants_view(self, time_s: float, effort: float) -> bool: ...
 
-    def observe(self, frame: Frame, view: View | None) -> None:
+    def observe(self, view: View | None, time_s: float) -> None:
         """Takes each look at the track. `view` is None if the look showed no possible resident."""
 
-    def proves(self, matches: Matches) -> bool:
-        """Whether the newest view completes the evidence."""
+    def proves(self, matches: Matches, strictness: float = 1.0) -> bool:
+        """Whether the newest view completes the evidence. `strictness` multiplies what is asked."""

@@ -1,0 +1,85 @@
+"""Finds the places where the empty scene still shows, whatever has happened to the light."""
+
+import math
+
+import cv2
+import numpy as np
+
+from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import resize
+
+MAX_PIXELS = 640 * 480
+MIN_WIDTH_PX = 160
+GRAIN_SIGMA_PX, WINDOW_PX = 0.8, (5, 5)
+MIN_CORRELATION = 0.8
+# An edge's contrast may differ by this factor from what the change of brightness explains, as under infrared.
+CONTRAST_RANGE = 2.5
+# In grey levels.
+NOISE_RANGE, MIN_TEXTURE, DARK_BELOW, SATURATED_ABOVE = (1.2, 4.0), 3.0, 16, 248
+NOISE_MARGIN = 2.5
+# Of the scene's textured pixels: what a region must hold to be the scene. Small regions match by chance.
+MIN_ANCHOR_SHARE, MIN_ANCHOR_PX = 0.04, 40
+# A scene with less texture than this share is known by its brightness alone, within this factor.
+BLANK_SHARE, BLANK_GAIN = 0.02, 1.15
+WALL_GAIN = 1.08
+
+
+class Background:
+    """A grey picture of the empty scene. It is kept only in memory."""
+
+    def __init__(self, frame: Frame) -> None:
+        width, height = frame.size
+        factor = min(1.0, math.sqrt(MAX_PIXELS / (width * height)))
+        self._grey = frame.picture.shrunk(max(1, round(width * factor)), max(1, round(height * factor))).copy()
+
+    def visible_in(self, frame: Frame, scale: float) -> Image:
+        """A mask of the frame, at about that scale.
+
+        A blank wall proves nothing by itself, since a screen can show one too. It counts where it can be reached from
+        texture that matches, without crossing an edge that the scene lacks, such as a screen's.
+        """
+        full_height, full_width = self._grey.shape
+        width = min(full_width, max(MIN_WIDTH_PX, round(scale * frame.size[0])))
+        size = width, max(1, round(width * full_height / full_width))
+        # Both take the same steps down, or their edges would differ.
+        then, now = (
+            cv2.GaussianBlur(resize(each, *size).astype(np.float32), (0, 0), GRAIN_SIGMA_PX)
+            for each in (self._grey, frame.picture.shrunk(full_width, full_height))
+        )
+        then_mean, now_mean = _local(then), _local(now)
+        then_variance, now_variance = _local(then * then) - then_mean**2, _local(now * now) - now_mean**2
+        covariance = _local(then * now) - then_mean * now_mean
+        gain = (now_mean + 8) / (then_mean + 8)
+        slope = np.clip(covariance / (then_variance + 0.1), gain / CONTRAST_RANGE, gain * CONTRAST_RANGE)
+        residual = now_variance - slope * (2 * covariance - slope * then_variance)
+        noise = np.clip(NOISE_MARGIN * math.sqrt(abs(np.quantile(residual[::4, ::4], 0.25))), *NOISE_RANGE)
+        unexplained = residual - (1 - MIN_CORRELATION**2) * now_variance
+        textured = then_variance > MIN_TEXTURE**2
+        # Burnt-out white looks the same whatever lies there.
+        burnt_out = ~textured & (np.maximum(now_mean, then_mean) > SATURATED_ABOVE)
+        agrees = (unexplained < noise**2) & ~burnt_out
+        if textured.mean() < BLANK_SHARE:
+            return np.asarray(agrees & (then_mean > DARK_BELOW) & (gain < BLANK_GAIN) & (gain > 1 / BLANK_GAIN))
+        least = max(MIN_ANCHOR_PX, MIN_ANCHOR_SHARE * textured.sum())
+        anchors = textured & (unexplained < 0)
+        visible = _regions_with(agrees, anchors, least)
+        if not (burnt_out.any() and visible.any()):
+            return visible
+        # A bright window must not cut off the wall beyond it, if that is as bright as it should be.
+        expected = np.median(gain[visible][::16])
+        is_as_bright = (gain < expected * WALL_GAIN) & (gain > expected / WALL_GAIN)
+        return np.asarray(agrees & _regions_with(visible | burnt_out | (agrees & is_as_bright), anchors, least))
+
+
+def _local(values: Floats) -> Floats:
+    return cv2.blur(values, WINDOW_PX)
+
+
+def _regions_with(mask: Image, anchors: Image, least: float) -> Image:
+    """The mask's connected regions that hold enough anchors. A thin gap in an edge joins nothing."""
+    opened = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    count, labels = cv2.connectedComponents(opened, connectivity=4)
+    is_scene = np.bincount(labels[anchors], minlength=count) >= least
+    is_scene[0] = False
+    return np.asarray(is_scene.take(np.asarray(labels, np.intp)))

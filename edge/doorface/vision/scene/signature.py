@@ -1,0 +1,87 @@
+"""Recognises a scene by a hash of each cell's texture. The hashes hold neither brightness nor contrast."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.box import Box
+from doorface.vision.model.frame import THUMBNAIL_SIZE
+
+CELL_PX = 8
+COLUMNS, ROWS = (side // CELL_PX for side in THUMBNAIL_SIZE)
+GRAIN_SIGMA_PX, LIGHT_WINDOW_PX = 1.0, (9, 9)
+# Grey levels: a cell's standard deviation, and a picture's mean.
+MIN_TEXTURE, DARK_BELOW = 1.5, 16
+# Each bit is the side of a random plane on which the cell lies, so the share of bits that differ measures the angle
+# between two cells (Charikar 2002). This many of 32 is a correlation of about 0.77.
+HASH_BITS, MAX_DIFFERING_BITS = 32, 7
+# Fewer textured cells than this tell nothing.
+MIN_CELLS = 12
+# A blank scene has been replaced once this share of it shows texture.
+MAX_TEXTURED_SHARE_OF_BLANK = 0.4
+# In face sizes, round the face's centre.
+HEAD_SIZES, BODY_WIDTH_SIZES, NECK_SIZES, SURROUNDINGS_SIZES = 1.9, 3.4, 0.5, 5.0
+
+# Stored signatures depend on these planes. RandomState's stream is the same in every version of numpy.
+_PLANES = np.random.RandomState(0).standard_normal((CELL_PX**2, HASH_BITS)).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    bits: Image
+    """(ROWS, COLUMNS, HASH_BITS), boolean."""
+    textured: Image
+    """(ROWS, COLUMNS), boolean."""
+    is_dark: bool
+
+    @classmethod
+    def of(cls, thumbnail: Image) -> "Signature":
+        grey = cv2.GaussianBlur(thumbnail.astype(np.float32), (0, 0), GRAIN_SIGMA_PX)
+        detail = grey - cv2.blur(grey, LIGHT_WINDOW_PX, borderType=cv2.BORDER_REPLICATE)
+        cells = detail.reshape(ROWS, CELL_PX, COLUMNS, CELL_PX).swapaxes(1, 2).reshape(ROWS * COLUMNS, -1)
+        cells -= cells.mean(axis=1, keepdims=True)
+        textured = np.einsum("ij,ij->i", cells, cells) >= (MIN_TEXTURE * CELL_PX) ** 2
+        bits = (cells @ _PLANES > 0).reshape(ROWS, COLUMNS, HASH_BITS)
+        return cls(bits, textured.reshape(ROWS, COLUMNS), cv2.mean(thumbnail)[0] < DARK_BELOW)
+
+    @property
+    def is_blank(self) -> bool:
+        return int(self.textured.sum()) < MIN_CELLS
+
+    def only(self, cells: Image) -> "Signature":
+        return Signature(self.bits & cells[..., np.newaxis], self.textured & cells, self.is_dark)
+
+    def share_in(self, now: "Signature", cells: Image) -> float | None:
+        """How much of this scene shows in `now`, within a mask of cells. None if they are too few to tell."""
+        if self.is_blank:
+            if cells.sum() < MIN_CELLS:
+                return None
+            textured = float(now.textured[cells].mean())
+            return max(0.0, 1 - textured / MAX_TEXTURED_SHARE_OF_BLANK) if now.is_dark == self.is_dark else 0.0
+        known = self.textured & cells
+        if known.sum() < MIN_CELLS:
+            return None
+        return float(((self.bits[known] != now.bits[known]).sum(axis=1) <= MAX_DIFFERING_BITS).mean())
+
+
+def clear_of(faces: Iterable[Box], size: tuple[int, int]) -> Image:
+    """The cells that the heads and bodies of these faces leave free, in a frame of that size."""
+    free = np.ones((ROWS, COLUMNS), bool)
+    for face in faces:
+        (x, y), side = face.centre, face.size
+        body = Box(x - BODY_WIDTH_SIZES * side / 2, y + NECK_SIZES * side, BODY_WIDTH_SIZES * side, size[1])
+        free &= ~(_cells_in(Box.around(x, y, side, side).scaled(HEAD_SIZES), size) | _cells_in(body, size))
+    return free
+
+
+def around(face: Box, size: tuple[int, int]) -> Image:
+    """The cells beside and above a head."""
+    return np.asarray(_cells_in(face.scaled(SURROUNDINGS_SIZES), size) & clear_of([face], size))
+
+
+def _cells_in(box: Box, size: tuple[int, int]) -> Image:
+    x, y = (np.arange(COLUMNS) + 0.5) * size[0] / COLUMNS, (np.arange(ROWS) + 0.5) * size[1] / ROWS
+    return np.outer((y >= box.y) & (y <= box.y + box.h), (x >= box.x) & (x <= box.x + box.w))

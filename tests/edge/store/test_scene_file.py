@@ -1,0 +1,80 @@
+"""The scene across restarts, and the owner's acceptance."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from doorface.files.npz import from_npz
+from doorface.store.scene_file import SCENE, SceneFile
+from rendered import RenderedDoor, on_screen, room, turning
+from support import assert_refused, command, succeeded
+
+
+def started(folder, scene=None, rotation_deg=0):
+    door, file = RenderedDoor(scene), SceneFile(folder, rotation_deg)
+    step = door.pipeline.step
+
+    def kept(frame):
+        file.keep(door.pipeline.known_scene, frame.time_s)
+        return step(frame)
+
+    door.pipeline.step = kept
+    return door
+
+
+@pytest.fixture
+def folder(tmp_path):
+    started(tmp_path).empty(2)
+    return tmp_path
+
+
+def test_a_restart_does_not_end_tampering(folder):
+    assert started(folder, room(3)).empty(2).pipeline.scene.tamper == "changed"
+    assert started(folder).empty(2).pipeline.scene.tamper is None
+
+
+def test_the_first_format_is_read(tmp_path):
+    shutil.copy(Path(__file__).with_name("scene-1"), tmp_path / SCENE)
+    assert started(tmp_path, room(3)).empty(2).pipeline.scene.tamper == "changed"
+    assert started(tmp_path).empty(2).pipeline.scene.tamper is None
+
+
+def test_after_a_restart_a_resident_who_is_already_there_passes_and_a_screen_does_not(folder):
+    assert "authenticated" in started(folder).show(turning()).story
+    shown = [on_screen(each, 50, 0, 350, 300) for each in turning()]
+    assert started(folder).show(shown, 4).story == ["recognized"]
+
+
+def test_nothing_is_stored_while_a_face_is_in_view_and_never_a_picture(tmp_path):
+    door = started(tmp_path).show(turning())
+    assert not list(tmp_path.iterdir())
+    door.empty(15, fps=2)
+    arrays = from_npz((tmp_path / SCENE).read_bytes())
+    assert sum(array.nbytes for array in arrays.values()) < 2500
+
+
+def test_the_command_makes_a_running_door_accept_the_view_for_good(folder):
+    door = started(folder, room(3)).empty(2)
+    succeeded(command("doorface", "accept-scene", "--state-dir", folder))
+    assert door.empty(3).pipeline.scene.tamper is None
+    assert [path.name for path in folder.iterdir()] == [SCENE]
+    assert started(folder, room(3)).empty(2).pipeline.scene.tamper is None
+
+
+def test_the_command_names_a_missing_folder(tmp_path):
+    assert_refused(command("doorface", "accept-scene", "--state-dir", tmp_path / "absent"), "absent")
+
+
+def test_a_rotation_in_the_config_is_not_tampering(folder):
+    assert started(folder, np.rot90(room(), 2).copy(), 180).empty(2).pipeline.scene.tamper is None
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 100, -30])
+def test_a_damaged_file_is_logged_and_replaced(folder, kept_bytes, caplog):
+    whole = (folder / SCENE).read_bytes()
+    (folder / SCENE).write_bytes(whole[:kept_bytes])
+    started(folder).empty(2)
+    assert "damaged" in caplog.text
+    assert (folder / SCENE).read_bytes() == whole

@@ -1,0 +1,39 @@
+"""Failed checks add up across tracks."""
+
+from doorface.vision.liveness.failures import MEMORY_S, Failures
+from doorface.vision.model.events import Person
+from rendered import RenderedDoor, head, turning
+
+
+def after_failures(count):
+    door = RenderedDoor().empty()
+    for _ in range(count):
+        door.show([head()], 3, fps=5).empty(2, fps=5)
+    door.events.clear()
+    return door
+
+
+def test_three_failures_are_reported_and_ask_for_a_larger_turn(monkeypatch):
+    # The count of different pictures would hide the size of the turn that is asked.
+    monkeypatch.setattr("doorface.vision.liveness.head_turn.DISTINCT_VIEWS", 1)
+    slight = turning(5)
+    door = after_failures(2)
+    assert not door.pipeline.scene.repeated_failures
+    assert "authenticated" in door.show(slight).story
+    door = after_failures(3).show(slight)
+    assert (door.story, door.withheld, door.pipeline.scene.repeated_failures) == (
+        ["recognized"],
+        "repeated_failures",
+        True,
+    )
+    assert "authenticated" in door.show(turning()[::-1]).story
+    assert not door.pipeline.scene.repeated_failures
+
+
+def test_failures_are_counted_by_name_and_forgotten():
+    failures = Failures()
+    for name in "abcaa":
+        assert not failures.are_repeated(0)
+        failures.add(Person(name, name), 0)
+    assert failures.are_repeated(MEMORY_S - 1)
+    assert not failures.are_repeated(MEMORY_S)

@@ -1,0 +1,148 @@
+"""A rendered solid head, pictures of it, and a door that watches them with the real pipeline and no models."""
+
+import itertools
+from dataclasses import dataclass, replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from doorface.vision.liveness.head_turn import HeadTurn
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import transform_points
+from doorface.vision.pipeline import Pipeline
+from doorface.vision.recognize.five_point import TEMPLATE, FivePointAligner, face_from_landmarks
+from measure import scenes
+from measure.spoofs import FPS, HEIGHT, WIDTH
+from scripted import ScriptedCamera
+from support import directions, near, resident
+
+ANN, STRANGER = directions(2)
+# The head is drawn at the scale of a view, round the template's nose.
+SIDE_PX, CENTRE = 160, np.array([200, 130])
+_Y, _X = np.mgrid[:SIDE_PX, :SIDE_PX].astype(np.float32) - SIDE_PX // 2
+_LANDMARKS = TEMPLATE - TEMPLATE[2] + [0, 12]
+
+
+def solid(x, y):
+    """A head's depth: a dome with a nose."""
+    return 10 - x**2 / 170 - y**2 / 500 + 16 * np.exp(-((x / 8) ** 2 + ((y - 9) / 11) ** 2) / 2)
+
+
+def flat(x, y):
+    return 0 * x
+
+
+def creased(x, y):
+    """A sheet that is folded down the nose."""
+    return 16 * np.exp(-((x / 14) ** 2) / 2)
+
+
+def blotches(seed, shape, grain_px, low, high):
+    coarse = np.random.default_rng(seed).integers(low, high, (shape[0] // grain_px, shape[1] // grain_px), np.uint8)
+    return cv2.cvtColor(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), cv2.COLOR_GRAY2BGR)
+
+
+@cache
+def room(seed=0):
+    return blotches(seed, (HEIGHT, WIDTH), 8, 50, 200)
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """What stands in front of the scene: a BGRA layer, and the landmarks and features of its face."""
+
+    layer: np.ndarray
+    landmarks: np.ndarray
+    features: np.ndarray
+
+    @property
+    def face(self):
+        return face_from_landmarks(self.landmarks, 0.95)
+
+    def moved(self, matrix):
+        matrix = np.array(matrix, float)
+        return replace(
+            self,
+            layer=cv2.warpAffine(self.layer, matrix, (WIDTH, HEIGHT)),
+            landmarks=transform_points(matrix, self.landmarks),
+        )
+
+
+def head(yaw_deg=0.0, depth=solid, features=ANN):
+    """With shoulders. Its landmarks are always a solid head's, as a detector that is fooled would give them."""
+    cosine, sine = np.cos(np.radians(yaw_deg)), np.sin(np.radians(yaw_deg))
+    x = _X
+    for _ in range(8):
+        x = (_X - depth(x.clip(-50, 50), _Y) * sine) / cosine
+    skin = blotches(99, (SIDE_PX, SIDE_PX), 5, 80, 220)
+    layer = np.zeros((HEIGHT, WIDTH, 4), np.uint8)
+    cv2.ellipse(layer, (int(CENTRE[0]), HEIGHT), (110, 115), 0, 0, 360, (70, 50, 40, 255), cv2.FILLED)
+    left, top = CENTRE - SIDE_PX // 2
+    inside = (_X / 52) ** 2 + (_Y / 68) ** 2 <= 1
+    pixels = cv2.remap(skin, (x + SIDE_PX // 2).astype(np.float32), _Y + SIDE_PX // 2, cv2.INTER_LINEAR)
+    layer[top : top + SIDE_PX, left : left + SIDE_PX][inside] = cv2.cvtColor(pixels, cv2.COLOR_BGR2BGRA)[inside]
+    across, down = _LANDMARKS.T
+    return Shown(layer, np.column_stack([across * cosine + solid(across, down) * sine, down]) + CENTRE, features)
+
+
+@cache
+def turning(most_deg=18, depth=solid, steps=20):
+    """From one side to the other."""
+    return [head(yaw_deg, depth) for yaw_deg in np.linspace(-most_deg, most_deg, steps)]
+
+
+def on_screen(shown, left, top, right, bottom, behind=None):
+    """As a video whose edges lie there, with no bezel."""
+    filmed = cv2.cvtColor(scenes.over(room(7) if behind is None else behind, shown.layer), cv2.COLOR_BGR2BGRA)
+    layer = np.zeros_like(filmed)
+    layer[top:bottom, left:right] = filmed[top:bottom, left:right]
+    return replace(shown, layer=layer)
+
+
+class RenderedCamera(ScriptedCamera):
+    """Aligns real pixels, and remembers whose face each view shows."""
+
+    def __init__(self):
+        super().__init__()
+        self._features = {}
+
+    def align(self, image, face):
+        view = FivePointAligner().align(image, face)
+        self._features[view] = self._at(face).features
+        return view
+
+    def extract(self, view):
+        return self._features[view]
+
+
+class RenderedDoor:
+    def __init__(self, scene=None, liveness=HeadTurn):
+        self.camera, self.scene, self.change = RenderedCamera(), room() if scene is None else scene, scenes.unchanged
+        self.pipeline = Pipeline(replace(self.camera.profile(), liveness=liveness), [resident("ann", near(ANN, 8))])
+        self.events, self.time_s, self._index = [], 0.0, 0
+
+    def show(self, shown, seconds=None, fps=FPS, is_fresh=True):
+        """Plays a list forth and back, or once. None in it stands for nobody."""
+        for each in itertools.islice(scenes.forth_and_back(shown), round(seconds * fps) if seconds else len(shown)):
+            self.camera.shown = [each] if each else []
+            image = scenes.with_noise(self.change(self.scene, each and each.layer, self._index), self._index)
+            frame = Frame(image, self.time_s, is_fresh=is_fresh)
+            self.events += [(self.time_s, event) for event in self.pipeline.step(frame)]
+            self.time_s, self._index = self.time_s + 1 / fps, self._index + 1
+        return self
+
+    def empty(self, seconds=1.0, fps=FPS):
+        return self.show([None], seconds, fps)
+
+    def times_of(self, event_type):
+        return [time_s for time_s, event in self.events if event.type == event_type]
+
+    @property
+    def story(self):
+        return [event.type.value for _, event in self.events]
+
+    @property
+    def withheld(self):
+        (track,) = self.pipeline.tracks
+        return track.withheld and track.withheld.value

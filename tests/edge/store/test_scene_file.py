@@ -41,9 +41,9 @@ def test_the_first_format_is_read(tmp_path):
     assert started(tmp_path).empty(2).pipeline.scene.tamper is None
 
 
-def test_after_a_restart_a_resident_who_is_already_there_passes_and_a_screen_does_not(folder):
-    assert "authenticated" in started(folder).show(turning()).story
-    shown = [on_screen(each, 50, 0, 350, 300) for each in turning()]
+def test_a_power_cut_does_not_admit_a_screen_and_a_resident_passes_once_the_view_has_been_empty(folder):
+    assert "authenticated" in started(folder).empty(0.2).show(turning()).story
+    shown = [on_screen(each, 110, 30, 290, 300) for each in turning()]
     assert started(folder).show(shown, 4).story == ["recognized"]
 
 

@@ -22,20 +22,26 @@ MIN_PASSED, MIN_PASSED_SHARE, LATEST = 2, 0.5, 2
 # In the larger face's sizes: how near another head is to be for it, or its body, to hide the scene.
 CROWD_REACH = 4.0
 BEZEL_DISTRUST_S = 10.0
-# With no picture of the empty scene, this share of the signature's cells round the head must match.
+# With someone in view from the very first start, this share of the signature's cells round the head must match.
 MIN_SHARE_AROUND = 0.4
 
 FACE_PX = 24
 # Lengths are in face sizes, from a point this far above the face's centre. Angles are from straight up.
 HEAD_CENTRE_ABOVE = 0.1
-RAY_STEP_DEG, MAX_RAY_DEG = 5, 115
+RAY_STEP_DEG = 5
+# Lower rays meet the body. They only help to find straight edges.
+MAX_OUTLINE_RAY_DEG = 115
 NEAR, FAR = 1.15, 2.5
-STRAIGHT_LENGTH, STRAIGHT_TOLERANCE = 1.2, 0.05
+# Lengths and tolerances of a straight edge. A longer one may be more ragged.
+STRAIGHT_EDGES = ((1.2, 0.05), (1.8, 0.1))
+# The cosine between a ray and an edge's normal. A ray that only grazes an edge cannot place it.
+MIN_FACING = 0.35
 MIN_OUTLINE_DEG = 45
 
-_ANGLES = np.radians(np.arange(-MAX_RAY_DEG, MAX_RAY_DEG + 1, RAY_STEP_DEG))
+_ANGLES = np.radians(np.arange(-160, 161, RAY_STEP_DEG))
+_IS_UPPER = np.abs(_ANGLES) <= math.radians(MAX_OUTLINE_RAY_DEG)
 _RADII = np.arange(0.4, FAR, 0.025)
-_COSINES = np.cos(np.radians(np.arange(-120, 121, 3))[:, np.newaxis] - _ANGLES).astype(np.float32)
+_COSINES = np.cos(np.radians(np.arange(-120, 121, 4))[:, np.newaxis] - _ANGLES).astype(np.float32)
 
 
 class Surroundings:
@@ -85,7 +91,7 @@ class Surroundings:
             visible = appearance.background.visible_in(frame, FACE_PX / face.size)
             return outline_deg(visible, face, frame.size) >= MIN_OUTLINE_DEG
         share = appearance.signature.share_in(now, around(face, frame.size) & clear_of(faces, frame.size))
-        return appearance.is_provisional if share is None else share >= MIN_SHARE_AROUND
+        return share is None or share >= MIN_SHARE_AROUND
 
 
 def _is_in_crowd(face: Box, faces: Sequence[Box]) -> bool:
@@ -96,7 +102,7 @@ def _is_in_crowd(face: Box, faces: Sequence[Box]) -> bool:
 def outline_deg(visible: Image, face: Box, size: tuple[int, int]) -> int:
     """Over how many degrees the scene, given as a mask, comes up to the head along a line that is not straight."""
     reach = _reach(visible, face, size)
-    return RAY_STEP_DEG * int(((reach <= NEAR) & ~_on_straight_edge(reach)).sum())
+    return RAY_STEP_DEG * int((_IS_UPPER & (reach <= NEAR) & ~_on_straight_edge(reach)).sum())
 
 
 def _reach(visible: Image, face: Box, size: tuple[int, int]) -> Floats:
@@ -113,8 +119,12 @@ def _reach(visible: Image, face: Box, size: tuple[int, int]) -> Floats:
 def _on_straight_edge(reach: Floats) -> Image:
     """Which rays end on a long straight line. Lines of every direction are tried through each ray's end."""
     offsets = reach * _COSINES
-    is_facing = (_COSINES > 0.4) & (reach < FAR)
-    lengths = np.where(is_facing, reach * math.radians(RAY_STEP_DEG) / np.maximum(_COSINES, 0.4), 0)
-    together = np.abs(offsets[:, :, np.newaxis] - offsets[:, np.newaxis]) <= STRAIGHT_TOLERANCE
-    is_long = np.einsum("dij,dj->di", together, lengths) >= STRAIGHT_LENGTH
-    return np.asarray((together & (is_long & is_facing)[:, np.newaxis]).any(axis=2).any(axis=0))
+    is_facing = (_COSINES > MIN_FACING) & (reach < FAR)
+    lengths = np.where(is_facing, reach * math.radians(RAY_STEP_DEG) / np.maximum(_COSINES, MIN_FACING), 0)
+    apart = np.abs(offsets[:, :, np.newaxis] - offsets[:, np.newaxis])
+    on_edge = np.zeros(len(reach), bool)
+    for length, tolerance in STRAIGHT_EDGES:
+        together = apart <= tolerance
+        is_long = (together @ lengths[..., np.newaxis])[..., 0] >= length
+        on_edge |= together[is_long & is_facing].any(axis=0)
+    return on_edge

@@ -87,12 +87,14 @@ class KnownScene:
             self._candidate = None
 
     def appearance_in(self, frame: Frame, faces: Sequence[Box]) -> tuple[Appearance, Signature] | None:
-        """The appearance that this frame shows, if any, with the frame's own signature."""
+        """The appearance that this frame shows, with the frame's own signature.
+
+        After a restart there is none until the view has been empty, so a power cut does not admit a screen.
+        """
         now = Signature.of(frame.thumbnail)
         share = self._rank(now, clear_of(faces, frame.size))
-        if not self._appearances or (share is not None and share < KNOWN_SHARE):
-            return None
-        return self._appearances[0], now
+        usable = next((each for each in self._appearances if each.background or each.is_provisional), None)
+        return (usable, now) if usable and (share is None or share >= KNOWN_SHARE) else None
 
     def _rank(self, now: Signature, free: Image) -> float | None:
         """Moves the best match to the front, and returns its share."""

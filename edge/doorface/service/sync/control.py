@@ -16,6 +16,7 @@ from doorface.service.prompts import MAX_STEP_S
 from doorface.service.record import record
 from doorface.service.sync.protocol import encode
 from doorface.service.sync.this_door import Request, ThisDoor
+from doorface.store.scene import accept_scene
 from doorface.store.store import Store
 from doorface.vision.model.geometry import rescale
 
@@ -56,6 +57,10 @@ def record_clip(door: ThisDoor, request: Request, stream: IO[bytes]) -> bytes:
         return encode({}, clip.read_bytes())
 
 
+def accept(door: ThisDoor, request: Request, stream: IO[bytes]) -> bytes:
+    return encode({"done": accept_scene(door.store.folder)})
+
+
 def _connect(store: Store) -> Connection:
     has_run = (store.folder / RUNTIME_POINTER).exists()
     if not (connection := has_run and Connection.to(runtime_dir_of(store.folder))):
@@ -71,4 +76,11 @@ def _borrow_camera(store: Store) -> BorrowedCamera:
     return camera
 
 
-VERBS = {"report": report, "check": check, "settings": change_settings, "picture": picture, "record": record_clip}
+VERBS = {
+    "report": report,
+    "check": check,
+    "settings": change_settings,
+    "picture": picture,
+    "record": record_clip,
+    "accept-scene": accept,
+}

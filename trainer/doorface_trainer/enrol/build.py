@@ -12,7 +12,7 @@ from doorface.files.atomic import replacing
 from doorface.files.npz import to_npz
 from doorface.vision.model.profile import Models, Profile
 from doorface.vision.model.resident import Resident
-from doorface.vision.profiles import STRANGERS, load_profile
+from doorface.vision.profiles import STRANGERS, thresholds_of
 from doorface_trainer.enrol.cache import Cache, recipe
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.outcome import Outcome, enrol_household
@@ -121,16 +121,16 @@ def _list_inputs(people: Path, folders: Sequence[PersonFolder], strangers: Path 
 
 
 def _enrol_all(inputs: _Inputs, profile_name: str, models: Models, options: Options) -> Outcome:
-    profile = load_profile(profile_name, models)
+    thresholds = thresholds_of(profile_name)
     owners = {file: folder.person for folder in inputs.folders for file in folder.sources}
     files = [*owners, *inputs.marked]
     # Any view that the door could name someone by is good enough to confirm or to mark.
     lenient = {*inputs.marked, *(file for folder in inputs.folders for file in folder.confirmed)}
     cache = Cache(options.cache, recipe(profile_name, models)) if options.cache else None
-    reader = Reader(profile_name, models, lenient, profile)
+    reader = Reader(profile_name, models, lenient)
     findings = reader.read([file for file in files if not is_recovered(file)], cache, options.jobs, options.progress)
-    findings |= {file: read_recovered(file, owners.get(file), profile) for file in filter(is_recovered, files)}
-    outcome = enrol_household(inputs.folders, findings, profile.thresholds, inputs.marked, inputs.other_marked)
+    findings |= {file: read_recovered(file, owners.get(file), reader.profile) for file in filter(is_recovered, files)}
+    outcome = enrol_household(inputs.folders, findings, thresholds, inputs.marked, inputs.other_marked)
     return replace(outcome, loose_files=loose_files(inputs.people))
 
 

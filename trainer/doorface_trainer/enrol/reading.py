@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
@@ -29,7 +29,18 @@ class Reader:
     models: Models
     lenient: Collection[Path]
     """The files whose views need only be readable, and not good enough for a manifold."""
-    profile: Profile
+
+    @cached_property
+    def profile(self) -> Profile:
+        """Loaded on first use, since a rebuild from the cache runs no model."""
+        return load_profile(self.profile_name, self.models)
+
+    def extract(self, file: Path) -> Findings:
+        profile = self.profile
+        try:
+            return extract(file, profile, profile.thresholds.readable if file in self.lenient else None)
+        except DoorfaceError as error:
+            return Findings(failure=str(error))
 
     def read(
         self, files: Sequence[Path], cache: Cache | None, jobs: int | None, progress: Progress | None
@@ -42,9 +53,8 @@ class Reader:
                 if kept := cache.get(file, keys[file]):
                     findings[file] = kept
         pending = [file for file in files if file not in findings]
-        in_worker = partial(_load_extractor, self.profile_name, self.models, self.lenient)
-        here = partial(_extract, self.profile, self.lenient)
-        for file, found in for_each_file(here, in_worker, pending, jobs, progress):
+        in_worker = partial(_extractor, self.profile_name, self.models, self.lenient)
+        for file, found in for_each_file(self.extract, in_worker, pending, jobs, progress):
             findings[file] = found
             if cache and file in keys and not found.failure:
                 cache.put(file, keys[file], found)
@@ -60,12 +70,5 @@ def _is_worth_hashing(file: Path) -> bool:
     return file.is_file()
 
 
-def _load_extractor(profile_name: str, models: Models, lenient: Collection[Path]) -> Callable[[Path], Findings]:
-    return partial(_extract, load_profile(profile_name, models), lenient)
-
-
-def _extract(profile: Profile, lenient: Collection[Path], file: Path) -> Findings:
-    try:
-        return extract(file, profile, profile.thresholds.readable if file in lenient else None)
-    except DoorfaceError as error:
-        return Findings(failure=str(error))
+def _extractor(profile_name: str, models: Models, lenient: Collection[Path]) -> Callable[[Path], Findings]:
+    return Reader(profile_name, models, lenient).extract

@@ -6,7 +6,7 @@ from contextlib import suppress
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.findings import Appearance, Findings, frames_of
 from doorface_trainer.enrol.known import KnownFaces
-from doorface_trainer.enrol.likeness import COPY_LIKENESS, hint_likeness, least_likeness, sure_likeness
+from doorface_trainer.enrol.likeness import hint_likeness, least_score, sure_likeness
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, Group, Selection, choose_subject, one_in_each_frame
 
 
@@ -49,15 +49,18 @@ def _meant(found: Findings, selection: Selection, known: KnownFaces) -> Group:
 def _objection(
     face: Appearance, selection: Selection, known: KnownFaces, strangers: Group, thresholds: Thresholds
 ) -> str | None:
-    own = known.references[selection].likeness(face)
+    reference = known.references[selection]
+    own = reference.likeness(face)
     to_beat = max(own, hint_likeness(thresholds))
     likeness, name = known.nearest_resident(face, to_beat, besides=selection)
     if likeness >= to_beat:
         return f"it looks more like {name}"
     marked = max(strangers, key=lambda each: float(each.features @ face.features), default=None)
-    if marked and marked.features @ face.features >= min(to_beat, COPY_LIKENESS):
+    if marked and marked.features @ face.features >= to_beat:
         return f"it looks more like the stranger marked in {marked.file.name}, whom it would let in"
-    if own < least_likeness(thresholds):
+    if calibration := thresholds.calibration:
+        own -= float(calibration.view_offset(face.features) + calibration.enrolled_offset(reference.centre))
+    if own < least_score(thresholds):
         return f"it is no more like {selection.name} than a stranger is, so it would let strangers in"
     return None
 

@@ -36,10 +36,6 @@ class Appearance:
     file: Path
     views: list[ExtractedView]
 
-    @property
-    def samples(self) -> list[ExtractedView]:
-        return self.views
-
     @cached_property
     def features(self) -> Floats:
         return unit(np.mean([view.features for view in self.views], axis=0))

@@ -14,9 +14,9 @@ from doorface_trainer.enrol.findings import Appearance
 COPY_LIKENESS = 0.95
 
 
-def least_likeness(thresholds: Thresholds) -> float:
-    """The likeness that most strangers stay under, and that a resident still passes behind a mask."""
-    return 2 / 3 * thresholds.other_person_likeness
+def least_score(thresholds: Thresholds) -> float:
+    """The score that nine strangers in ten stay under, and that a resident still passes in sunglasses or a mask."""
+    return 0.8 * thresholds.other_person_likeness
 
 
 def hint_likeness(thresholds: Thresholds) -> float:
@@ -42,6 +42,11 @@ def match_likeness(thresholds: Thresholds) -> float:
 def strong_likeness(thresholds: Thresholds) -> float:
     """The likeness that the door takes as decisive. An identical twin can reach it."""
     return match_likeness(thresholds) + thresholds.decisive_lead
+
+
+def confirmed_likeness(thresholds: Thresholds) -> float:
+    """The likeness that a confirmed face is given with its person: decisive, with room for the next visit to differ."""
+    return strong_likeness(thresholds) + thresholds.rival_margin
 
 
 def sure_likeness(thresholds: Thresholds) -> float:

@@ -1,14 +1,17 @@
 """Makes a resident of the faces that were selected: recovered, ordinary and confirmed."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from doorface.vision.model.arrays import Floats
-from doorface.vision.model.manifold import unit
+from doorface.vision.model.manifold import Manifold, unit
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.classic import resident_extras
 from doorface_trainer.enrol.findings import ExtractedView
-from doorface_trainer.enrol.likeness import centre, group_by_likeness, strong_likeness
+from doorface_trainer.enrol.likeness import centre, confirmed_likeness, group_by_likeness, strong_likeness
 from doorface_trainer.enrol.manifold import fit_manifold, join_manifolds
 from doorface_trainer.enrol.subject import Selection
 
@@ -23,13 +26,24 @@ def fit_resident(selection: Selection, thresholds: Thresholds) -> Resident:
     recovered = selection.findings[folder.recovered].recovered if folder.recovered else None
     resident = recovered or Resident(folder.person, fit_manifold(ordinary), extras=resident_extras(ordinary))
     added = [fit_manifold(ordinary)] if recovered and ordinary else []
-    features = [each.features for each in selection.confirmed]
-    usual = centre(selection.subject)
-
-    def halfway(view: ExtractedView) -> Floats:
-        """Everyone in sunglasses looks somewhat alike. Halfway to the usual face, less of that is enrolled."""
-        return unit(view.features + usual)
-
-    for group in group_by_likeness(features, strong_likeness(thresholds), MAX_CONFIRMED_POSES):
-        added.append(fit_manifold([selection.confirmed[index] for index in group], halfway, max_poses=1))
+    added += _confirmed_poses(selection, thresholds)
     return replace(resident, manifold=join_manifolds([resident.manifold, *added])) if added else resident
+
+
+def _confirmed_poses(selection: Selection, thresholds: Thresholds) -> Iterator[Manifold]:
+    """A pose for each group of confirmed faces, between it and the usual face.
+
+    Everyone in sunglasses looks somewhat alike, so a pose goes only as far towards the group as naming it takes.
+    """
+    usual, needed = centre(selection.subject), confirmed_likeness(thresholds)
+    features = [each.features for each in selection.confirmed]
+    for indices in group_by_likeness(features, strong_likeness(thresholds), MAX_CONFIRMED_POSES):
+        group = [selection.confirmed[index] for index in indices]
+        if (likeness := float(centre(group) @ usual)) < needed:
+            # Spherical interpolation, to the point whose likeness to the group is `needed`.
+            whole, rest = math.acos(likeness), math.acos(needed)
+            yield fit_manifold(group, partial(_mixed, math.sin(whole - rest), math.sin(rest) * usual), max_poses=1)
+
+
+def _mixed(share: float, added: Floats, view: ExtractedView) -> Floats:
+    return unit(share * view.features + added)

@@ -1,0 +1,116 @@
+"""Saying who the doors' pictures show, in a browser."""
+
+import os
+
+from playwright.sync_api import expect
+
+from browsing import add_visit, dialog, follow, go, press, sees
+from doorface_trainer.console.work.pictures import drop_expired
+from doorface_trainer.site.doors import find_door
+from doorface_trainer.site.people import find_person, person_folders
+from doorface_trainer.site.settings import create_site
+from enrolling import ANN, CAL, EVE
+
+
+def waiting(site):
+    return len(list(site.pulled.rglob("*.jpg")))
+
+
+def test_visitors_are_grouped_and_each_decision_takes_one_action_and_can_be_undone(home, visit):
+    site = home.site
+    for face in [(CAL, 0)] * 3 + [(EVE, 0)] * 2:
+        add_visit(site, "unknown", face=face)
+    page = visit(site)
+    go(page, "Review")
+    groups = page.locator(".group")
+    expect(groups).to_have_count(2)
+    assert [each.get_by_role("checkbox").count() for each in groups.all()] == [3, 2]
+
+    groups.last.get_by_role("checkbox").first.uncheck()
+    press(groups.first, "A stranger")
+    expect(groups).to_have_count(1)
+    assert len(list(site.strangers.iterdir())) == 3
+    expect(groups.get_by_role("checkbox", checked=True)).to_have_count(1)
+    press(groups, "Someone I know")
+    dialog(page).get_by_label("Person").select_option(label="Bob")
+    press(page, "Save")
+    sees(page, "Saved as Bob.")
+    assert len(find_person(site, "Bob").confirmed) == 1
+    press(page.locator("#toast"), "Undo")
+    sees(page, "Undone.")
+    assert not find_person(site, "Bob").confirmed
+
+    press(page.locator("#decisions"), "Undo")
+    expect(groups).to_have_count(2)
+    press(groups.first, "New person")
+    dialog(page).get_by_label("Name").fill("ann")
+    press(dialog(page), "Add")
+    sees(dialog(page), "already has someone called Ann")
+    dialog(page).get_by_label("Name").fill("Cal")
+    press(dialog(page), "Add")
+    sees(page, "Added Cal.")
+    assert len(find_person(site, "Cal").files) == 3
+    press(page.locator("#toast"), "Undo")
+    sees(page, "Undone.")
+    assert (len(person_folders(site)), waiting(site)) == (2, 5)
+
+
+def test_a_picture_that_arrives_later_joins_no_decision_unseen_and_two_windows_cannot_decide_twice(home, visit):
+    site = home.site
+    add_visit(site, "unknown", face=(CAL, 0))
+    page = visit(site)
+    go(page, "Review")
+    expect(page.locator("#cards[data-keep]")).to_be_visible()
+    other = page.context.new_page()
+    other.goto("/review")
+    add_visit(site, "unknown", face=(CAL, 0))
+    sees(page, "Show the latest pictures")
+    press(page, "A stranger")
+    sees(page, "Marked as a stranger.")
+    assert waiting(site) == 1
+    press(other, "A stranger")
+    sees(other, "dealt with already")
+    assert waiting(site) == 1
+
+
+def test_the_door_was_wrong(home, visit):
+    site = home.site
+    ann = find_person(site, "Ann").person
+    add_visit(site, "recognized", ann, age_s=60, face=(ANN, 2))
+    add_visit(site, "recognized", ann, face=(EVE, 0))
+    page = visit(site)
+    page.locator(".visit").first.click()
+    sees(page, "Was the door wrong?")
+    press(page, "A stranger")
+    sees(page, "You said: a stranger.")
+    page.reload()
+    expect(page.locator("img.thumb")).not_to_have_js_property("naturalWidth", 0)
+    go(page, "Review")
+    follow(page, "Named by a door")
+    press(page, "A stranger")
+    sees(page, "Choose at least one picture first.")
+    assert (len(list(site.strangers.iterdir())), waiting(site)) == (1, 1)
+    press(page, "Pick all")
+    press(page, "Delete the chosen pictures")
+    press(dialog(page), "Delete")
+    sees(page, "Deleted 1 picture.")
+    assert waiting(site) == 0
+
+
+def test_fetched_pictures_are_kept_no_longer_than_the_door_keeps_them(doors):
+    site = create_site(doors.site.folder)
+    doors.add("front")
+    for age_s in range(4):
+        add_visit(site, "unknown", age_s=age_s * 10, face=(CAL, 0))
+    add_visit(site, "unknown", door="other", face=(CAL, 0))
+    _, old, second, newest = sorted(site.pulled.rglob("front@*"))
+    os.utime(old, (0, 0))
+    settings, front = (
+        {"sightings": True, "sightings_max_count": 3, "sightings_max_age_days": 7},
+        find_door(site, "front"),
+    )
+    assert drop_expired(site, front, {}) == 0
+    drop_expired(site, front, settings)
+    assert sorted(site.pulled.rglob("front@*")) == [second, newest]
+    drop_expired(site, front, settings | {"sightings": False})
+    assert waiting(site) == 1

@@ -1,0 +1,87 @@
+"""The timeline, and what every page has in common, in a browser."""
+
+from datetime import date, timedelta
+
+from playwright.sync_api import expect
+
+from browsing import PHONE, add_visit, console_of, dialog, follow, go, press, sees
+from doorface.vision.model.events import Person
+from doorface_trainer.site.people import add_person, find_person
+from doorface_trainer.site.settings import create_site
+from enrolling import ANN
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def test_visits_arrive_live_say_why_and_can_be_filtered(tmp_path, visit):
+    site = create_site(tmp_path, profile="classic")
+    ann = add_person(site, "Ann").person
+    add_visit(site, "undecided", door="back", age_s=3 * 86_400, reason="too_dark")
+    for age_s in range(1, 51):
+        add_visit(site, "authenticated", ann, age_s=age_s)
+    page = visit(site)
+    assert "key" not in page.url
+    rows = page.locator(".visit")
+    rows.first.focus()
+    add_visit(site, "recognized", ann, face=(ANN, 0), withheld="no_head_turn")
+    expect(rows.first).to_contain_text("Recognised, but not cleared to unlock: they did not turn their head.")
+    expect(rows.nth(1)).to_be_focused()
+    follow(page, "Older visits")
+    expect(rows).to_have_count(2)
+
+    page.get_by_label("Outcome").select_option(label="Recognised")
+    expect(rows).to_have_count(1)
+    expect(rows.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    with page.expect_download() as download:
+        follow(page, "Download as a spreadsheet")
+    assert len(download.value.path().read_text("utf-8-sig").splitlines()) == 2
+    page.get_by_role("combobox", name="Door").select_option("back")
+    sees(page, "No visits match")
+    follow(page, "Clear the filters")
+    page.get_by_label("To", exact=True).fill(str(date.today() - timedelta(2)))
+    expect(rows).to_have_count(1)
+    rows.click()
+    sees(page, "The door could not tell who it was: it was too dark.")
+    sees(page, "A porch light would help.")
+
+
+def test_names_stay_text_and_no_page_is_wider_than_a_phone(home, visit):
+    name = "Zoë & 'Co' {{7}} " + "W" * 80
+    find_person(home.site, "Ann").path.rename(home.site.people / (name + MARKUP))
+    add_visit(home.site, "recognized", Person(MARKUP, "gone"), door="d" * 64)
+    page = visit(home.site, viewport=PHONE, has_touch=True, is_mobile=True, color_scheme="dark")
+    person = find_person(home.site, name + MARKUP).person.id
+    one_visit = page.locator(".visit").get_attribute("href")
+    for path in ("/", one_visit, "/people", f"/people/{person}", "/changes", "/review", "/doors", "/doors/front"):
+        page.goto(path)
+        if not path.startswith(("/review", "/doors")):
+            sees(page.get_by_role("main"), MARKUP)
+        expect(page.locator("img[src=x]")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
+
+
+def test_someone_can_be_added_with_the_keyboard_alone(tmp_path, visit):
+    page = visit(create_site(tmp_path, profile="classic"))
+    for key in ("Tab", "Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(dialog(page).get_by_label("Name")).to_be_focused()
+    page.keyboard.type("Ann\n")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Ann")
+
+
+def test_a_damaged_folder_is_explained_and_a_stopped_console_is_not_taken_for_live(tmp_path, visit):
+    site = create_site(tmp_path)
+    site.hosts_file.write_text("[doors.front\n")
+    with console_of(site) as address:
+        page = visit(address)
+        follow(page, "Doors")
+        sees(page, "doors.toml is not valid TOML")
+        site.hosts_file.unlink()
+        sees(page, "No doors yet")
+        go(page, "People")
+        press(page, "Add someone")
+        dialog(page).get_by_label("Name").fill("Ann")
+    sees(page, "The console is not answering")
+    press(page, "Continue")
+    sees(dialog(page), "may not have been done")
+    expect(dialog(page).get_by_label("Name")).to_have_value("Ann")

@@ -1,6 +1,5 @@
 """A video file, frame by frame, on its own clock."""
 
-import math
 import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -81,7 +80,7 @@ class VideoFile:
     def _decode(self, is_wanted: PacketFilter) -> Generator[tuple[VideoFrame, float | None], None, None]:
         with self._opened() as (container, stream, file):
             decoder, tick_s = Decoder(stream.codec_context), float(stream.time_base or 0)
-            progress, is_decoding = _Progress(), True
+            progress, is_decoding = _Progress(self._start_s), True
             for packet in progress.follow(container, stream):
                 was_decoding = is_decoding
                 is_decoding = packet.pts is None or is_wanted(packet.pts * tick_s - self._start_s, packet.is_keyframe)
@@ -92,7 +91,7 @@ class VideoFile:
             ends_early = progress.end_s - self._start_s + 1 / self.fps < MIN_SHARE_DECODED * self.duration_s
             if ends_early and (progress.position < MIN_SHARE_DECODED * size or lacks_bytes(container, file, size)):
                 raise DoorfaceError(
-                    f"cannot decode the video {self._path} beyond {max(0, progress.end_s - self._start_s):.1f} of its"
+                    f"cannot decode the video {self._path} beyond {progress.end_s - self._start_s:.1f} of its"
                     f" {self.duration_s:.1f} s: it is damaged or was cut short"
                 )
             if decoder.failures > max(1, (1 - MIN_SHARE_DECODED) * decoder.packets):
@@ -132,8 +131,8 @@ class VideoFile:
 class _Progress:
     """How far into a file its packets reach, on any track: the sound may outlast the picture."""
 
-    def __init__(self) -> None:
-        self.end_s, self.position = -math.inf, 0
+    def __init__(self, start_s: float) -> None:
+        self.end_s, self.position = start_s, 0
 
     def follow(self, container: InputContainer, stream: VideoStream) -> Iterator["Packet[VideoStream]"]:
         """The video's packets, up to the end or to the first that cannot be read."""
@@ -156,8 +155,10 @@ def _stamped(frames: list[VideoFrame], tick_s: float) -> list[tuple[VideoFrame, 
 
 
 def _stated_length_s(container: InputContainer, stream: VideoStream) -> float:
-    if stream.duration and stream.time_base:
-        return max(0.0, float(stream.duration * stream.time_base))
+    # FFmpeg shortens an AVI's length to fit the file, but leaves its count of frames.
+    ticks = stream.frames if container.format.name == "avi" else stream.duration
+    if ticks and stream.time_base:
+        return max(0.0, float(ticks * stream.time_base))
     length_s = (container.duration or 0) / av.time_base
     if "matroska" in container.format.name:
         # Matroska counts from 0, wherever the first frame lies.

@@ -35,6 +35,7 @@ class SceneChange:
         self._reference: Image | None = None
         self._reference_s = self._counted_s = -math.inf
         self._changes = np.zeros(self._zone.shape, np.float32)
+        self._uncounted = np.zeros_like(self._zone)
         self._watched: Image = self._zone
 
     def has_changed(self, frame: Frame) -> bool:
@@ -42,21 +43,23 @@ class SceneChange:
         if self._reference is None:
             self._reference, self._reference_s = frame.thumbnail, frame.time_s
             return True
-        differing = differing_pixels(frame.thumbnail, self._reference) & self._zone
+        differing = differing_pixels(frame, self._reference) & self._zone
         has_changed = bool((differing & self._watched).any())
-        if frame.time_s - self._counted_s >= REFERENCE_S and (differing.any() or self._watched is not self._zone):
-            self._count(differing, frame.time_s)
+        self._uncounted |= differing
+        if frame.time_s - self._counted_s >= REFERENCE_S:
+            self._count(frame.time_s)
         if has_changed or frame.time_s - self._reference_s >= REFERENCE_S:
             self._reference, self._reference_s = frame.thumbnail, frame.time_s
         return has_changed
 
-    def _count(self, differing: Image, time_s: float) -> None:
+    def _count(self, time_s: float) -> None:
+        differing, self._uncounted = self._uncounted, np.zeros_like(self._zone)
         self._changes *= math.exp((self._counted_s - time_s) / SPOT_MEMORY_S)
         self._counted_s = time_s
         if differing.mean() <= MAX_SPOT_SHARE:
             self._changes += cv2.dilate(differing, SPOT_MARGIN)
         ignored = self._changes >= CHANGES_TO_IGNORE
-        self._watched = self._zone & ~ignored if 0 < ignored.mean() <= MAX_IGNORED_SHARE else self._zone
+        self._watched = self._zone & ~ignored if ignored.mean() <= MAX_IGNORED_SHARE else self._zone
 
 
 class PacketGrowth:

@@ -27,7 +27,7 @@ from doorface.vision.model.timing import is_due
 MAX_UNSEEN_S = 2.0
 # Key frames that are meant to be MAX_UNSEEN_S apart come a little unevenly.
 KEY_JITTER_S = 0.1
-# For a stream of nothing but key frames, such as MJPEG.
+# A key frame is passed over if the next one will do, as in MJPEG, which has nothing else.
 MIN_KEY_INTERVAL_S = 0.5
 COMPARE_INTERVAL_S = 0.2
 AWAKE_S = 2.0
@@ -111,7 +111,7 @@ class SkippingDecoder:
             self._stay_awake(dated.time_s)
         self.is_idle = not is_busy and dated.time_s >= self._awake_until_s
         may_skip = self.is_idle and dated.time_s >= self._decode_until_s
-        if may_skip and dated.is_key and is_due(dated.time_s, self._seen_s, MIN_KEY_INTERVAL_S):
+        if may_skip and dated.is_key and next_key_s - self._seen_s > MIN_KEY_INTERVAL_S:
             self._take_key_frame(item)
         elif may_skip and max(dated.time_s, next_key_s - KEY_JITTER_S) - self._seen_s < MAX_UNSEEN_S:
             self._held.append(item)

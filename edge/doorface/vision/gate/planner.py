@@ -43,7 +43,7 @@ class SearchPlanner:
         self._unsearched |= changed if self._shortcuts.frame_skip else self._zone
         if is_due(time_s, self._swept_s, SWEEP_S):
             self._swept_s = self._change_swept_s = time_s
-            chosen = self._sweep(thumbnail, time_s)
+            chosen = self._sweep(frame)
         elif not self._unsearched.any():
             return []
         elif is_due(time_s, self._change_swept_s, CHANGE_SWEEP_S) or not self._shortcuts.skin_filter:
@@ -54,11 +54,12 @@ class SearchPlanner:
         self._unsearched &= ~chosen
         return tiles.regions(chosen, Box(0, 0, *frame.size))
 
-    def _sweep(self, thumbnail: Image, time_s: float) -> Image:
+    def _sweep(self, frame: Frame) -> Image:
+        thumbnail, time_s = frame.thumbnail, frame.time_s
         if is_due(time_s, self._fully_swept_s, FULL_SWEEP_S):
             self._fully_swept_s, self._swept = time_s, thumbnail.copy()
             return self._zone
-        differing = tiles.split(differing_pixels(thumbnail, self._swept)).any(axis=-1)
+        differing = tiles.split(differing_pixels(frame, self._swept)).any(axis=-1)
         chosen: Image = (differing | self._unsearched) & self._zone
         np.copyto(self._swept, thumbnail, where=tiles.pixels_of(chosen))
         return chosen

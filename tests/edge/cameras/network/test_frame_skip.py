@@ -1,0 +1,160 @@
+"""Key-frame-only decoding, on real H.264 and H.265 packets and a scripted clock."""
+
+from itertools import pairwise
+
+import av
+import cv2
+import pytest
+
+from clock import Clock
+from doorface.cameras.freshness import Freshness
+from doorface.cameras.network.connection import DatedPacket
+from doorface.cameras.network.frame_skip import SkippingDecoder
+from doorface.cameras.network.hardware import HardwareDecoder, software_decoder
+from doorface.cameras.settings import CameraSettings
+from doorface.vision.model.box import Box
+from streams import FPS, encode, porch, shows_visitor
+
+CONSTANT = {"b": "200k", "maxrate": "200k", "bufsize": "15k", "x264-params": "scenecut=0:nal-hrd=cbr"}
+KINDS = {
+    "constant": CONSTANT,
+    "variable": {"crf": "26"},
+    "b-frames": CONSTANT | {"bf": "2"},
+    "h265": {"codec": "libx265", "b": "100k"},
+}
+
+
+class Watched:
+    """Plays a file's packets to a decoder at their own pace. `frames` holds (when it came out, the frame)."""
+
+    def __init__(self, path, settings=None, is_busy=False, packet_cost_s=0.0, wrap=lambda decoder: decoder):
+        self.clock, self.frames, freshness = Clock(), [], Freshness()
+        with av.open(str(path)) as container:
+            context = container.streams.video[0].codec_context
+            main, keys = (software_decoder(context.name, context.extradata) for _ in range(2))
+            packets = [packet for packet in container.demux() if packet.size]
+        decoder = SkippingDecoder(wrap(main), keys, settings or CameraSettings(), self.clock)
+        times_s = [float(packet.pts * packet.time_base) for packet in packets]
+        for packet, time_s, next_s in zip(packets, times_s, [*times_s[1:], times_s[-1] + 1], strict=True):
+            self.clock.now_s = max(self.clock(), time_s)
+            decoder.put(DatedPacket(packet, time_s, True))
+            while decoder.has_work and self.clock() <= max(time_s, next_s):
+                frame = decoder.step(is_busy)
+                self.clock.sleep(packet_cost_s)
+                if frame:
+                    self.frames.append((self.clock(), freshness.judged(frame, self.clock())))
+        self.decoded, self.packets = main.packets + keys.packets, len(packets)
+
+    def times_s(self, since_s=0):
+        return [round(frame.time_s, 2) for _, frame in self.frames if frame.time_s >= since_s]
+
+    def visitor_frames(self):
+        """When each frame that shows the visitor first came out, by its number."""
+        return {round(frame.time_s * FPS): at_s for at_s, frame in self.frames[::-1] if shows_visitor(frame)}
+
+
+@pytest.fixture
+def film(tmp_path):
+    return lambda picture, seconds, **options: encode(
+        tmp_path / "stream.mp4", map(picture, range(seconds * FPS)), **options
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_empty_porch_is_seen_through_its_key_frames_alone(film, kind):
+    watched = Watched(film(porch, 21, **KINDS[kind]))
+    assert watched.times_s(since_s=5) == list(range(6, 21, 2))
+    assert watched.decoded < 5 * FPS + 8
+
+
+def test_every_frame_is_decoded_while_the_pipeline_follows_a_face(film):
+    assert len(Watched(film(porch, 8), is_busy=True).frames) == 8 * FPS
+
+
+@pytest.mark.parametrize(
+    ("kind", "key_interval_s"),
+    [*(("constant", each) for each in (1, 2, 2.4, 4, 10)), ("variable", 2), ("b-frames", 2), ("h265", 2)],
+)
+def test_no_visit_of_two_seconds_is_lost_at_any_phase_or_seen_over_two_seconds_late(film, kind, key_interval_s):
+    starts = [round((12 + 8.5 * visit) * FPS) for visit in range(4)]
+    present = {start + index for start in starts for index in range(2 * FPS)}
+    video = film(lambda index: porch(index, index in present), 42, key_interval_s=key_interval_s, **KINDS[kind])
+    watched = Watched(video)
+    seen = watched.visitor_frames()
+    assert seen.keys() == present
+    reordering_s = 0 if kind in ("constant", "variable") else 0.3
+    assert max(at_s - index / FPS for index, at_s in seen.items()) <= 2 + reordering_s
+    assert watched.decoded < watched.packets or key_interval_s > 2
+
+
+def test_with_key_frames_far_apart_all_but_the_last_two_seconds_before_each_are_decoded(film):
+    times_s = Watched(film(porch, 21, key_interval_s=5, crf="26")).times_s(since_s=10)
+    assert [later - earlier for earlier, later in pairwise(times_s) if later - earlier > 0.1] == [
+        pytest.approx(2, abs=0.1)
+    ] * 2
+
+
+def test_catching_up_never_passes_an_old_frame_off_as_fresh(film, monkeypatch):
+    monkeypatch.setattr("doorface.cameras.network.activity.SIZE_GROWTH", 100)
+    watched = Watched(film(lambda index: porch(index, index > 8 * FPS), 12))
+    visitor = [(at_s - frame.time_s, frame.is_fresh) for at_s, frame in watched.frames if shows_visitor(frame)]
+    assert visitor[0] == (pytest.approx(2 - 1 / FPS), False)
+    assert all(is_fresh == (age_s <= 1) for age_s, is_fresh in visitor)
+
+
+def test_growing_packets_wake_the_decoder_before_the_next_key_frame(film):
+    def walking(index):
+        return cv2.circle(porch(index, True), (index * 9 % 99, 99), 40, 0, 9) if index >= 8.4 * FPS else porch(index)
+
+    seen = Watched(film(walking, 12, crf="26")).visitor_frames()
+    assert seen[min(seen)] - min(seen) / FPS < 0.3
+
+
+def test_a_change_outside_the_zone_is_left_undecoded(film, monkeypatch):
+    monkeypatch.setattr("doorface.cameras.network.activity.SIZE_GROWTH", 100)
+    video = film(lambda index: porch(index, index // 20 % 2), 15)
+    assert Watched(video, CameraSettings(zone=Box(0, 0, 0.3, 1))).times_s(since_s=5) == [6, 8, 10, 12, 14]
+
+
+def test_a_clock_drawn_on_the_picture_is_soon_ignored_and_a_visitor_is_not(film):
+    def stamped(index):
+        return cv2.putText(porch(index, index >= 37 * FPS), f"08:15:{index // FPS:02}", (9, 16), 0, 0.35, 255)
+
+    watched = Watched(film(stamped, 40, **CONSTANT))
+    assert [time_s for time_s in watched.times_s(since_s=21) if time_s < 36] == list(range(22, 36, 2))
+    assert min(watched.visitor_frames()) == 37 * FPS
+
+
+@pytest.mark.parametrize("starts_s", [0, 7])
+def test_key_frames_that_keep_step_with_a_strobe_hide_nobody(film, starts_s, monkeypatch):
+    monkeypatch.setattr("doorface.cameras.network.activity.SIZE_GROWTH", 1000)
+
+    def strobed(index):
+        return porch(index, 15 * FPS <= index < 17 * FPS, 1 if index % 3 == 1 and index > starts_s * FPS else 0.01)
+
+    assert len(Watched(film(strobed, 19)).visitor_frames()) == 2 * FPS // 3
+
+
+def test_a_decoder_that_cannot_keep_up_drops_its_backlog(film):
+    watched = Watched(film(porch, 40), is_busy=True, packet_cost_s=2.5 / FPS)
+    assert max(at_s - frame.time_s for at_s, frame in watched.frames) < 2.3
+    assert any(frame.is_fresh for at_s, frame in watched.frames if at_s > 35)
+
+
+class Device:
+    """Stands in for a hardware decoder that opens, and then gives nothing."""
+
+    def __init__(self, error):
+        self._error = error
+
+    def decode(self, packet):
+        if self._error:
+            raise av.InvalidDataError(1, "refused")
+        return []
+
+
+@pytest.mark.parametrize("error", [True, False])
+def test_the_software_takes_over_from_a_hardware_decoder_that_gives_nothing(film, error):
+    video = film(lambda index: porch(index, True), 5, key_interval_s=10)
+    watched = Watched(video, is_busy=True, wrap=lambda software: HardwareDecoder(Device(error), software))
+    assert sorted(watched.visitor_frames()) == list(range(29, 5 * FPS))

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -66,6 +68,26 @@ def run(*command: object) -> Run:
         return _follow(process)
 
 
+@contextmanager
+def running(*command: object, stdout: int = subprocess.DEVNULL) -> Iterator["subprocess.Popen[str]"]:
+    with subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def cpu_s_of(pid: int) -> float:
+    ticks = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_mb_of(pid: int) -> float:
+    """From /proc, since `wait4` would count the memory of the parent that forked."""
+    status = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return max((int(line.split()[1]) / 1024 for line in status if line.startswith("VmHWM")), default=0.0)
+
+
 def run_daemon(bundle: Path, video: Path, budget: int) -> DaemonRun:
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"{folder}/notify")
@@ -89,14 +111,11 @@ def run_daemon(bundle: Path, video: Path, budget: int) -> DaemonRun:
 
 
 def _follow(process: "subprocess.Popen[str]") -> Run:
-    """The peak comes from /proc, since `wait4` would count the memory of the parent that forked."""
     assert process.stdout
     samples, peak_mb = [], 0.0
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        status = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-        peak_mb = max([peak_mb, *(int(line.split()[1]) / 1024 for line in status if line.startswith("VmHWM"))])
-        ticks = Path(f"/proc/{process.pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
-        samples.append((time.time(), sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")))
+        peak_mb = max(peak_mb, peak_mb_of(process.pid))
+        samples.append((time.time(), cpu_s_of(process.pid)))
         time.sleep(SAMPLE_S)
     process.returncode = os.waitstatus_to_exitcode(ended[1])
     if process.returncode:

@@ -113,13 +113,18 @@ class SkippingDecoder:
         may_skip = self.is_idle and dated.time_s >= self._decode_until_s
         if may_skip and dated.is_key and next_key_s - self._seen_s > MIN_KEY_INTERVAL_S:
             self._take_key_frame(item)
-        elif may_skip and max(dated.time_s, next_key_s - KEY_JITTER_S) - self._seen_s < MAX_UNSEEN_S:
+        elif may_skip and self._can_wait(item):
             self._held.append(item)
         elif self._held:
             self._catch_up(item)
         else:
             for decoded in self._decoder.decode(dated.packet):
                 self._take_frame(self._frame(decoded, self._decoder))
+
+    def _can_wait(self, item: _Queued) -> bool:
+        """Whether the next key frame will come soon enough, and is not overdue."""
+        next_key_s = item.next_key_s - (KEY_JITTER_S if self._held else 0)
+        return max(item.dated.time_s, next_key_s) - self._seen_s < MAX_UNSEEN_S
 
     def _take_key_frame(self, item: _Queued) -> None:
         decoded = self._key_decoder.decode(item.dated.packet) + self._key_decoder.finish()

@@ -1,9 +1,14 @@
-"""Where a frame differs from an earlier one by more than noise. It sees far smaller changes than the frame skip."""
+"""Where a frame differs from an earlier one by more than noise and exposure.
+
+It sees far smaller changes than the frame skip does.
+"""
+
+import math
 
 import cv2
 import numpy as np
 
-from doorface.vision.model.arrays import Image
+from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.frame import THUMBNAIL_SIZE, Frame
 
 # Differences are averaged over about this many of the frame's pixels a side, which is half of the smallest face.
@@ -11,14 +16,39 @@ CELL_PX = 12
 # In grey levels. The threshold grows with the median difference, which is noise, up to a level that a face exceeds.
 MIN_THRESHOLD, MAX_THRESHOLD = 4, 12
 THRESHOLD_PER_NOISE = 4
-MIN_NEIGHBOURS = 2
+MIN_NEIGHBOURS = 3
+# A larger change of light is a change, such as a lamp that someone's coming has switched on.
+MAX_EXPOSURE_SHIFT = 24
+THRESHOLD_PER_SHIFT = 0.4
+WHITE = 250
+BAND_LEVELS = 16
 
 
 def differing_pixels(frame: Frame, reference: Image) -> Image:
     """A mask of 0 and 1 over the thumbnail, without lone pixels. `reference` is a thumbnail too."""
-    cell = [max(1, round(CELL_PX * small / full)) for small, full in zip(THUMBNAIL_SIZE, frame.size, strict=True)]
-    difference = np.abs(cv2.blur(cv2.subtract(frame.thumbnail, reference, dtype=cv2.CV_32F), cell))
-    noise = float(np.median(difference[::4, ::4]))
-    mask = (difference >= min(MAX_THRESHOLD, MIN_THRESHOLD + THRESHOLD_PER_NOISE * noise)).view(np.uint8)
+    difference = cv2.subtract(frame.thumbnail, reference, dtype=cv2.CV_32F)
+    shift = min(MAX_EXPOSURE_SHIFT, abs(_median(difference)))
+    if shift:
+        difference -= cv2.LUT(reference, _tone_shifts(difference, reference).clip(-2 * shift, 2 * shift))
+        # What was burnt out before, or is now, does not follow the tone curve.
+        difference[np.minimum(frame.thumbnail, reference) >= WHITE - 2 * shift] = 0
+    cell = [math.ceil(CELL_PX * small / full) for small, full in zip(THUMBNAIL_SIZE, frame.size, strict=True)]
+    residual = np.abs(cv2.blur(difference, cell))
+    threshold = min(MAX_THRESHOLD, MIN_THRESHOLD + THRESHOLD_PER_NOISE * _median(residual))
+    mask = (residual >= threshold + THRESHOLD_PER_SHIFT * shift).view(np.uint8)
     neighbours = cv2.boxFilter(mask, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
     return np.asarray(mask & (neighbours >= MIN_NEIGHBOURS))
+
+
+def _median(values: Floats) -> float:
+    sample = values[::4, ::4].ravel()
+    return float(np.partition(sample, len(sample) // 2)[len(sample) // 2])
+
+
+def _tone_shifts(difference: Floats, reference: Image) -> Floats:
+    """(256,): by how much each grey level has typically moved."""
+    bands, moves = reference[::2, ::2].ravel() // BAND_LEVELS, difference[::2, ::2].ravel()
+    in_order, counts = moves[np.lexsort((moves, bands))], np.bincount(bands)
+    (used,) = counts.nonzero()
+    medians = in_order[(counts.cumsum() - (counts + 1) // 2)[used]]
+    return np.interp(np.arange(256), (used + 0.5) * BAND_LEVELS, medians).astype(np.float32)

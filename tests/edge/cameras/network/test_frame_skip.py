@@ -120,7 +120,7 @@ def test_a_clock_drawn_on_the_picture_is_soon_ignored_and_a_visitor_is_not(film)
     def stamped(index):
         return cv2.putText(porch(index, index >= 37 * FPS), f"08:15:{index // FPS:02}", (9, 16), 0, 0.35, 255)
 
-    watched = Watched(film(stamped, 40, **CONSTANT))
+    watched = Watched(film(stamped, 40, crf="26"))
     assert [time_s for time_s in watched.times_s(since_s=21) if time_s < 36] == list(range(22, 36, 2))
     assert min(watched.visitor_frames()) == 37 * FPS
 

@@ -19,8 +19,8 @@ THRESHOLD_PER_NOISE = 4
 MIN_NEIGHBOURS = 3
 # A larger change of light is a change, such as a lamp that someone's coming has switched on.
 MAX_EXPOSURE_SHIFT = 24
-THRESHOLD_PER_SHIFT = 0.4
-WHITE = 250
+SHIFT_SLACK = 1.2
+THRESHOLD_PER_SHIFT = 0.3
 BAND_LEVELS = 16
 
 
@@ -29,9 +29,9 @@ def differing_pixels(frame: Frame, reference: Image) -> Image:
     difference = cv2.subtract(frame.thumbnail, reference, dtype=cv2.CV_32F)
     shift = min(MAX_EXPOSURE_SHIFT, abs(_median(difference)))
     if shift:
-        difference -= cv2.LUT(reference, _tone_shifts(difference, reference).clip(-2 * shift, 2 * shift))
-        # What was burnt out before, or is now, does not follow the tone curve.
-        difference[np.minimum(frame.thumbnail, reference) >= WHITE - 2 * shift] = 0
+        expected = SHIFT_SLACK * cv2.LUT(reference, _tone_shifts(difference, reference).clip(-2 * shift, 2 * shift))
+        # Anything short of the expected shift is explained too: a burnt-out part, for one, does not follow it.
+        difference -= difference.clip(np.minimum(expected, 0), np.maximum(expected, 0))
     cell = [math.ceil(CELL_PX * small / full) for small, full in zip(THUMBNAIL_SIZE, frame.size, strict=True)]
     residual = np.abs(cv2.blur(difference, cell))
     threshold = min(MAX_THRESHOLD, MIN_THRESHOLD + THRESHOLD_PER_NOISE * _median(residual))
@@ -51,4 +51,7 @@ def _tone_shifts(difference: Floats, reference: Image) -> Floats:
     in_order, counts = moves[np.lexsort((moves, bands))], np.bincount(bands)
     (used,) = counts.nonzero()
     medians = in_order[(counts.cumsum() - (counts + 1) // 2)[used]]
+    # White follows its neighbour, since it may have been brighter than it could show.
+    if len(used) > 1 and used[-1] == 255 // BAND_LEVELS:
+        medians[-1] = min(medians[-2:])
     return np.interp(np.arange(256), (used + 0.5) * BAND_LEVELS, medians).astype(np.float32)

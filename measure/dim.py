@@ -5,6 +5,7 @@ from collections.abc import Generator
 import cv2
 import numpy as np
 
+from doorface.cameras.sampling import Selection
 from doorface.cameras.video_file import VideoFile
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.frame import Frame
@@ -21,7 +22,7 @@ def dimmed(image: Image, rng: np.random.Generator, grey: bool = True) -> Image:
 
 
 class DimVideo(VideoFile):
-    def frames(self) -> Generator[Frame, None, None]:
+    def _read(self, selection: Selection) -> Generator[Frame, None, None]:
         rng = np.random.default_rng(0)
-        for frame in super().frames():
+        for frame in super()._read(selection):
             yield Frame(dimmed(frame.image, rng), frame.time_s)

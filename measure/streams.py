@@ -15,15 +15,15 @@ from measure.study import Study
 from measure.tables import table
 
 RTSP_SERVER = Path(__file__).parents[1] / "tests" / "helpers" / "rtsp_server.py"
-CLIP_S, LOOPS = 4, 60
-SETTLE_S, WINDOW_S = 12, 30
+LOOPS = 20
+SETTLE_S, WINDOW_S = 15, 30
 H264 = "-c:v libx264 -preset veryfast -sc_threshold 0"
-H265 = "-c:v libx265 -preset ultrafast -x265-params log-level=0:scenecut=0:open-gop=0:bframes=0"
+H265 = "-c:v libx265 -tag:v hvc1 -preset ultrafast -x265-params log-level=0:scenecut=0:open-gop=0:bframes=0"
 CONSTANT = "-b:v 4M -maxrate 4M -bufsize 4M"
 # By title: the file's name, which tells the server its codec, and the encoder's options.
 STREAMS = {
     "H.264, constant 4 Mbit/s": ("constant.mp4", f"{H264} {CONSTANT} -nal-hrd cbr -g 60"),
-    "H.264, variable bit rate": ("variable.mp4", f"{H264} -crf 23 -g 60"),
+    "H.264, variable bit rate": ("variable.mp4", f"{H264} -crf 25 -g 60"),
     "H.265, constant 4 Mbit/s": ("constant.h265.mp4", f"{H265} {CONSTANT} -g 60"),
     "H.264, constant, key frames every 4 s": ("sparse.mp4", f"{H264} {CONSTANT} -nal-hrd cbr -g 120"),
 }
@@ -36,11 +36,12 @@ while capture.read()[0]: pass
 
 
 def looped_stream(source: Path, path: Path, size: str, options: str, start_s: float = 0) -> Path:
-    """A few seconds of the source with a sensor's noise, encoded once and repeated."""
+    """Two seconds of the source, forwards and backwards, with a sensor's noise: encoded once, and repeated."""
     if not path.exists():
         clip, ffmpeg = path.with_name("clip.mp4"), ["ffmpeg", "-v", "error", "-y"]
-        picture = ["-vf", f"scale={size},setsar=1,noise=alls=8:allf=t", "-r", "30", "-bf", "0", "-threads", "1"]
-        run(*ffmpeg, "-stream_loop", -1, "-i", source, "-ss", start_s, "-t", CLIP_S, *picture, *options.split(), clip)
+        filters = f"split[a][b];[b]reverse[c];[a][c]concat,scale={size},setsar=1,noise=alls=8:allf=t"
+        picture = ["-filter_complex", filters, "-r", "30", "-bf", "0", "-threads", "1"]
+        run(*ffmpeg, "-ss", start_s, "-t", 2, "-i", source, *picture, *options.split(), clip)
         run(*ffmpeg, "-stream_loop", LOOPS, "-i", clip, "-c", "copy", path)
     return path
 

@@ -53,7 +53,7 @@ class DecodedPicture(Picture):
         return _converters.luma.reformat(self._decoded, format="gray", dst_color_range=ColorRange.JPEG, threads=1)
 
     def _convert(self) -> Image:
-        image = np.ascontiguousarray(_converters.bgr.reformat(self._decoded, format="bgr24", threads=1).to_ndarray())
+        image: Image = _converters.bgr.reformat(self._decoded, format="bgr24", threads=1).to_ndarray()
         return _deinterlaced(image) if self._decoded.interlaced_frame else image
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 
 from doorface.vision.gate.flicker import MIN_CONTRAST_SHARE, WINDOW_S, Flicker, contrast
 from doorface.vision.model.frame import Frame
@@ -9,6 +10,47 @@ from doorface.vision.model.timing import is_due
 
 # This often, a run is made long enough to show a flicker that the key frames are in step with.
 FLICKER_CHECK_INTERVAL_S = 20.0
+# In grey levels. A frame with less may be a flicker's dark phase, and then its neighbours are needed.
+USABLE_CONTRAST = 20
+
+
+class Need(Enum):
+    """How far a packet is wanted."""
+
+    NONE = auto()
+    AS_REFERENCE = auto()
+    """Only if other frames are predicted from it."""
+    FULL = auto()
+
+
+class Selection:
+    """Chooses packets to decode, and then frames to keep. This one takes everything."""
+
+    def need(self, time_s: float, is_key: bool) -> Need:
+        return Need.FULL
+
+    def keeps(self, frame: Frame) -> bool:
+        return True
+
+
+class Thinner(Selection):
+    """Leaves out the frames that no other is predicted from, but keeps at least every `step`-th."""
+
+    def __init__(self, fps: float, step: int) -> None:
+        self._fps, self._step = fps, step
+        self._doubted_s = self._kept_s = 0.0
+        self._has_long_runs = False
+
+    def need(self, time_s: float, is_key: bool) -> Need:
+        is_reserved = self._has_long_runs and round(time_s * self._fps) % self._step == 0
+        return Need.FULL if is_reserved or time_s - self._doubted_s < WINDOW_S else Need.AS_REFERENCE
+
+    def keeps(self, frame: Frame) -> bool:
+        self._has_long_runs |= round((frame.time_s - self._kept_s) * self._fps) > self._step
+        self._kept_s = frame.time_s
+        if contrast(frame) < USABLE_CONTRAST:
+            self._doubted_s = frame.time_s
+        return True
 
 
 def evenly(frames: Iterable[Frame], interval_s: float) -> Iterator[Frame]:
@@ -19,7 +61,7 @@ def evenly(frames: Iterable[Frame], interval_s: float) -> Iterator[Frame]:
             yield frame
 
 
-class Skimmer:
+class Skimmer(Selection):
     """Takes a run of frames after a key frame: one for each `interval_s` that has passed since the last run."""
 
     def __init__(self, interval_s: float, step_s: float) -> None:
@@ -31,7 +73,7 @@ class Skimmer:
         self._flickered = False
         self._best_contrast = self._least_contrast = 0.0
 
-    def wants_packet(self, time_s: float, is_key: bool) -> bool:
+    def need(self, time_s: float, is_key: bool) -> Need:
         if time_s < self._key_s - 1:
             # The timestamps started again, and no longer say how far the video has come.
             self._run_end_s, self._is_running = math.inf, True
@@ -39,9 +81,9 @@ class Skimmer:
             self._start_run(time_s)
         elif time_s > self._run_end_s:
             self._is_running = False
-        return self._is_running
+        return Need.FULL if self._is_running else Need.NONE
 
-    def wants_frame(self, frame: Frame) -> bool:
+    def keeps(self, frame: Frame) -> bool:
         level = contrast(frame)
         self._best_contrast = max(self._best_contrast, level)
         is_dark = self._flicker.is_dark(frame)

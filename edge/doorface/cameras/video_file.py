@@ -1,7 +1,7 @@
 """A video file, frame by frame, on its own clock."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -12,18 +12,17 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from doorface.cameras.decoder import Decoder, display_size, stated_rotation_deg, to_frame
-from doorface.cameras.sampling import Skimmer, evenly
+from doorface.cameras.sampling import Need, Selection, Skimmer, Thinner, evenly
 from doorface.cameras.settings import MAX_SIDE_PX
 from doorface.cameras.truncation import lacks_bytes
 from doorface.errors import DoorfaceError
 from doorface.vision.model.frame import Frame
 
 ASSUMED_FPS = 25.0
+# So that 29.97 counts as twice 15.
+RATE_SLACK = 0.05
 # A file counts as damaged only when a good part of it is missing.
 MIN_SHARE_DECODED = 0.75
-
-PacketFilter = Callable[[float, bool], bool]
-"""Is given each packet's time and whether it is a key frame, and says whether to decode it."""
 
 
 class VideoFile:
@@ -40,6 +39,7 @@ class VideoFile:
             self._check_size(first.width, first.height)
             self._size = display_size(first, float(stream.sample_aspect_ratio or 1), pixel_aspect)
             self._rotation_deg = stated_rotation_deg(first)
+            self._has_b_frames = stream.codec_context.has_b_frames
             self._start_s = first.time or 0.0
             self.fps = float(stream.average_rate or stream.guessed_rate or ASSUMED_FPS)
             if first.interlaced_frame and stream.guessed_rate:
@@ -50,7 +50,16 @@ class VideoFile:
 
     def frames(self) -> Generator[Frame, None, None]:
         """Every frame, once, with times from 0. Raises DoorfaceError after the last if the file is cut short."""
-        return self._read(lambda time_s, is_key: True)
+        return self._read(Selection())
+
+    def thinned(self, min_fps: float) -> Generator[Frame, None, None]:
+        """`frames`, less those that are cheap to leave undecoded without going below that rate."""
+        if not self.can_thin(min_fps):
+            return self.frames()
+        return self._read(Thinner(self.fps, int(self.fps / min_fps + RATE_SLACK)))
+
+    def can_thin(self, min_fps: float) -> bool:
+        return self._has_b_frames and self.fps / min_fps + RATE_SLACK >= 2
 
     def sample(self, interval_s: float) -> Iterator[Frame]:
         """A frame every `interval_s`, passing over the dark frames of a flickering light. Decodes the whole file."""
@@ -63,29 +72,33 @@ class VideoFile:
         """
         if interval_s < 2 * step_s:
             return self.sample(interval_s)
-        skimmer = Skimmer(interval_s, step_s)
-        return filter(skimmer.wants_frame, self._read(skimmer.wants_packet))
+        return self._read(Skimmer(interval_s, step_s))
 
-    def _read(self, is_wanted: PacketFilter) -> Generator[Frame, None, None]:
+    def _read(self, selection: Selection) -> Generator[Frame, None, None]:
         start_s, time_s = self._start_s, -1 / self.fps
-        with closing(self._decode(is_wanted)) as frames:
+        with closing(self._decode(selection)) as frames:
             for decoded, stamp_s in frames:
                 # Phones vary their frame rate, so timestamps come first. They start again where files were joined.
                 if stamp_s is not None and stamp_s - start_s < time_s - 1:
                     start_s = stamp_s - time_s - 1 / self.fps
                 is_stamped = stamp_s is not None and stamp_s - start_s > time_s
                 time_s = (stamp_s or 0) - start_s if is_stamped else time_s + 1 / self.fps
-                yield to_frame(decoded, time_s, self._size, self._rotation_deg)
+                if selection.keeps(frame := to_frame(decoded, time_s, self._size, self._rotation_deg)):
+                    yield frame
 
-    def _decode(self, is_wanted: PacketFilter) -> Generator[tuple[VideoFrame, float | None], None, None]:
+    def _decode(self, selection: Selection) -> Generator[tuple[VideoFrame, float | None], None, None]:
         with self._opened() as (container, stream, file):
             decoder, tick_s = Decoder(stream.codec_context), float(stream.time_base or 0)
-            progress, is_decoding = _Progress(self._start_s), True
+            progress, need = _Progress(self._start_s), Need.FULL
             for packet in progress.follow(container, stream):
-                was_decoding = is_decoding
-                is_decoding = packet.pts is None or is_wanted(packet.pts * tick_s - self._start_s, packet.is_keyframe)
-                if is_decoding or was_decoding:
-                    yield from _stamped(decoder.decode(packet) if is_decoding else decoder.finish(), tick_s)
+                previous, need = need, Need.FULL
+                if packet.pts is not None:
+                    need = selection.need(packet.pts * tick_s - self._start_s, packet.is_keyframe)
+                if need is not Need.NONE:
+                    decoder.context.skip_frame = "DEFAULT" if need is Need.FULL else "NONREF"
+                    yield from _stamped(decoder.decode(packet), tick_s)
+                elif previous is not Need.NONE:
+                    yield from _stamped(decoder.finish(), tick_s)
             yield from _stamped(decoder.finish(), tick_s)
             size = os.fstat(file.fileno()).st_size
             ends_early = progress.end_s - self._start_s + 1 / self.fps < MIN_SHARE_DECODED * self.duration_s
@@ -142,7 +155,7 @@ class _Progress:
                     continue
                 stamp = packet.dts if packet.pts is None else packet.pts
                 if stamp is not None:
-                    self.end_s = max(self.end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
+                    self.end_s = max(self.end_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
                 self.position = max(self.position, (packet.pos or 0) + packet.size)
                 if packet.stream_index == stream.index:
                     yield packet  # type: ignore[misc]

@@ -12,7 +12,7 @@ from doorface.files.outputs import check_outputs
 from doorface.service.config import load_settings
 
 
-@with_settings("bundle", "zone", "min_face_px", "pixel_aspect")
+@with_settings("bundle", "zone", "min_face_px", "pixel_aspect", "max_fps")
 @click.command()
 @click.option("--tracks", type=PATH, metavar="CSV", help="Write each live track's box in each frame (one FILE only).")
 @click.option("--annotate", type=PATH, metavar="MP4", help="Write the video with tracks and verdicts drawn on it.")
@@ -30,7 +30,5 @@ def command(
     if tracks and len(files) > 1:
         raise DoorfaceError(f"--tracks takes one video, not {len(files)}")
     check_outputs([tracks, annotate], [settings.bundle, config, *map(Path, files)])
-    for line in replay(
-        read_bundle(settings.bundle), files, tracks, annotate, settings.watch, settings.camera.pixel_aspect
-    ):
+    for line in replay(read_bundle(settings.bundle), files, tracks, annotate, settings.watch, settings.camera):
         print(line, flush=True)

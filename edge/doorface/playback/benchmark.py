@@ -1,9 +1,10 @@
 """What the loop costs on this machine, stage by stage."""
 
-import resource
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 
 from doorface.bundle.archive import read_bundle
 from doorface.bundle.self_test import tested_profile
+from doorface.cameras.settings import CameraSettings
 from doorface.cameras.video_file import VideoFile
 from doorface.playback.replay import Observer
 from doorface.vision.model.events import Event
@@ -44,7 +46,7 @@ class Costs:
 
 
 class _Timed:
-    """Stands in for one part of a profile."""
+    """Wraps one part of a profile, and times its stages."""
 
     def __init__(self, part: object, costs: Costs) -> None:
         for method, stage in _STAGES.items():
@@ -73,13 +75,15 @@ def measure_costs(
 def benchmark(bundle_file: Path, video_file: Path) -> Iterator[str]:
     """Lines for a person to read."""
     video, bundle = VideoFile(video_file), read_bundle(bundle_file)
-    costs = measure_costs(tested_profile(bundle), bundle.residents, video.frames())
+    costs = measure_costs(tested_profile(bundle), bundle.residents, video.thinned(CameraSettings.max_fps))
     length_s = costs.video_s + 1 / video.fps
     for stage, cpu_s in sorted(costs.cpu_s.items(), key=lambda item: -item[1]):
         yield f"{cpu_s:7.2f} s {1000 * cpu_s / costs.calls[stage]:7.2f} ms x {costs.calls[stage]:<6} {stage}"
     yield f"Of one core: the loop {costs.loop_s / length_s:.0%}, decoding {costs.cpu_s[DECODING] / length_s:.0%}."
-    yield f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB."
-    told = Counter(
+    with suppress(OSError):  # Only Linux has it.
+        for peak_kb in re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
+            yield f"Peak memory: {int(peak_kb) / 1024:.0f} MB."
+    kinds = Counter(
         f"{event.type.value} {event.person.name}" if event.person else event.type.value for event in costs.events
     )
-    yield f"Events: {', '.join(f'{count} {kind}' for kind, count in told.items()) or 'none'}."
+    yield f"Events: {', '.join(f'{count} {kind}' for kind, count in kinds.items()) or 'none'}."

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from doorface.bundle.archive import Bundle
 from doorface.bundle.self_test import tested_profile
+from doorface.cameras.settings import CameraSettings
 from doorface.cameras.video_file import VideoFile
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
@@ -20,18 +21,31 @@ from doorface.vision.model.frame import Frame
 from doorface.vision.model.watch import Watch
 from doorface.vision.pipeline import EVERYTHING, Pipeline, TrackState
 
+DEFAULT_CAMERA = CameraSettings()
+
 Observer = Callable[[int, Frame, list[TrackState]], None]
 """Is shown each frame's index, the frame and its live tracks."""
 
 
-def play(pipeline: Pipeline, video: VideoFile, observers: Sequence[Observer] = ()) -> Iterator[tuple[float, Event]]:
-    """Each event with its offset in seconds. Open tracks end with the file, even a damaged one."""
+def play(
+    pipeline: Pipeline,
+    video: VideoFile,
+    observers: Sequence[Observer] = (),
+    max_fps: float = CameraSettings.max_fps,
+    observe_all: bool = False,
+) -> Iterator[tuple[float, Event]]:
+    """Each event with its offset in seconds. Open tracks end with the file, even a damaged one.
+
+    Frames beyond the door's `max_fps` are left out where that saves decoding. With `observe_all` the observers see
+    those too, with the tracks as they last were, so that observing changes no event.
+    """
     time_s = 0.0
     damage = None
     try:
-        for index, frame in enumerate(video.frames()):
-            time_s = frame.time_s
-            yield from ((time_s, event) for event in pipeline.step(frame))
+        for index, frame, is_analysed in _frames(video, max_fps, observe_all):
+            if is_analysed:
+                time_s = frame.time_s
+                yield from ((time_s, event) for event in pipeline.step(frame))
             for observe in observers:
                 observe(index, frame, pipeline.tracks)
     except DoorfaceError as error:
@@ -41,17 +55,30 @@ def play(pipeline: Pipeline, video: VideoFile, observers: Sequence[Observer] = (
         raise damage
 
 
+def _frames(video: VideoFile, max_fps: float, wants_all: bool) -> Iterator[tuple[int, Frame, bool]]:
+    """Each frame with its index, and whether it is among the thinned ones."""
+    every = enumerate(video.frames()) if wants_all and video.can_thin(max_fps) else None
+    for count, frame in enumerate(video.thinned(max_fps)):
+        index = count
+        for index, between in every or ():
+            if between.time_s >= frame.time_s:
+                break
+            yield index, between, False
+        yield index, frame, True
+    yield from ((index, frame, False) for index, frame in every or ())
+
+
 def replay(
     bundle: Bundle,
     sources: Sequence[str],
     tracks: Path | None = None,
     annotate: Path | None = None,
     watch: Watch = EVERYTHING,
-    pixel_aspect: float | None = None,
+    camera: CameraSettings = DEFAULT_CAMERA,
 ) -> Iterator[str]:
     """One JSON line for each event."""
     # A mistyped last name should not wait for the first hour of video.
-    videos = [VideoFile(Path(source), pixel_aspect) for source in sources]
+    videos = [VideoFile(Path(source), camera.pixel_aspect) for source in sources]
     profile = tested_profile(bundle)
     with ExitStack() as outputs:
         observers: list[Observer] = []
@@ -60,8 +87,8 @@ def replay(
         draw = outputs.enter_context(annotated_video(annotate, videos[0].fps, watch)) if annotate else None
         for index, (source, video) in enumerate(zip(sources, videos, strict=True)):
             pipeline = Pipeline(profile, bundle.residents, watch)
-            drawing = [partial(draw, pipeline)] if draw else []
-            for offset_s, event in play(pipeline, video, [*observers, *drawing]):
+            shown = [*observers, partial(draw, pipeline)] if draw else observers
+            for offset_s, event in play(pipeline, video, shown, camera.max_fps, observe_all=bool(shown)):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
                 time = datetime.fromtimestamp(offset_s, timezone.utc)
                 visit = visit_id(f"{index}:{source}", event.track)

@@ -1,14 +1,13 @@
 """Runs the pipeline within the CPU budget, and keeps it in step with the bundle and the camera."""
 
-import ctypes
 import logging
 import math
 import time
-from contextlib import suppress
 
 from doorface.cameras.camera import Camera, CameraState, Health
 from doorface.service.budget import CpuBudget
 from doorface.service.load import LoadMeter
+from doorface.service.memory import release_free_memory, return_large_blocks
 from doorface.service.reporter import Reporter
 from doorface.service.settings import Settings
 from doorface.store.loader import BundleLoader, Loaded
@@ -35,6 +34,7 @@ class Analyser:
         self.health = Health(CameraState.STARTING)
         self.frame_size: tuple[int, int] | None = None
         self.frame_errors, self.is_failing, self.is_stale = 0, False, False
+        return_large_blocks()
         self._follow_bundle()
         self._frame_s = time.monotonic()
         # Credit is earned on the frames' clock, so that catching up may spend what the skipped seconds would have.
@@ -100,7 +100,7 @@ class Analyser:
             self._pipeline = Pipeline(loaded.profile, loaded.residents, self._watch)
         self.bundle_id, self.people = loaded.bundle_id, [resident.person for resident in loaded.residents]
         self._reporter.keep_only(self.people)
-        _release_memory()
+        release_free_memory()
 
     def _follow_camera(self) -> None:
         health = self._camera.health()
@@ -123,9 +123,3 @@ class Analyser:
 
     def _report(self, events: list[Event]) -> None:
         self._reporter.report(events, self.bundle_id, time.monotonic())
-
-
-def _release_memory() -> None:
-    """Loading a bundle leaves tens of megabytes that glibc would keep. Other C libraries lack the call."""
-    with suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)

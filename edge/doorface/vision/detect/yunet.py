@@ -1,6 +1,9 @@
 """YuNet (Wu, Peng and Yu 2023): face boxes with five landmarks."""
 
+import itertools
 import math
+from collections.abc import Iterator
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -22,6 +25,10 @@ SMALLEST_FACE_PX = 12
 LARGEST_FACE_PX = 240
 # Below this, shrinking a region saves next to nothing and costs faint faces.
 SMALLEST_SCAN_PX = 160
+# The network needs about 100 bytes a pixel, and onnxruntime keeps them, so a larger picture is scanned in tiles.
+# A face that is too large for their overlap is found in the next level.
+MAX_TILE_PX = 608
+TILE_OVERLAP_PX = 96
 # Landmarks are at their best on an upright face of about this size.
 CLOSE_UP_FACE_PX = 72
 CLOSE_UP_PX = 128
@@ -42,12 +49,12 @@ class YuNet:
             return []
         factor = min(1.0, max(SMALLEST_FACE_PX / min_face_px, SMALLEST_SCAN_PX / max(pixels.shape[:2])))
         levels = [rescale(pixels, factor)]
-        while min(levels[-1].shape[:2]) > LARGEST_FACE_PX:
+        while min(levels[-1].shape[:2]) > LARGEST_FACE_PX or max(levels[-1].shape[:2]) > MAX_TILE_PX:
             levels.append(rescale(levels[-1], 1 / 4))
         faces = []
         for level in levels:
             to_frame = np.array([[region.w / level.shape[1], 0, region.x], [0, region.h / level.shape[0], region.y]])
-            faces += self._detect(level, to_frame)
+            faces += [_to_face(row, to_frame) for row in self._detect_in_tiles(level)]
         return suppress_overlaps(faces)
 
     def confirm(self, image: Image, guess: Face) -> Face | None:
@@ -67,41 +74,72 @@ class YuNet:
 
     def _close_up(self, image: Image, guess: Face) -> Face | None:
         matrix = upright_transform(guess, CLOSE_UP_FACE_PX, CLOSE_UP_PX)
-        faces = self._detect(warp(image, matrix, CLOSE_UP_PX), cv2.invertAffineTransform(matrix))
+        to_frame = cv2.invertAffineTransform(matrix)
+        faces = [_to_face(row, to_frame) for row in self._detect(warp(image, matrix, CLOSE_UP_PX))]
         near = [face for face in faces if face.box.distance(guess.box) < MAX_CLOSE_UP_SHIFT]
         return min(suppress_overlaps(near), key=lambda face: face.box.distance(guess.box), default=None)
 
-    def _detect(self, image: Image, to_frame: Floats) -> list[Face]:
+    def _detect_in_tiles(self, image: Image) -> Iterator[Floats]:
+        height, width = image.shape[:2]
+        for (top, bottom), (left, right) in itertools.product(_spans(height), _spans(width)):
+            for row in self._detect(image[top:bottom, left:right]):
+                row[_ACROSS] += left
+                row[_DOWN] += top
+                x, y, w, h = row[1:5].tolist()
+                if not (_is_cut(x, w, left, right, width) or _is_cut(y, h, top, bottom, height)):
+                    yield row
+
+    def _detect(self, image: Image) -> Floats:
+        """(n, 15): confidence, centre, extent and landmarks of each face."""
         height, width = (math.ceil(side / STRIDES[-1]) * STRIDES[-1] for side in image.shape[:2])
         batch = np.zeros((1, 3, height, width), np.float32)
         batch[0, :, : image.shape[0], : image.shape[1]] = image.transpose(2, 0, 1)
-        outputs = self._network.run(batch, OUTPUTS)
-        rows = np.concatenate(
-            [_decode(outputs[4 * level : 4 * level + 4], stride, width) for level, stride in enumerate(STRIDES)]
-        )
-        corners_and_extents = np.column_stack([rows[:, 1:3] - rows[:, 3:5] / 2, rows[:, 3:5]])
-        best = cv2.dnn.NMSBoxes(corners_and_extents.tolist(), rows[:, 0].tolist(), 0, 0.3)
-        return [_to_face(rows[index], to_frame) for index in best]
+        rows = _decode(self._network.run(batch, OUTPUTS), _cells(height, width))
+        if len(rows) < 2:
+            return rows
+        corners_and_extents = np.concatenate([rows[:, 1:3] - rows[:, 3:5] / 2, rows[:, 3:5]], axis=1)
+        return rows[list(cv2.dnn.NMSBoxes(corners_and_extents.tolist(), rows[:, 0].tolist(), 0, 0.3))]
 
 
-def _decode(heads: list[Floats], stride: int, width: int) -> Floats:
-    """(n, 15): confidence, centre, extent and landmarks of each cell that sees a face."""
-    is_face, is_object, boxes, points = (head[0] for head in heads)
-    squared = is_face[:, 0] * is_object[:, 0]
-    (hits,) = (squared >= MIN_CONFIDENCE**2).nonzero()
-    if not len(hits):
-        return np.empty((0, 15))
-    rows = np.concatenate([np.sqrt(squared[hits, np.newaxis]), boxes[hits], points[hits]], axis=1, dtype=np.float64)
+def _spans(length: int) -> list[tuple[int, int]]:
+    """The start and end of each tile along one side."""
+    count = max(1, math.ceil((length - TILE_OVERLAP_PX) / (MAX_TILE_PX - TILE_OVERLAP_PX)))
+    starts = [(length - TILE_OVERLAP_PX) * index // count for index in range(count + 1)]
+    return [(start, following + TILE_OVERLAP_PX) for start, following in itertools.pairwise(starts)]
+
+
+def _is_cut(centre: float, extent: float, start: int, end: int, length: int) -> bool:
+    """Whether a face reaches a border that its tile shares with another."""
+    return (start > 0 and centre - extent / 2 <= start + 1) or (end < length and centre + extent / 2 >= end - 1)
+
+
+@lru_cache(maxsize=32)
+def _cells(height: int, width: int) -> Floats:
+    """(cells, 3): the column, row and stride of each cell, in the order of the outputs."""
+    levels = []
+    for stride in STRIDES:
+        row, column = np.indices((height // stride, width // stride), np.float32).reshape(2, -1)
+        levels.append(np.column_stack([column, row, np.full_like(row, stride)]))
+    return np.concatenate(levels)
+
+
+def _decode(outputs: list[Floats], cells: Floats) -> Floats:
+    """A row, as `_detect` gives it, for each cell that sees a face."""
+    is_face, is_object, boxes, points = (np.concatenate(outputs[head::4], axis=1)[0] for head in range(4))
+    squared = is_face * is_object
+    hits = (squared >= MIN_CONFIDENCE**2).nonzero()[0]
+    rows = np.concatenate([np.sqrt(squared[hits]), boxes[hits], points[hits]], axis=1, dtype=np.float64)
     rows[:, 3:5] = np.exp(rows[:, 3:5])
-    row, column = np.divmod(hits[:, np.newaxis], width // stride)
-    rows[:, _ACROSS] += column
-    rows[:, _DOWN] += row
-    rows[:, 1:] *= stride
+    rows[:, _ACROSS] += cells[hits, :1]
+    rows[:, _DOWN] += cells[hits, 1:2]
+    rows[:, 1:] *= cells[hits, 2:]
     return rows
 
 
 def _to_face(row: Floats, to_frame: Floats) -> Face:
-    landmarks = transform_points(to_frame, row[5:].reshape(5, 2))
-    extent = row[3:5] * np.linalg.norm(to_frame[:, :2], axis=0)
-    box = Box.around(*transform_points(to_frame, row[1:3]).tolist(), *extent.tolist())
-    return Face(box, roll_of(landmarks), float(row[0]), landmarks)
+    points = transform_points(to_frame, row[1:].reshape(7, 2))
+    (a, b, _), (c, d, _) = to_frame.tolist()
+    confidence, _, _, width, height = row[:5].tolist()
+    x, y = points[0].tolist()
+    box = Box.around(x, y, width * math.hypot(a, c), height * math.hypot(b, d))
+    return Face(box, roll_of(points[2:]), confidence, points[2:])

@@ -54,4 +54,4 @@ def _tone_shifts(difference: Floats, reference: Image) -> Floats:
     # White follows its neighbour, since it may have been brighter than it could show.
     if len(used) > 1 and used[-1] == 255 // BAND_LEVELS:
         medians[-1] = min(medians[-2:])
-    return np.interp(np.arange(256), (used + 0.5) * BAND_LEVELS, medians).astype(np.float32)
+    return np.asarray(np.interp(np.arange(256), (used + 0.5) * BAND_LEVELS, medians), np.float32)

@@ -50,7 +50,7 @@ def rescale(image: Image, factor: float) -> Image:
 
 def roll_of(landmarks: Floats) -> float:
     """From a face's five landmarks. Taken from eyes to mouth, since the eyes coincide in a profile."""
-    across, down = landmarks[3:].mean(axis=0) - landmarks[:2].mean(axis=0)
+    across, down = (landmarks[3] + landmarks[4] - landmarks[0] - landmarks[1]).tolist()
     return math.degrees(math.atan2(-across, down))
 
 
@@ -58,9 +58,9 @@ def similarity_transform(source: Floats, target: Floats) -> Floats:
     """The (2, 3) rotation, scale and shift that lays (n, 2) `source` on `target` with least squared error."""
     start, end = source @ [1, 1j], target @ [1, 1j]
     spread = start - start.mean()
-    turn = np.vdot(spread, end - end.mean()) / np.vdot(spread, spread)
-    shift = end.mean() - turn * start.mean()
-    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    factor = np.vdot(spread, end - end.mean()) / np.vdot(spread, spread)
+    shift = end.mean() - factor * start.mean()
+    return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
 
 
 def upright_transform(face: Face, face_px: float, side_px: int) -> Floats:

@@ -22,6 +22,8 @@ MAX_EXPOSURE_SHIFT = 24
 SHIFT_SLACK = 1.2
 THRESHOLD_PER_SHIFT = 0.3
 BAND_LEVELS = 16
+# A hard edge rings under compression, and glows with the exposure, by this share of its height.
+EDGE_SHARE, EDGE_SHARE_PER_SHIFT = 0.03, 0.008
 
 
 def differing_pixels(frame: Frame, reference: Image) -> Image:
@@ -35,7 +37,9 @@ def differing_pixels(frame: Frame, reference: Image) -> Image:
     cell = [math.ceil(CELL_PX * small / full) for small, full in zip(THUMBNAIL_SIZE, frame.size, strict=True)]
     residual = np.abs(cv2.blur(difference, cell))
     threshold = min(MAX_THRESHOLD, MIN_THRESHOLD + THRESHOLD_PER_NOISE * _median(residual))
-    mask = (residual >= threshold + THRESHOLD_PER_SHIFT * shift).view(np.uint8)
+    edges = cv2.morphologyEx(reference, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    leeway = edges * np.float32(EDGE_SHARE + EDGE_SHARE_PER_SHIFT * shift) + THRESHOLD_PER_SHIFT * shift
+    mask = (residual >= threshold + leeway).view(np.uint8)
     neighbours = cv2.boxFilter(mask, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
     return np.asarray(mask & (neighbours >= MIN_NEIGHBOURS))
 

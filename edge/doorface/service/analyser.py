@@ -11,6 +11,7 @@ from doorface.service.memory import release_free_memory, return_large_blocks
 from doorface.service.reporter import Reporter
 from doorface.service.settings import Settings
 from doorface.store.loader import BundleLoader, Loaded
+from doorface.store.scene_file import SceneFile
 from doorface.vision.model.events import Event, Person
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.scene import Scene
@@ -34,6 +35,8 @@ class Analyser:
         self.health = Health(CameraState.STARTING)
         self.frame_size: tuple[int, int] | None = None
         self.frame_errors, self.is_failing, self.is_stale = 0, False, False
+        # A door that runs from a bundle file has no state folder, and writes nothing.
+        self._scene_file = None if settings.bundle else SceneFile(settings.state_dir, settings.rotation_deg)
         return_large_blocks()
         self._follow_bundle()
         self._frame_s = time.monotonic()
@@ -70,6 +73,8 @@ class Analyser:
             self.end_tracks()
         if not self._pipeline or not (effort := self._budget.effort()):
             return []
+        if self._scene_file:
+            self._scene_file.keep(self._pipeline.known_scene, frame.time_s)
         try:
             events = self._pipeline.step(frame, effort)
         except Exception:

@@ -10,7 +10,7 @@ from doorface.vision.model.arrays import Floats
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
-from doorface_trainer.enrol.extraction import Appearance
+from doorface_trainer.enrol.findings import Appearance
 from doorface_trainer.enrol.subject import Group
 
 # Each costs the door a dot product for every view, and is one more chance to resemble a resident.

@@ -4,6 +4,7 @@ import io
 import subprocess
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ class LocalDoors:
         self._monkeypatch = monkeypatch
         self.site.folder.mkdir()
         monkeypatch.chdir(self.site.folder)
-        monkeypatch.setattr(remote, "run", self._answer)
+        monkeypatch.setattr(remote, "subprocess", SimpleNamespace(**vars(subprocess) | {"run": self._answer}))
 
     def add(self, name, people=None, settings=""):
         config = self.root / name / "doorface.toml"
@@ -66,7 +67,10 @@ class LocalDoors:
 
     train = staticmethod(train)
 
-    def _answer(self, command, given, _timeout_s):
+    def _answer(self, command, **options):
+        if not command[-1].startswith("--config="):
+            return subprocess.run(command, **options)
+        given = options["input"]
         state_dir, config = (Path(word.partition("=")[2]) for word in command[-2:])
         door, name = ThisDoor(Store(state_dir), config), config.parent.name
         if name in self.away:

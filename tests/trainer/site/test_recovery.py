@@ -23,7 +23,6 @@ from doorface_trainer.site.folder import Site
 from doorface_trainer.site.pending import pending_changes
 from doorface_trainer.site.people import members, set_rules
 from doorface_trainer.sync.control import door_report
-from doorface_trainer.sync.remote import run as run_for_real
 from enrolling import CAL, EVE, album, portrait
 from sshd import Site as RemoteDoors
 from sshd import rows, sshd, train
@@ -60,8 +59,7 @@ def test_with_the_laptop_lost_a_door_gives_a_site_to_which_a_person_can_be_added
     succeeded(home.train("revoke", "Dan"))
     before, folder = home.state("front"), tmp_path / "recovered"
     shutil.rmtree(home.site.people)
-    with pytest.MonkeyPatch.context() as patch, sshd(tmp_path / "front") as server:
-        patch.setattr("doorface_trainer.sync.remote.run", run_for_real)
+    with sshd(tmp_path / "front") as server:
         remote = RemoteDoors(tmp_path, server)
         remote.add("front", home.store("front").folder)
         remote.write()

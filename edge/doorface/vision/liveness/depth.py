@@ -13,13 +13,13 @@ from doorface.vision.model.view import View
 
 # Each view is compared with this many before it. Such small steps are the surest to fit.
 LINKED_VIEWS = 3
-MAX_LINK_MISMATCH, MAX_PAIR_MISMATCH = 0.1, 0.2
+MAX_LINK_MISMATCH, MAX_PAIR_MISMATCH = 0.15, 0.2
 MAX_STRETCH = 1.2
 # Keeps the weight of two near-identical views finite.
 MISMATCH_OFFSET = 0.002
 
 # Nose movements are in eye distances.
-MIN_SHIFT, MIN_DEPTH_SHARE = 0.05, 0.05
+MIN_SHIFT, MIN_DEPTH_SHARE = 0.05, 0.04
 # Of these, what must remain in the opposite direction of comparison, and against a tightly bent sheet.
 CONFIRMING_SHARE = 0.8
 # Glare on a print wipes out the nose, which a fit may take for its movement.

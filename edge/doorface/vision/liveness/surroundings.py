@@ -25,7 +25,7 @@ BEZEL_DISTRUST_S = 10.0
 # With someone in view from the very first start, this share of the signature's cells round the head must match.
 MIN_SHARE_AROUND = 0.4
 
-FACE_PX = 24
+FACE_PX = 32
 # Lengths are in face sizes, from a point this far above the face's centre. Angles are from straight up.
 HEAD_CENTRE_ABOVE = 0.1
 RAY_STEP_DEG = 5
@@ -36,7 +36,7 @@ NEAR, FAR = 1.15, 2.5
 STRAIGHT_EDGES = ((1.2, 0.05), (1.8, 0.1))
 # The cosine between a ray and an edge's normal. A ray that only grazes an edge cannot place it.
 MIN_FACING = 0.35
-MIN_OUTLINE_DEG = 45
+MIN_OUTLINE_DEG = 35
 
 _ANGLES = np.radians(np.arange(-160, 161, RAY_STEP_DEG))
 _IS_UPPER = np.abs(_ANGLES) <= math.radians(MAX_OUTLINE_RAY_DEG)

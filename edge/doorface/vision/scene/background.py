@@ -22,7 +22,8 @@ NOISE_MARGIN = 2.5
 MIN_ANCHOR_SHARE, MIN_ANCHOR_PX = 0.04, 40
 # A scene with less texture than this share is known by its brightness alone, within this factor.
 BLANK_SHARE, BLANK_GAIN = 0.02, 1.15
-WALL_GAIN = 1.08
+# What lies beyond a burnt-out place: its brightness, and the width that the glare may spoil.
+WALL_GAIN, GLOW_PX = 1.08, 11
 
 
 class Background:
@@ -67,13 +68,21 @@ class Background:
         if not (burnt_out.any() and visible.any()):
             return visible
         # A bright window must not cut off the wall beyond it, if that is as bright as it should be.
-        expected = np.median(gain[visible][::16])
-        is_as_bright = (gain < expected * WALL_GAIN) & (gain > expected / WALL_GAIN)
-        return np.asarray(agrees & _regions_with(visible | burnt_out | (agrees & is_as_bright), anchors, least))
+        bridged = visible | (agrees & _is_as_bright(then_mean, gain, visible))
+        bridged |= cv2.dilate(burnt_out.astype(np.uint8), np.ones((GLOW_PX, GLOW_PX), np.uint8)) > 0
+        return np.asarray(agrees & _regions_with(bridged, anchors, least))
 
 
 def _local(values: Floats) -> Floats:
     return cv2.blur(values, WINDOW_PX)
+
+
+def _is_as_bright(levels: Floats, gain: Floats, visible: Image) -> Image:
+    """Where the brightness has changed as it has in the visible scene at the same level. Exposure bends the tones."""
+    bands = (levels / 16).astype(np.uint8)
+    counts, sums = (np.bincount(bands[visible], weights, minlength=16) for weights in (None, gain[visible]))
+    expected = (sums / np.maximum(counts, 1)).astype(np.float32).take(bands)
+    return np.asarray((gain < expected * WALL_GAIN) & (gain * WALL_GAIN > expected))
 
 
 def _regions_with(mask: Image, anchors: Image, least: float) -> Image:

@@ -107,7 +107,8 @@ class Pipeline:
         events = [event for track in self._tracker.update(frame, wanted, effort) for event in self._close(track)]
         faces = [track.face.box for track in self._tracker.tracks]
         if is_searched:
-            self.known_scene.observe(frame, faces, self._tracker.planner.motion)
+            has_name = any(visit.verdict.was_named for visit in self._visits.values())
+            self.known_scene.observe(frame, faces, self._tracker.planner.motion, has_name)
         for track in list(self._tracker.tracks):
             is_unchecked = track not in self._visits or track in returning
             visit = self._visits.get(track) or self._open(track, time_s)

@@ -47,6 +47,7 @@ class KnownScene:
         self._is_accepting = False
         self._looked_s = self._face_s = -math.inf
         self._unknown_since_s: float | None = None
+        self._nameless_since_s: float | None = None
 
     @property
     def signatures(self) -> list[Signature]:
@@ -60,13 +61,15 @@ class KnownScene:
         """Takes the next view for the scene, whatever it shows."""
         self._is_accepting, self._looked_s = True, -math.inf
 
-    def observe(self, frame: Frame, faces: Sequence[Box], has_motion: bool) -> None:
-        """Takes each frame that was searched, with the faces that are followed in it."""
+    def observe(self, frame: Frame, faces: Sequence[Box], has_motion: bool, has_name: bool = False) -> None:
+        """Takes each frame that was searched, with the faces that are followed in it, and whether one has a name."""
         time_s = frame.time_s
         if frame.size != self.size:
             self.restore([], frame.size)
             self.tamper = self._candidate = self._unknown_since_s = None
         self._face_s = time_s if faces else self._face_s
+        if has_name or self.tamper or self._nameless_since_s is None:
+            self._nameless_since_s = time_s
         is_unsettled = not self._appearances or (self._unknown_since_s is not None and not self.tamper)
         if not is_due(time_s, self._looked_s, BUSY_INTERVAL_S if has_motion or is_unsettled else QUIET_INTERVAL_S):
             return
@@ -85,6 +88,10 @@ class KnownScene:
             self._learn_from(frame, now, share)
         elif self.tamper:
             self._candidate = None
+        elif share >= CLOSE_SHARE and time_s - self._nameless_since_s >= CHANGE_LEARNED_AFTER_S:
+            # A wreath that sways is a face for ever, and must not keep residents out after a restart.
+            best = self._appearances[0]
+            best.background = best.background or (None if best.is_provisional else Background(frame))
 
     def appearance_in(self, frame: Frame, faces: Sequence[Box]) -> tuple[Appearance, Signature] | None:
         """The appearance that this frame shows, with the frame's own signature.

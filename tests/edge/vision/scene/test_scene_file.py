@@ -8,7 +8,7 @@ import pytest
 
 from doorface.files.npz import from_npz
 from doorface.store.scene_file import SCENE, SceneFile
-from rendered import RenderedDoor, on_screen, room, turning
+from rendered import ANN, STRANGER, RenderedDoor, head, on_screen, room, turning
 from support import assert_refused, command, succeeded
 
 
@@ -45,6 +45,13 @@ def test_a_power_cut_does_not_admit_a_screen_and_a_resident_passes_once_the_view
     assert "authenticated" in started(folder).empty(0.2).show(turning()).story
     shown = [on_screen(each, 110, 30, 290, 300) for each in turning()]
     assert started(folder).show(shown, 4).story == ["recognized"]
+
+
+@pytest.mark.parametrize(("features", "is_admitted"), [(STRANGER, True), (ANN, False)], ids=["wreath", "resident"])
+def test_only_a_nameless_face_that_never_leaves_ends_the_wait_for_an_empty_view(folder, features, is_admitted):
+    swaying = [head(features=features).moved([[0.4, 0, across], [0, 0.4, 0]]) for across in (-20, -18)]
+    door = started(folder).show(swaying, 320, fps=0.2)
+    assert ("authenticated" in door.show(turning(), 3).story) == is_admitted
 
 
 def test_nothing_is_stored_while_a_face_is_in_view_and_never_a_picture(tmp_path):

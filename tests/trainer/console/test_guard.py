@@ -146,6 +146,7 @@ def test_over_tls_the_password_signs_in_until_signing_out(site, tmp_path):
     access = Access(port=0, password=PASSWORD, certificate=public, private_key=public.with_suffix(".key"))
     with serving(Console(site), access) as address:
         client = Client(address, certificate=public)
+        silent = socket.create_connection(("127.0.0.1", client.port))
         assert address == f"https://127.0.0.1:{client.port}/"
         assert client.get(f"/?key={access.key}").status == 401
         assert client.post("/sign-in", {"password": "wrong"}).status == 401
@@ -153,6 +154,9 @@ def test_over_tls_the_password_signs_in_until_signing_out(site, tmp_path):
         assert "ann" in client.get("/people").text
         client.post("/sign-out")
         assert client.get("/people").status == 401
+        # It has held nobody up: the server is still waiting for it.
+        with silent, pytest.raises(BlockingIOError):
+            silent.recv(1, socket.MSG_DONTWAIT)
 
 
 def test_tries_are_limited_for_each_client_whatever_it_claims_to_be(proxied):

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 from playwright.sync_api import expect
 
+from broker import certificate
 from browsing import PHONE, add_visit, console_of, dialog, follow, go, press, sees
 from doorface.vision.model.events import Person
 from doorface_trainer.site.people import add_person, find_person
@@ -60,13 +61,32 @@ def test_names_stay_text_and_no_page_is_wider_than_a_phone(home, visit):
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
 
 
-def test_someone_can_be_added_with_the_keyboard_alone(tmp_path, visit):
+def test_someone_can_be_added_with_the_keyboard_alone_and_files_can_be_dropped(tmp_path, visit):
     page = visit(create_site(tmp_path, profile="classic"))
     for key in ("Tab", "Enter", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(dialog(page).get_by_label("Name")).to_be_focused()
     page.keyboard.type("Ann\n")
     expect(page.get_by_role("heading", level=1)).to_have_text("Ann")
+    page.wait_for_load_state()
+    files = page.evaluate_handle(
+        "() => { const d = new DataTransfer(); d.items.add(new File(['x'], 'ä.jpg')); return d }"
+    )
+    page.dispatch_event("h1", "drop", {"dataTransfer": files})
+    sees(page.locator("#files"), "ä.jpg")
+
+
+def test_a_browser_signs_in_with_the_password_over_tls(tmp_path, visit):
+    public, _ = certificate(tmp_path)
+    tls = {"certificate": public, "private_key": public.with_suffix(".key")}
+    with console_of(create_site(tmp_path / "site"), password="correct horse", **tls) as address:
+        page = visit(address, ignore_https_errors=True)
+        for password, answer in (("wrong", "That is not the password."), ("correct horse", "Welcome.")):
+            page.get_by_label("Password").fill(password)
+            press(page, "Sign in")
+            sees(page, answer)
+        press(page, "Sign out")
+        sees(page, "Sign in to doorface")
 
 
 def test_a_damaged_folder_is_explained_and_a_stopped_console_is_not_taken_for_live(tmp_path, visit):

@@ -9,10 +9,10 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.console import words
 from doorface_trainer.console.access import Access
 from doorface_trainer.console.guard import Guard
-from doorface_trainer.console.pages import changes, door, doors, people, person, review, visits
+from doorface_trainer.console.pages import changes, door, doors, models, people, person, review, visits
 from doorface_trainer.console.pages.common import page
 from doorface_trainer.console.state import Console
-from doorface_trainer.weights import WeightsUnavailableError
+from doorface_trainer.console.work.models import ModelsMissing
 
 MAX_FORM_BYTES = 1_000_000
 _REFUSALS = {
@@ -28,9 +28,9 @@ def create_app(console: Console, access: Access) -> Flask:
     app.extensions["console"] = console
     app.jinja_options = {"undefined": jinja2.StrictUndefined, "lstrip_blocks": True}
     app.jinja_env.filters.update(words.FILTERS, sentence=lambda text: words.sentence(text, console.site.folder))
-    app.jinja_env.tests["missing_models"] = lambda error: isinstance(error, WeightsUnavailableError)
+    app.jinja_env.tests["missing_models"] = lambda error: isinstance(error, ModelsMissing)
     Guard(app, access)
-    for module in (visits, review, people, person, doors, door, changes):
+    for module in (visits, review, people, person, doors, door, changes, models):
         app.register_blueprint(module.pages)
 
     @app.before_request

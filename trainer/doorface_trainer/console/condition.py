@@ -23,9 +23,7 @@ class Remark:
 
 def condition(view: DoorView) -> Remark:
     """The worst remark, which stands for the door in lists."""
-    if not view.health:
-        return Remark("plain", "Checking")
-    return next(iter(remarks(view)), Remark("good", "Working"))
+    return next(iter(remarks(view)), Remark("good", "Working") if view.health else Remark("plain", "Checking"))
 
 
 def remarks(view: DoorView) -> list[Remark]:
@@ -33,6 +31,9 @@ def remarks(view: DoorView) -> list[Remark]:
 
 
 def _remarks(view: DoorView) -> Iterator[Remark]:
+    if view.news.is_outdated:
+        text = "Run the installer on it again. Until then it takes changes, but shows no visits or picture here."
+        yield Remark("warn", "Needs an upgrade", text)
     if not (health := view.health):
         return
     news, notice = view.news, health.notice
@@ -58,7 +59,7 @@ def _remarks(view: DoorView) -> Iterator[Remark]:
         yield Remark("warn", "Someone is on hold", f"It has been told not to recognise {who} for now.")
     if news.is_off_broker:
         yield Remark("warn", "Not on the hub", "It is running, but your hub hears nothing from it. Run the checks.")
-    if news.history_trouble and not news.trouble:
+    if news.history_trouble and not news.trouble and not news.is_outdated:
         yield Remark("warn", "No visits", "Its visits cannot be fetched.", news.history_trouble)
 
 

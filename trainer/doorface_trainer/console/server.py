@@ -40,6 +40,13 @@ class _Server(wsgi.Server):
         log.log(level if level >= logging.ERROR else logging.DEBUG, "%s", msg, exc_info=bool(traceback))
 
 
+class _Tls(BuiltinSSLAdapter):
+    def wrap(self, sock: Any) -> tuple[Any, dict[str, str]]:
+        """Leaves the handshake to the connection's own thread. Else one silent client would hold up all the others."""
+        secured = self.context.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
+        return secured, {"wsgi.url_scheme": "https", "HTTPS": "on"}
+
+
 @contextmanager
 def serving(console: Console, access: Access) -> Iterator[str]:
     """Yields the address to open, once the console answers there."""
@@ -84,9 +91,9 @@ def _listen(app: Any, access: Access) -> _Server:
     raise DoorfaceError(f"cannot listen on {access.listen}, port {port}: it is in use, or is not this machine's")
 
 
-def _tls(access: Access) -> BuiltinSSLAdapter:
+def _tls(access: Access) -> _Tls:
     try:
-        return BuiltinSSLAdapter(str(access.certificate), str(access.private_key))
+        return _Tls(str(access.certificate), str(access.private_key))
     except OSError as error:
         raise DoorfaceError(
             f"cannot use the certificate {access.certificate} with the key {access.private_key}:"

@@ -82,4 +82,4 @@ class Console:
         """A door's status counts only if it is newer than what the door last confirmed, as in a rollback."""
         noted = {name: each.time.timestamp() for name, each in read_confirmed(self.site).items() if each.time}
         newer = [each for each in self.doors() if each.news.heard > noted.get(each.door.name, 0) + SETTLING_S]
-        return pending_changes(self.site, [each.health for each in newer if each.health])
+        return pending_changes(self.site, [each.health for each in newer if each.health], self.members.get())

@@ -1,6 +1,7 @@
 """The console's plain words for times, counts, verdicts and hours."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Sized
 from contextlib import suppress
@@ -72,8 +73,9 @@ def advice(visit: Visit) -> str | None:
 def sentence(message: object, folder: Path) -> str:
     """A message that was written for a terminal, with paths counted from the site folder."""
     text = str(message).replace(f"{folder}{os.sep}", "").strip()
+    text = re.sub("`([^`]*)`", r"“\1”", re.sub("^unreachable:", "it cannot be reached:", text))
     first = text.partition(" ")[0]
-    text = text[0].upper() + text[1:] if first.rstrip(":,").isalpha() else text
+    text = text[:1].upper() + text[1:] if first.rstrip(":,").isalpha() else text
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 

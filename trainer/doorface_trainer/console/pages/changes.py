@@ -26,11 +26,11 @@ pages = Blueprint("changes", __name__)
 @pages.get("/changes")
 def index() -> Response:
     state = console()
-    # In this order, so that a job which ends meanwhile is never shown beside the state before it.
-    running, sending = state.rollout.running, state.rollout.sending
-    is_sent = bool(sending and not sending.is_running)
+    # First, so that a job which ends meanwhile is never shown beside the state before it.
+    running = state.rollout.running
     everyone, changes = state.members.get(0), state.pending.get(0)
-    planning = None if running else state.rollout.planned(current_inputs(state.site, everyone))
+    inputs = current_inputs(state.site, everyone)
+    planning, sent = (None, None) if running else (state.rollout.planned(inputs), state.rollout.sent(inputs))
     stopped = planning.error.outcome if planning and isinstance(planning.error, BuildStopped) else None
     doors, confirmed = state.site.hosts().listed, read_confirmed(state.site)
     latest = last_rolled_out(state.site) if any(each.bundle and each.created for each in confirmed.values()) else None
@@ -39,7 +39,7 @@ def index() -> Response:
         changes=[(each, _describe(each)) for each in changes],
         doors=doors,
         running=running,
-        sent=sending if is_sent else None,
+        sent=sent,
         planning=planning,
         unenrolled=[each for each in stopped.enrolments if each.problem] if stopped else [],
         unready=[each for each in everyone if each.rules_problem or not each.folder.sources],

@@ -52,9 +52,3 @@ def ask_again() -> ResponseReturnValue:
     state = console()
     state.jobs.start(("remove", ""), "Asking the doors again", lambda progress: finish_removals(state.site, progress))
     return done()
-
-
-@pages.post("/built-in-models")
-def use_built_in_models() -> ResponseReturnValue:
-    create_site(console().site.folder, profile="classic")
-    return done("Using the built-in models.")

@@ -9,6 +9,7 @@ from doorface.vision.model.events import Person
 from doorface.vision.model.profile import Profile
 from doorface.vision.model.resident import Resident
 from doorface_trainer.console.work.jobs import Derived
+from doorface_trainer.console.work.models import require_models
 from doorface_trainer.console.work.pictures import Pulled, token_of
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.enrol.outcome import Enrolment, Outcome
@@ -62,6 +63,7 @@ class Faces:
         return [each for each in left if each.tokens], is_fresh
 
     def _review(self, progress: Progress) -> Outcome:
+        require_models(self._site)
         with self.reading:
             try:
                 return review_enrolment(self._site, progress)
@@ -86,6 +88,8 @@ class Faces:
     def _load_models(self) -> tuple[Profile, list[Resident]]:
         if not self._models or self._models[0] != self._models_key():
             key, bundle = self._models_key(), last_bundle(self._site)
+            if not bundle:
+                require_models(self._site)
             profile = grouping_profile(self._site)
             if self._models and self._models[1].thresholds != profile.thresholds:
                 self._features = {}

@@ -73,11 +73,6 @@ class Jobs:
             job = self._jobs[key] = Job(title, work, subject)
             return job
 
-    def forget(self, *key: str) -> None:
-        with self._lock:
-            if key in self._jobs and not self._jobs[key].is_running:
-                del self._jobs[key]
-
 
 class Derived(Generic[Result]):
     """A result that is worked out again, in the background, when a page finds that its inputs have changed."""
@@ -89,6 +84,11 @@ class Derived(Generic[Result]):
         self.job: Job[Result] | None = None
         self.value: Result | None = None
         """The latest, which may be from earlier inputs."""
+
+    def retry(self) -> None:
+        with self._lock:
+            if self.job and self.job.error:
+                self.job = None
 
     def refresh(self, inputs: object, work: Callable[[Progress], Result]) -> bool:
         """Returns whether `value` is from these inputs."""

@@ -44,6 +44,8 @@ class News:
     """Why the door could not be asked."""
     history_trouble: str | None = None
     gathered: float = 0
+    is_outdated: bool = False
+    """Its release tells only a broker of its health, and keeps no visits."""
     is_off_broker: bool = False
     """It runs, but the broker says otherwise, so the hub hears nothing from it."""
 
@@ -129,13 +131,15 @@ class Monitor:
         notice, changed = self.listener.notices.get(door.name), self.listener.changed.get(door.name, 0)
         if time.time() - self._watched > WATCHED_FOR_S:
             return UNWATCHED_S
+        if contact.news.is_outdated:
+            return QUIET_S
         if contact.news.trouble and changed < contact.ended:
             return RETRY_S
         is_quiet = notice and notice.is_online and notice.status and not notice.status.motion
         return QUIET_S if is_quiet and contact.ended - changed > REPORT_S else max(LIVE_S, 2 * contact.took_s)
 
     def _contact(self, door: Door, contact: _Contact) -> None:
-        started, is_back = time.time(), not contact.news.notice or bool(contact.news.trouble)
+        started, is_back = time.time(), not contact.news.heard or bool(contact.news.trouble)
         try:
             if is_back or started - contact.news.heard > REPORT_S or contact.ended == -math.inf:
                 contact.news = self._ask_health(door, contact.news)
@@ -153,6 +157,8 @@ class Monitor:
             return _reported(news, door_report(door))
         except Unreachable as error:
             return replace(news, notice=Notice("offline"), heard=time.time(), trouble=str(error))
+        except OutdatedDoor:
+            return News(heard=time.time(), is_outdated=True)
         except (DoorfaceError, KeyError, ValueError):
             # Its service may be stopped, and it still says what it holds.
             [health] = door_health(replace(self._site.hosts([door.name]), mqtt=None))
@@ -166,8 +172,7 @@ class Monitor:
             contact.news = self._ask_health(door, contact.news)
             return
         except DoorfaceError as error:
-            cause = "it keeps no visits until doorface is upgraded on it" if isinstance(error, OutdatedDoor) else error
-            count, contact.news = 0, replace(contact.news, history_trouble=str(cause))
+            count, contact.news = 0, replace(contact.news, history_trouble=str(error))
         settings = contact.news.report.settings if contact.news.report else {}
         if (count and settings.get("sightings")) or time.time() - contact.fetched > UNWATCHED_S:
             contact.fetched = time.time()
@@ -184,4 +189,5 @@ class Monitor:
 
 
 def _reported(news: News, report: Report) -> News:
-    return replace(news, notice=Notice("online", report.status), heard=time.time(), report=report, trouble=None)
+    notice = Notice("online", report.status)
+    return replace(news, notice=notice, heard=time.time(), report=report, trouble=None, is_outdated=False)

@@ -7,6 +7,7 @@ from typing import Any
 
 from doorface.errors import DoorfaceError
 from doorface_trainer.console.work.jobs import Job, Jobs
+from doorface_trainer.console.work.models import require_models
 from doorface_trainer.site.apply import SitePlan, apply_plan, finish_removals, plan_site, roll_back_site
 from doorface_trainer.site.confirmed import read_confirmed
 from doorface_trainer.site.folder import Site
@@ -16,6 +17,7 @@ from doorface_trainer.site.removing import revoked_people
 from doorface_trainer.sync.outcomes import DoorResult
 from doorface_trainer.sync.remote import Progress
 
+SHOWN_S = 3600
 _KEY = ("rollout",)
 
 
@@ -31,8 +33,8 @@ class Rollout:
     def __init__(self, site: Site, jobs: Jobs, reading: threading.Lock, on_sent: Callable[[], None]) -> None:
         self._site, self._jobs, self._reading, self._on_sent = site, jobs, reading, on_sent
         self._planning: Job[SitePlan] | None = None
-        self.sending: Job[list[DoorResult]] | None = None
-        """The last rollout or rollback."""
+        self._sending: Job[list[DoorResult]] | None = None
+        self._sent_inputs: Inputs | None = None
 
     @property
     def running(self) -> Job[Any] | None:
@@ -51,12 +53,21 @@ class Rollout:
         is_current = job and not job.is_running and job.subject == _Basis(self._folder(inputs), self._doors())
         return job if is_current else None
 
+    def sent(self, inputs: Inputs) -> Job[list[DoorResult]] | None:
+        """The last rollout or rollback, until its results could be taken for those of a later change."""
+        job = self._sending
+        return job if job and not job.is_running and job.age_s < SHOWN_S and inputs == self._sent_inputs else None
+
+    def forget_plan(self) -> None:
+        self._planning = None
+
     def plan(self) -> None:
         basis = _Basis(self._folder(self._inputs()))
 
         def work(progress: Progress) -> SitePlan:
             try:
                 finish_removals(self._site, progress)
+                require_models(self._site)
                 with self._reading:
                     return plan_site(self._site, progress=progress)
             finally:
@@ -83,7 +94,9 @@ class Rollout:
             finally:
                 self._on_sent()
 
-        self.sending, self._planning = self._jobs.start(_KEY, title, change, way), None
+        inputs = self._inputs()
+        self._sending = self._jobs.start(_KEY, title, change, way)
+        self._sent_inputs, self._planning = inputs, None
 
     def _inputs(self) -> Inputs:
         return current_inputs(self._site, members(self._site))

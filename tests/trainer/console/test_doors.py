@@ -1,0 +1,102 @@
+"""One door with a real daemon, in a browser."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from browsing import Client, daemon, dialog, follow, go, press, sees
+from door import eventually
+from doorface.service import prompts
+from doorface.service.picture_settings import CHANGES_FILE
+from doorface_trainer import samples
+from doorface_trainer.console.work import door_tasks
+from doorface_trainer.site.people import find_person
+
+
+def test_a_door_of_the_first_release_asks_for_an_upgrade(home, visit):
+    home.outdated.add("front")
+    sees(open_front(visit, home), "Run the installer on it again.")
+
+
+def open_front(visit, home):
+    page = visit(home.site)
+    go(page, "Doors")
+    follow(page, "front")
+    return page
+
+
+def test_the_live_picture_the_checks_a_recording_and_the_zone(home, visit, long_visit, monkeypatch):
+    monkeypatch.setattr(prompts, "STEP_S", 1)
+    monkeypatch.setattr(door_tasks, "record_clip", partial(door_tasks.record_clip, step_s=1))
+    with daemon("front", home.store("front").folder, long_visit, live_picture=True):
+        page = open_front(visit, home)
+        expect(page.get_by_alt_text("live picture")).to_have_js_property("naturalWidth", samples.WIDTH)
+        sees(page.locator(".face"), " px")
+        sees(page.locator("#health"), "% of budget")
+        sees(page.locator("#running"), "2 people")
+        press(page, "Run the checks")
+        sees(page, "The source is a recording")
+
+        press(page, "Record someone here")
+        dialog(page).get_by_label("Who is it?").select_option(label="Bob")
+        press(page, "Start recording")
+        expect(page.locator(".prompter")).to_contain_text("slowly")
+        sees(page, "The recording is saved.")
+        assert [each.suffix for each in find_person(home.site, "Bob").files].count(".mp4") == 1
+
+        press(page, "Draw the zone")
+        page.locator(".screen").scroll_into_view_if_needed()
+        box = page.locator(".screen").bounding_box()
+        page.mouse.move(box["x"] + 0.95 * box["width"], box["y"] + 0.9 * box["height"])
+        page.mouse.down()
+        page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + 0.1 * box["height"])
+        page.mouse.up()
+        press(page, "Save")
+        sees(page, "The door has confirmed the new settings.")
+        assert json.loads((home.store("front").folder / CHANGES_FILE).read_text())["zone"]["value"] == [
+            0.7,
+            0.1,
+            0.95,
+            0.9,
+        ]
+        sees(page.locator(".face"), "Outside the zone")
+
+
+def test_a_door_shows_no_picture_unasked_and_takes_only_the_pictures_settings(home, visit, long_visit):
+    with daemon("front", home.store("front").folder, long_visit):
+        page = open_front(visit, home)
+        sees(page, "This door does not share its picture")
+        expect(page.get_by_role("button", name="Record someone")).to_have_count(0)
+        client = Client(page.url)
+        client.cookie = "{name}={value}".format(**page.context.cookies()[0])
+        answer = eventually(lambda: json.loads(client.get("/doors/front/picture").text))
+        assert list(answer) == ["problem"]
+        assert "live_picture" in answer["problem"]
+        wanted = {"min_face_px": 24, "rotation_deg": 0, "max_fps": 15}
+        client.post("/doors/front/settings", wanted | {"live_picture": "true", "source": "picamera"})
+        sees(page, "The door has confirmed the new settings.")
+        assert json.loads((home.store("front").folder / CHANGES_FILE).read_text()).keys() == wanted.keys()
+    sees(page, "doorface is not running on it")
+    expect(page.locator("#health")).to_have_count(0)
+
+
+@pytest.fixture
+def moved_camera(tmp_path):
+    """One empty scene for a while, and then another."""
+    first, second = (
+        np.random.default_rng(seed).integers(40, 220, (9, 12, 1), np.uint8).repeat(16, 0).repeat(16, 1).repeat(3, 2)
+        for seed in (1, 2)
+    )
+    return samples.write_video(tmp_path / "moved.mp4", [first] * 20 + [second] * 900, 5)
+
+
+def test_a_changed_view_is_shown_and_can_be_accepted(home, visit, moved_camera):
+    with daemon("front", home.store("front").folder, moved_camera):
+        page = open_front(visit, home)
+        press(page, "Accept the new view")
+        press(dialog(page), "Accept")
+        sees(page.locator("#health"), "None seen")
+        expect(page.get_by_text("View changed")).to_have_count(0)

@@ -70,6 +70,7 @@ class Client:
 
 
 def press(scope, name):
+    getattr(scope, "page", scope).wait_for_load_state("domcontentloaded")
     scope.get_by_role("button", name=name).filter(visible=True).first.click()
 
 

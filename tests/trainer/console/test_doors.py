@@ -11,6 +11,7 @@ from browsing import Client, daemon, dialog, follow, go, press, sees
 from door import eventually
 from doorface.service import prompts
 from doorface.service.picture_settings import CHANGES_FILE
+from doorface.vision.model.geometry import rescale
 from doorface_trainer import samples
 from doorface_trainer.console.work import door_tasks
 from doorface_trainer.site.people import find_person
@@ -86,11 +87,8 @@ def test_a_door_shows_no_picture_unasked_and_takes_only_the_pictures_settings(ho
 @pytest.fixture
 def moved_camera(tmp_path):
     """One empty scene for a while, and then another."""
-    first, second = (
-        np.random.default_rng(seed).integers(40, 220, (9, 12, 1), np.uint8).repeat(16, 0).repeat(16, 1).repeat(3, 2)
-        for seed in (1, 2)
-    )
-    return samples.write_video(tmp_path / "moved.mp4", [first] * 20 + [second] * 900, 5)
+    first, second = (rescale(each, 6) for each in np.random.default_rng(1).integers(40, 220, (2, 36, 48, 3), np.uint8))
+    return samples.write_video(tmp_path / "moved.mp4", [first] * 25 + [second] * 600, 5)
 
 
 def test_a_changed_view_is_shown_and_can_be_accepted(home, visit, moved_camera):

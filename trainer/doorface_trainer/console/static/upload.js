@@ -36,10 +36,14 @@ function add(drop, files) {
 }
 
 whenShown("[data-upload]", (drop) => {
-  drop.addEventListener("change", ({ target }) => {
-    add(drop, [...target.files]);
-    target.value = "";
-  });
+  for (const input of drop.querySelectorAll("input")) {
+    input.onchange = () => {
+      add(drop, [...input.files]);
+      input.value = "";
+    };
+    // On a slow link, files may have been chosen before this script came.
+    input.onchange();
+  }
   // The whole page takes a drop, since a near miss would make the browser leave it to show the file.
   for (const kind of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(kind, (event) => {

@@ -50,8 +50,8 @@ def detection_rates(scan: Scan, photos: list[Path], labels: dict[Path, list[Face
             else:
                 alarms.append(face.confidence)
     ranked = [*sorted(alarms, reverse=True), 0.0]
-    bars = [ranked[min(int(rate * len(photos)), len(alarms))] for rate in ALARMS_PER_PHOTO]
-    return np.array([np.sum(np.array(found) > bar) for bar in bars]) / sum(
+    thresholds = [ranked[min(int(rate * len(photos)), len(alarms))] for rate in ALARMS_PER_PHOTO]
+    return np.array([np.sum(np.array(found) > threshold) for threshold in thresholds]) / sum(
         len(labels.get(photo, [])) for photo in photos
     )
 

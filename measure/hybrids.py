@@ -20,12 +20,11 @@ from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.photos import photos_in
 from doorface_trainer.photo import read_photo
-from measure.papers import follow_every_frame
+from measure.papers import FRAME_STEP, follow_every_frame
 from measure.study import Study
 from measure.tables import table
 
 T = TypeVar("T")
-FRAME_STEP = 2
 
 
 def report(study: Study) -> str:
@@ -71,7 +70,7 @@ def report(study: Study) -> str:
     def cost(name: str) -> str:
         return f"{1000 * np.mean(costs[name]):.1f} ms"
 
-    def foretells(name: str) -> str:
+    def auc(name: str) -> str:
         return f"{roc_auc_score(matched, seen[name]):.2f}"
 
     rows = [
@@ -79,11 +78,11 @@ def report(study: Study) -> str:
             "None: SFace on five landmarks",
             cost("sface"),
             f"{matched.mean():.1%} of {len(matched)} readable views match;"
-            f" YuNet's confidence foretells which with AUC {foretells('yunet')}",
+            f" YuNet's confidence predicts which with AUC {auc('yunet')}",
         ],
         ["AAM alignment", "+" + cost("aam"), f"{np.mean(seen['aam']):.1%} match"],
-        ["AdaBoost score, to pick views", "+" + cost("pose"), f"foretells a match with AUC {foretells('pose')}"],
-        ["ICA + SVM, to pick views", "+" + cost("svm"), f"foretells a match with AUC {foretells('svm')}"],
+        ["AdaBoost score, to pick views", "+" + cost("pose"), f"predicts a match with AUC {auc('pose')}"],
+        ["ICA + SVM, to pick views", "+" + cost("svm"), f"predicts a match with AUC {auc('svm')}"],
         [
             "ICA + SVM, to veto detections",
             "+" + cost("svm"),

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from doorface.cameras.video_file import VideoFile
 from doorface.vision.classic.randomised import RandomisedSearch
@@ -22,6 +23,8 @@ from measure.tables import table
 from measure.tracking import Boxes, measure_clip, share_covered
 
 CLIPS = ("david", "man", "girl")
+# 10 frames a second, the most at which a door scores a face.
+FRAME_STEP = 2
 
 
 def follow_every_frame(video: Path, profile: Profile, every: int = 1) -> Iterator[tuple[Frame, list[Track]]]:
@@ -70,39 +73,56 @@ def tracking_report(study: Study) -> str:
     return table(header, [[name, *(f"{share:.1%}" for share in shares), *paper] for name, shares, *paper in rows])
 
 
-def closed_set(study: Study, profile: Profile, residents: list[Resident], every: int = 1) -> tuple[int, int, int]:
-    """Over `nrc/whole`: frames, frames with a good detection, and those whose best score is the right person's."""
+class ClosedSet(NamedTuple):
+    frames: int
+    located: int
+    """The frames in which a track has a box of its own, from the detector or the search."""
+    right: int
+
+
+def closed_set(
+    study: Study, profile: Profile, residents: list[Resident], every: int = FRAME_STEP, algorithm_3: bool = True
+) -> ClosedSet:
+    """Names each frame of `nrc/whole` after its best score.
+
+    With `algorithm_3`, that person's manifold then guides the search in the next frame, whether the name was right
+    or not.
+    """
     matcher = profile.matcher(residents)
-    frames = read = right = 0
+    frames = located = right = 0
     for video in sorted((study.data / "visits/nrc/whole").glob("*/*.mp4")):
-        recogniser = matcher.scorer()
+        scorer = matcher.scorer()
         for frame, tracks in follow_every_frame(video, profile, every):
             frames += 1
-            face = max(
-                filter(None, (track.detection for track in tracks)), key=lambda face: face.confidence, default=None
-            )
-            if face:
-                view = profile.aligner.align(frame.image, face)
-                scores = recogniser.scores(view, profile.extractor.extract(view), frame.time_s)
-                read += 1
-                right += residents[scores.argmax()].person.name == video.parent.name
-    return frames, read, right
+            faces = {track: face for track in tracks if (face := track.detection or track.carried)}
+            if not faces:
+                continue
+            track, face = max(faces.items(), key=lambda pair: pair[1].confidence)
+            view = profile.aligner.align(frame.image, face)
+            named = residents[scorer.scores(view, profile.extractor.extract(view), frame.time_s).argmax()]
+            track.resident = named if algorithm_3 else None
+            located += 1
+            right += named.person.name == video.parent.name
+    return ClosedSet(frames, located, right)
 
 
 def recognition_report(study: Study) -> str:
     plain = without_template_matching(study.profile("gupta"))
     enrolled_plainly = [enrol(folder, plain)[0] for folder in find_people(study.data / "visits/nrc/enrol")]
-    chains = [
-        ("Gupta, enrolled without template matching", "gupta", enrolled_plainly, "82.2%", "73.19%"),
-        ("Gupta, enrolled with template matching", "gupta", study.residents("gupta", "nrc"), "85.86%", "77.49%"),
-        ("Kumar", "kumar", study.residents("kumar", "nrc"), "", ""),
-        ("The `classic` profile", "classic", study.residents("classic", "nrc"), "", ""),
+
+    def row(title: str, name: str, residents: list[Resident] | None = None, algorithm_3: bool = True) -> list[str]:
+        residents = residents or study.residents(name, "nrc")
+        frames, located, right = closed_set(study, study.profile(name), residents, algorithm_3=algorithm_3)
+        return [title, f"{located / frames:.1%}", f"{right / located:.1%}", f"{right / frames:.1%}"]
+
+    rows = [
+        [*row("Algorithm 3, enrolled without template matching", "gupta", enrolled_plainly), "82.2%", "73.19%"],
+        [*row("Algorithm 3, enrolled with template matching", "gupta"), "85.86%", "77.49%"],
+        [*row("Algorithm 2 in its place", "gupta", algorithm_3=False), "", ""],
+        [*row("Kumar", "kumar"), "", ""],
+        [*row("The `classic` profile", "classic"), "", ""],
     ]
-    rows = []
-    for title, name, residents, *paper in chains:
-        frames, read, right = closed_set(study, study.profile(name), residents)
-        rows.append([title, f"{read / frames:.1%}", f"{right / read:.1%}", f"{right / frames:.1%}", *paper])
-    header = ["Chain", "Frames with a detection", "Detections named rightly", "All frames named rightly"]
+    header = ["Chain", "Frames with a box", "Boxes named rightly", "All frames named rightly"]
     return table([*header, "Paper, on Honda/UCSD", "Paper, on its own set"], rows)
 
 

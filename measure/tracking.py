@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,12 @@ from doorface.playback.replay import play
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Event, EventType
 from doorface.vision.model.frame import Frame
+from doorface.vision.model.resident import Resident
 from doorface.vision.model.shortcuts import Shortcuts
 from doorface.vision.pipeline import Pipeline, TrackState
 from measure.study import Study
 from measure.tables import table
+from measure.visits import SETS
 
 CLIPS = ("david", "man", "doorway", "girl")
 MIN_IOU = 0.3
@@ -53,9 +56,16 @@ def share_covered(video: Path, reported: Boxes) -> float:
     return sum(hits) / len(hits)
 
 
-def measure_clip(study: Study, profile_name: str, clip: str, shortcuts: Shortcuts | None = None) -> Coverage:
-    """With the people of `nrc` as the household, so that everyone in the clip is a stranger."""
-    video, profile, household = study.clip(clip), study.profile(profile_name), study.residents(profile_name, "nrc")
+def measure_clip(
+    study: Study,
+    profile_name: str,
+    clip: str,
+    shortcuts: Shortcuts | None = None,
+    household: Sequence[Resident] | None = None,
+) -> Coverage:
+    """The household is by default the people of `nrc`. Everyone in the clip is a stranger to it."""
+    video, profile = study.clip(clip), study.profile(profile_name)
+    household = household or study.residents(profile_name, "nrc")
     reported: Boxes = {}
 
     def record(index: int, _: Frame, tracks: list[TrackState]) -> None:
@@ -104,7 +114,20 @@ def report(study: Study, profile_name: str) -> str:
     return f"{table(header, rows)}\n\nEvents in `doorway-empty`: {len(events)}."
 
 
+def households_report(study: Study) -> str:
+    """A stranger's scores set how often the face is looked at, so the household can change how it is tracked."""
+    parts = {"all": slice(None), "first half": slice(0, None, 2), "second half": slice(1, None, 2)}
+    rows = []
+    for name in SETS:
+        households = [study.residents("classic", name)[part] for part in parts.values()]
+        rows.append(
+            [name, *(f"{measure_clip(study, 'classic', 'david', None, each).covered:.1%}" for each in households)]
+        )
+    return table(["Household", *parts], rows)
+
+
 SECTIONS = {
+    "classic-households": households_report,
     "tracking": partial(report, profile_name="learned"),
     "classic-tracking": partial(report, profile_name="classic"),
 }

@@ -56,7 +56,7 @@ POPULATION_SHRINKAGE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Marked:
+class LabelledPhoto:
     """A photo with its (POINTS, 2) points, NaN where hidden."""
 
     photo: Path
@@ -68,26 +68,26 @@ class Marked:
         return face_from_landmarks(self.points[FIVE_LANDMARKS])
 
 
-def read_marked(folders: Sequence[Path]) -> list[Marked]:
+def read_labelled(folders: Sequence[Path]) -> list[LabelledPhoto]:
     columns = [f"{axis}{point}" for point in range(POINTS) for axis in "xy"]
-    marked = []
+    labelled = []
     for row in (row for folder in folders for row in read_labels(folder, ["file", "person", *columns])):
         points = np.array([row.number_or_nan(column) for column in columns]).reshape(POINTS, 2)
         if np.isnan(points[FIVE_LANDMARKS]).any() or not np.ptp(points[FIVE_LANDMARKS], axis=0).all():
             raise DoorfaceError(f"{row.table}, line {row.line}: points {FIVE_LANDMARKS} must be given, and lie apart")
-        marked.append(Marked(row.photo, row.text("person"), points))
-    return marked
+        labelled.append(LabelledPhoto(row.photo, row.text("person"), points))
+    return labelled
 
 
-def point_error(fitted: Floats, marked: Marked) -> float:
+def point_error(fitted: Floats, labelled: LabelledPhoto) -> float:
     """The mean distance of the visible points from their labels, in eye distances."""
-    left_eye, right_eye = marked.points[FIVE_LANDMARKS[:2]]
-    return float(np.nanmean(np.linalg.norm(fitted - marked.points, axis=1)) / np.linalg.norm(left_eye - right_eye))
+    left_eye, right_eye = labelled.points[FIVE_LANDMARKS[:2]]
+    return float(np.nanmean(np.linalg.norm(fitted - labelled.points, axis=1)) / np.linalg.norm(left_eye - right_eye))
 
 
 def fit_aam(folders: Sequence[Path], seed: int) -> Fitted:
     rng = np.random.default_rng(seed)
-    everything = read_marked(folders)
+    everything = read_labelled(folders)
     training = [each for each in everything if not is_held_out(each.person)]
     require(sum(not np.isnan(each.points).any() for each in training), MIN_PHOTOS, "training photos with every point")
     examples = _with_mirror_images(
@@ -139,12 +139,12 @@ def _fill_hidden(points: Floats) -> Floats:
         hidden = np.isnan(shape)
         if hidden.any():
             visible_mean = mean[~hidden] - mean[~hidden].mean()
-            turn = pose_of(shape[~hidden], visible_mean)[0] / np.vdot(visible_mean, visible_mean)
-            shift = (shape - turn * mean)[~hidden].mean()
+            similarity = pose_of(shape[~hidden], visible_mean)[0] / np.vdot(visible_mean, visible_mean)
+            shift = (shape - similarity * mean)[~hidden].mean()
             known, unknown = np.repeat(~hidden, 2), np.repeat(hidden, 2)
-            offsets = as_pairs((shape - shift) / turn - mean).ravel()[known]
+            offsets = as_pairs((shape - shift) / similarity - mean).ravel()[known]
             guess = covariance[unknown][:, known] @ np.linalg.solve(covariance[known][:, known], offsets)
-            shape[hidden] = turn * (mean[hidden] + as_complex(guess.reshape(-1, 2))) + shift
+            shape[hidden] = similarity * (mean[hidden] + as_complex(guess.reshape(-1, 2))) + shift
     return shapes
 
 

@@ -55,17 +55,17 @@ def fit_detector(folders: Sequence[Path], backgrounds: Path, models: Mapping[str
         for index in rng.permutation(len(training))[: 2 * len(training_scenes)]:
             yield cv2.flip(training[index].grey, 0)
 
-    screen = _fit_screen(faces, face_free, rng)
-    likeness = screen.perceive(faces)
-    faces = faces[likeness >= np.quantile(likeness, DOUBTFUL_SHARE)]
-    screen_file = to_npz(vars(screen))
-    graph, vectors = _fit_svm(rng.permutation(faces)[:SVM_FACES], screen, face_free, rng)
+    prefilter = _fit_prefilter(faces, face_free, rng)
+    face_scores = prefilter.perceptron_scores(faces)
+    faces = faces[face_scores >= np.quantile(face_scores, DOUBTFUL_SHARE)]
+    prefilter_file = to_npz(vars(prefilter))
+    graph, vectors = _fit_svm(rng.permutation(faces)[:SVM_FACES], prefilter, face_free, rng)
 
     findings = [
         f"Fitted to the faces of {len(training)} photos, and {len(training_scenes)} backgrounds;"
         f" {vectors} support vectors."
     ]
-    detector = IcaSvm(graph, screen_file)
+    detector = IcaSvm(graph, prefilter_file)
     other_faces = [each for each in portraits if is_held_out(each.person)]
     other_scenes = [grey for path, grey in scenes.items() if is_held_out(path.name)]
     if other_faces and other_scenes:
@@ -75,7 +75,7 @@ def fit_detector(folders: Sequence[Path], backgrounds: Path, models: Mapping[str
             f"It accepts {accepted:.1%} of {len(other_faces)} faces of other people, and raises {alarms} false alarms"
             f" in scans of {len(other_scenes)} other backgrounds."
         )
-    return Fitted({"detector.onnx": graph, "screen.npz": screen_file}, findings)
+    return Fitted({"detector.onnx": graph, "screen.npz": prefilter_file}, findings)
 
 
 def _copies(portrait: Portrait, rng: np.random.Generator) -> Iterator[Image]:
@@ -100,7 +100,7 @@ def _some(rows: Image, count: int, rng: np.random.Generator) -> Image:
     return rows if len(rows) <= count else rows[rng.choice(len(rows), count, replace=False)]
 
 
-def _fit_screen(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator) -> Prefilter:
+def _fit_prefilter(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator) -> Prefilter:
     def anywhere(level: Image) -> Image:
         windows = cut_windows(
             level, rng.integers(0, np.array(level.shape[::-1]) - WINDOW_PX + 1, (1 + level.size // 2000, 2))
@@ -113,13 +113,13 @@ def _fit_screen(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.
     template = np.linalg.solve(scatter, positives.mean(axis=0) - negatives.mean(axis=0))
     template = (template - template.mean()).astype(np.float32)
     threshold = np.array(np.quantile(positives @ template, 1 - TEMPLATE_RECALL), np.float32)
-    screen = Prefilter(template, threshold, *[np.empty(0)] * 4)
+    prefilter = Prefilter(template, threshold, *[np.empty(0)] * 4)
 
     def past_template(level: Image) -> Image:
-        return cut_windows(level, _some(screen.past_template(level), 1 + level.size // 1500, rng))
+        return cut_windows(level, _some(prefilter.past_template(level), 1 + level.size // 1500, rng))
 
     def past_both(level: Image) -> Image:
-        return _some(screen.survivors(level)[1], 1 + level.size // 1500, rng)
+        return _some(prefilter.survivors(level)[1], 1 + level.size // 1500, rng)
 
     negatives = negatives[:0]
     for round_number in range(PERCEPTRON_ROUNDS):
@@ -132,32 +132,34 @@ def _fit_screen(faces: Image, face_free: Callable[[], Iterator[Image]], rng: np.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             perceptron.fit(*_labelled(positives, negatives))
-        screen = replace(
-            screen,
+        prefilter = replace(
+            prefilter,
             hidden_weights=perceptron.coefs_[0],
             hidden_bias=perceptron.intercepts_[0],
             output_weights=perceptron.coefs_[1][:, 0],
         )
-        screen = replace(screen, output_threshold=np.array(np.quantile(screen.perceive(faces), 1 - PERCEPTRON_RECALL)))
-    return screen
+        prefilter = replace(
+            prefilter, output_threshold=np.array(np.quantile(prefilter.perceptron_scores(faces), 1 - PERCEPTRON_RECALL))
+        )
+    return prefilter
 
 
 def _fit_svm(
-    faces: Image, screen: Prefilter, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator
+    faces: Image, prefilter: Prefilter, face_free: Callable[[], Iterator[Image]], rng: np.random.Generator
 ) -> tuple[bytes, int]:
     ica = ArchitectureOne().fit(equalise(faces))
     positives = ica.transform(equalise(faces))
     gamma = SVM_SHARPNESS / float(2 * positives.var(axis=0).sum())
-    # The SVM also checks boxes that no screen has seen, so it must know easy negatives too.
+    # The SVM also checks boxes that have not passed the prefilter, so it must know easy negatives too.
     easy = _mine(
         face_free(), lambda level: cut_windows(level, np.array([level.shape[::-1]]) // 2 - WINDOW_PX // 2), rng
     )
     negatives = _some(easy, SVM_NEGATIVES_PER_ROUND // 2, rng)
     graph = b""
     for _ in progress(range(SVM_ROUNDS), "Fitting the SVM"):
-        candidates = _mine(face_free(), lambda level: screen.survivors(level)[1], rng)
+        candidates = _mine(face_free(), lambda level: prefilter.survivors(level)[1], rng)
         if graph:
-            margins = IcaSvm(graph, to_npz(vars(screen))).margins(candidates)
+            margins = IcaSvm(graph, to_npz(vars(prefilter))).margins(candidates)
             candidates = candidates[
                 np.argsort(-margins, kind="stable")[: min(SVM_NEGATIVES_PER_ROUND, (margins > -1).sum())]
             ]

@@ -72,11 +72,11 @@ def adaboost(positives: Floats, negatives: Floats, rng: np.random.Generator, rou
         by_class = [weights * (signs == sign) for sign in (1, -1)]
         drawn = np.concatenate([rng.choice(len(signs), SAMPLES_PER_CLASS, p=share / share.sum()) for share in by_class])
         svm = LinearSVC(C=SVM_PENALTY, dual=False).fit(features[drawn], signs[drawn])
-        said = np.where(svm.decision_function(features) > 0, 1, -1)
-        error = max(MIN_ERROR, weights[said != signs].sum())
+        predicted = np.where(svm.decision_function(features) > 0, 1, -1)
+        error = max(MIN_ERROR, weights[predicted != signs].sum())
         if error < 0.5:
             vote = np.log((1 - error) / error) / 2
-            weights = weights * np.exp(-vote * signs * said)
+            weights = weights * np.exp(-vote * signs * predicted)
             weights /= weights.sum()
             learners.append((svm.coef_[0], svm.intercept_[0], vote))
     directions, offsets, votes = (np.array(part, np.float32) for part in zip(*learners, strict=True))
@@ -122,6 +122,6 @@ def _from_photo(row: Row, finder: FaceFinder, rng: np.random.Generator) -> Itera
         if frontal:
             roll_deg = rng.choice([-1, 1]) * np.exp(rng.uniform(*np.log(WRONG_ROLL_DEG)))
             yield pose_features(picture, replace(near, roll_deg=roll_deg)), False
-            astray = jitter(centred, rng, shift=0.15, scale=0.2, roll_deg=10)
-            if astray.box.iou(centred.box) < 0.7:
-                yield pose_features(picture, astray), False
+            displaced = jitter(centred, rng, shift=0.15, scale=0.2, roll_deg=10)
+            if displaced.box.iou(centred.box) < 0.7:
+                yield pose_features(picture, displaced), False

@@ -17,19 +17,18 @@ from doorface.vision.network import Network
 
 SCALE_STEP = 1.2
 MIN_SKIN_SHARE = 0.2
-# A true face excites many neighbouring windows, so each one that is near the boundary or past it has a say.
+# A true face excites many neighbouring windows, so each one that is near the boundary or past it votes.
 VOTING_MARGIN = -0.5
 NEIGHBOUR_IOU = 0.5
 MIN_VOTES = 1.0
-# The votes at which confidence reaches a half.
-EVEN_VOTES = 3.0
+HALF_CONFIDENCE_VOTES = 3.0
 BATCH = 1024
 
 
 class IcaSvm:
-    def __init__(self, graph: bytes, screen: bytes, skin_only: bool = False) -> None:
+    def __init__(self, graph: bytes, prefilter: bytes, skin_only: bool = False) -> None:
         self._network = Network(graph)
-        self._screen = Prefilter(**from_npz(screen))
+        self._prefilter = Prefilter(**from_npz(prefilter))
         self._skin_only = skin_only
 
     def margins(self, windows: Image) -> Floats:
@@ -55,7 +54,7 @@ class IcaSvm:
         for level in levels:
             height, width = level.shape
             allowed = None if skin is None else window_means(resize(skin, width, height)) >= MIN_SKIN_SHARE
-            corners, windows = self._screen.survivors(level, allowed)
+            corners, windows = self._prefilter.survivors(level, allowed)
             centres = (corners + WINDOW_PX / 2) * [region.w / width, region.h / height] + [region.x, region.y]
             side = WINDOW_PX / WINDOW_SHARE_OF_BOX * region.w / width
             for (x, y), margin in zip(centres.tolist(), self.margins(windows).tolist(), strict=True):
@@ -83,4 +82,4 @@ def _pool(hits: list[tuple[float, Box]]) -> Iterator[Face]:
         votes = float(table[:, 0].sum())
         if votes >= MIN_VOTES:
             x, y, side = (table[:, 0] @ table[:, 1:] / votes).tolist()
-            yield Face(Box.around(x, y, side, side), 0.0, votes / (votes + EVEN_VOTES))
+            yield Face(Box.around(x, y, side, side), 0.0, votes / (votes + HALF_CONFIDENCE_VOTES))

@@ -1,4 +1,7 @@
-"""Cheap rejection, which spares the kernel SVM all but a few windows in a thousand."""
+"""Rejects most windows cheaply, so that only a few in a thousand reach the kernel SVM.
+
+In a bundle, its arrays are the file `screen.npz`.
+"""
 
 from dataclasses import dataclass
 
@@ -32,7 +35,7 @@ class Prefilter:
         kept_corners, kept = [corners[:0]], [np.empty((0, WINDOW_PX**2), np.uint8)]
         for start in range(0, len(corners), BATCH):
             windows = cut_windows(grey, corners[start : start + BATCH])
-            passed = self.perceive(windows) >= self.output_threshold
+            passed = self.perceptron_scores(windows) >= self.output_threshold
             kept_corners.append(corners[start : start + BATCH][passed])
             kept.append(windows[passed])
         return np.concatenate(kept_corners), np.concatenate(kept)
@@ -42,11 +45,11 @@ class Prefilter:
         contrast = np.sqrt(np.maximum(window_means(pixels * pixels) - window_means(pixels) ** 2, 0))
         response = cv2.matchTemplate(pixels, self.template.reshape(WINDOW_PX, WINDOW_PX), cv2.TM_CCORR)
         passed = (contrast >= MIN_CONTRAST) & (response >= self.template_threshold * (contrast + 1))
-        # The later stages forgive a pixel's shift, so the black squares of a chessboard are enough.
+        # The later stages tolerate a pixel's shift, so every other window is enough.
         passed[0::2, 1::2] = passed[1::2, 0::2] = False
         return np.argwhere(passed if allowed is None else passed & allowed)[:, ::-1]
 
-    def perceive(self, windows: Image) -> Floats:
+    def perceptron_scores(self, windows: Image) -> Floats:
         return np.asarray(
             np.maximum(standardise(windows) @ self.hidden_weights + self.hidden_bias, 0) @ self.output_weights
         )

@@ -37,7 +37,7 @@ CLASSIC_THRESHOLDS = Thresholds(
 # Its scan costs several times YuNet's.
 CLASSIC_SEARCH_INTERVAL_S = 0.3
 _ANY_VIEW = ViewLimits(min_size_px=20, min_brightness=12, max_yaw_deg=90, min_sharpness=0, min_confidence=0)
-# Neither paper's features can turn a stranger away or show one up, so only a near copy of an enrolled view is named.
+# Neither paper's features separate strangers from residents, so only a near copy of an enrolled view is named.
 GUPTA_THRESHOLDS = replace(
     CLASSIC_THRESHOLDS,
     readable=_ANY_VIEW,
@@ -62,7 +62,7 @@ def classic(models: Models, matcher: MakeMatcher) -> Profile:
         TextureFeatures(models["metric.npz"]),
         _with_mahalanobis(matcher, _population(models), CLASSIC_MAHALANOBIS_SHARE),
         CLASSIC_THRESHOLDS,
-        locator=RandomisedSearch(cascade, PoseScore(models["pose.onnx"])),
+        locator=RandomisedSearch(cascade, PoseScore(models["pose.onnx"]), colour_fallback=True),
         # Its scan's boxes are too rough to follow a face by.
         shortcuts=Shortcuts(scan_follows=False),
         search_interval_s=CLASSIC_SEARCH_INTERVAL_S,

@@ -20,8 +20,7 @@ CLOSE_UP_FACE_PX = 28
 CLOSE_UP_PX = 48
 CLOSE_UP_SIZES_PX = (22, 37)
 MIN_NEIGHBOURS = 2
-# The number of agreeing windows at which confidence reaches a half.
-EVEN_NEIGHBOURS = 3
+HALF_CONFIDENCE_NEIGHBOURS = 3
 
 
 class ViolaJones:
@@ -72,14 +71,14 @@ class ViolaJones:
                 Face(
                     Box.around(centre[0], centre[1], side * scale, side * scale),
                     roll_deg,
-                    count / (count + EVEN_NEIGHBOURS),
+                    count / (count + HALF_CONFIDENCE_NEIGHBOURS),
                 )
             )
         return faces
 
 
 def _stretch(grey: Image) -> Image:
-    """OpenCV passes over windows of low contrast, which in a dim picture is all of them."""
+    """Stretches the contrast. OpenCV skips windows of low contrast, which in a dim picture is all of them."""
     return cv2.normalize(grey, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX)
 
 

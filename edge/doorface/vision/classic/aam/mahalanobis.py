@@ -12,7 +12,7 @@ from doorface.vision.model.profile import Matcher, Scorer
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.view import View
 
-# A household's few sittings show little of how a face varies, so C leans on the AAM's training people.
+# A household's few sittings show little of how a face varies, so C is shrunk towards that of the AAM's people.
 SHRINKAGE = 0.5
 
 

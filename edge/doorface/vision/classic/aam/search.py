@@ -1,10 +1,10 @@
 """AAM search by learned regression (Kumar 3.4), started from a face estimate (3.6).
 
-Departures: each iteration has its own R, fitted to the errors that the one before leaves. Beside the texture
-difference, R sees the patch's gradients, which carry over far better to light that the model has not met.
+Departures: each of the first iterations has its own R, fitted to the errors that the one before leaves. Beside the
+texture difference, R sees the patch's gradients, which carry over far better to unfamiliar light.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from doorface.vision.classic.aam.model import (
     as_pairs,
     pose_of,
 )
+from doorface.vision.classic.aam.segmentation import segment_face
 from doorface.vision.classic.hog import hog
 from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.geometry import Face, grey_of, transform_points, upright_transform, warp
@@ -27,23 +28,29 @@ from doorface.vision.recognize.five_point import BOX_CENTRE, BOX_SIDE, TEMPLATE,
 CLOSE_UP_FACE_PX = 64
 CLOSE_UP_PX = 128
 # Keeps a search that has lost the face from collapsing or running off.
-MAX_TURN_STEP = 0.4
+MAX_SIMILARITY_STEP = 0.4
+# The search has converged when an iteration takes less than this share off the squared texture difference.
+MIN_IMPROVEMENT = 0.03
+MAX_ITERATIONS = 10
+# The region that is segmented, in sizes of the detection.
+SEGMENTED_SIZES = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """The search's state: points = turn · shape(parameters) + shift."""
+    """The search's state: points = similarity · shape(parameters) + shift."""
 
-    turn: complex
+    similarity: complex
+    """Scale and rotation."""
     shift: complex
     parameters: Floats
 
     def moved(self, step: Floats) -> "Estimate":
-        turn = self.turn * (1 + complex(*np.clip(step[:2], -MAX_TURN_STEP, MAX_TURN_STEP)))
-        return Estimate(turn, self.shift + self.turn * complex(*step[2:4]), self.parameters + step[4:])
+        similarity = self.similarity * (1 + complex(*np.clip(step[:2], -MAX_SIMILARITY_STEP, MAX_SIMILARITY_STEP)))
+        return Estimate(similarity, self.shift + self.similarity * complex(*step[2:4]), self.parameters + step[4:])
 
     def step_to(self, goal: "Estimate") -> Floats:
-        pose = np.array([goal.turn / self.turn - 1, (goal.shift - self.shift) / self.turn])
+        pose = np.array([goal.similarity / self.similarity - 1, (goal.shift - self.shift) / self.similarity])
         return np.concatenate([as_pairs(pose).ravel(), goal.parameters - self.parameters])
 
 
@@ -52,6 +59,7 @@ class Fit:
     points: Floats
     """(POINTS, 2), in the frame's pixels."""
     parameters: Floats
+    iterations: int
 
     @property
     def landmarks(self) -> Floats:
@@ -64,6 +72,10 @@ class AamSearch:
     warp: PiecewiseWarp
     regressions: Floats
     """(iterations, observed values, 4 + combined modes): R of (16)."""
+    until_converged: bool = True
+    """Whether the last R is applied again until the texture difference stops falling."""
+    segmented_start: bool = False
+    """Whether to start from the segmentation of 3.6 instead of the detection's own box, which is the better start."""
 
     @classmethod
     def load(cls, content: bytes) -> "AamSearch":
@@ -73,13 +85,17 @@ class AamSearch:
         return cls(model, piecewise, arrays["regressions"])
 
     def fit(self, image: Image, face: Face) -> Fit:
+        if self.segmented_start and (box := segment_face(image, face.box.scaled(SEGMENTED_SIZES))):
+            face = replace(face, box=box)
         grey, matrix = close_up(image, face)
-        estimate = self.start()
+        estimate, iterations = self.start(), len(self.regressions)
         for regression in self.regressions:
             estimate = estimate.moved(self.observe(grey, estimate) @ regression)
+        if self.until_converged:
+            estimate, iterations = self._converge(grey, estimate)
         points = self.points(estimate)
         in_frame = transform_points(cv2.invertAffineTransform(matrix), as_pairs(points))
-        return Fit(in_frame, self.describe(grey, points).parameters)
+        return Fit(in_frame, self.describe(grey, points).parameters, iterations)
 
     def settle(self, image: Image, face: Face) -> Face:
         """The box and roll that the fitted points imply."""
@@ -89,25 +105,49 @@ class AamSearch:
         """The mean face, placed where a face lies in its close-up."""
         expected = as_complex((TEMPLATE - BOX_CENTRE) * CLOSE_UP_FACE_PX / BOX_SIDE + CLOSE_UP_PX / 2)
         own = self.model.mean_shape[FIVE_LANDMARKS]
-        turn = np.vdot(own - own.mean(), expected) / np.vdot(own - own.mean(), own)
+        similarity = np.vdot(own - own.mean(), expected) / np.vdot(own - own.mean(), own)
         return Estimate(
-            complex(turn), complex(expected.mean() - turn * own.mean()), np.zeros(len(self.model.combined_modes))
+            complex(similarity),
+            complex(expected.mean() - similarity * own.mean()),
+            np.zeros(len(self.model.combined_modes)),
         )
 
     def points(self, estimate: Estimate) -> Floats:
-        return estimate.turn * self.model.instance(estimate.parameters)[0] + estimate.shift
+        return estimate.similarity * self.model.instance(estimate.parameters)[0] + estimate.shift
 
     def describe(self, grey: Image, points: Floats) -> Estimate:
         """The state that reproduces these points and the texture between them."""
-        turn, shift = pose_of(points, self.model.mean_shape)
+        similarity, shift = pose_of(points, self.model.mean_shape)
         texture = self.model.texture(self.warp.sample(grey, points))
-        return Estimate(turn, shift, self.model.parameters((points - shift) / turn, texture))
+        return Estimate(similarity, shift, self.model.parameters((points - shift) / similarity, texture))
 
     def observe(self, grey: Image, estimate: Estimate) -> Floats:
         shape, texture = self.model.instance(estimate.parameters)
-        patch = self.warp.sample(grey, estimate.turn * shape + estimate.shift)
+        patch = self.warp.sample(grey, estimate.similarity * shape + estimate.shift)
         difference = self.model.texture(patch) - texture  # (14)
         return np.concatenate([difference, hog(patch, PATCH_PX // 8), estimate.parameters, [1]], dtype=np.float32)
+
+    def _converge(self, grey: Image, estimate: Estimate) -> tuple[Estimate, int]:
+        """Gives the estimate with the least texture difference, and the number of iterations in all.
+
+        Departure: the paper stops when the difference is small, but how small it can get depends on the face and the
+        light. So the search stops when it no longer falls.
+        """
+        observed, iterations = self.observe(grey, estimate), len(self.regressions)
+        while iterations < MAX_ITERATIONS:
+            iterations += 1
+            moved = estimate.moved(observed @ self.regressions[-1])
+            before, after = self._error(observed), self._error(observed := self.observe(grey, moved))
+            if after < before:
+                estimate = moved
+            if after >= (1 - MIN_IMPROVEMENT) * before:
+                break
+        return estimate, iterations
+
+    def _error(self, observed: Floats) -> float:
+        """The squared length of the texture difference (14), with which an observation begins."""
+        difference = observed[: len(self.model.mean_texture)]
+        return float(difference @ difference)
 
 
 def close_up(image: Image, face: Face) -> tuple[Image, Floats]:

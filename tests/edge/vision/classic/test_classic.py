@@ -74,7 +74,8 @@ def test_roll_is_recovered(study):
 
 
 def test_the_aam_fits_unseen_people(study):
-    assert np.median(next(iter(components.aam_errors(study, every=8).values()))) <= 0.06
+    fits = components.aam_fits(study, every=16)[components.DEFAULT_START, True]
+    assert np.median([error for error, _ in fits]) <= 0.06
 
 
 def test_weber_faces_are_named_under_any_light(study):

@@ -69,5 +69,13 @@ class Albums:
         ]
 
 
+_SHARED: dict[tuple[Path, str], Albums] = {}
+
+
+def albums_of(study: Study, profile: str) -> Albums:
+    """One for all the sections of a run."""
+    return _SHARED.setdefault((study.data, profile), Albums(study.profile(profile)))
+
+
 def count(cases: Sequence[bool]) -> str:
     return f"{sum(cases):,} of {len(cases):,}"

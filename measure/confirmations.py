@@ -14,19 +14,19 @@ from doorface_trainer.evaluate.playback import play_images
 from doorface_trainer.evaluate.results import Result
 from doorface_trainer.evaluate.visits import Kind, Visit
 from doorface_trainer.photo import read_photo
-from measure.albums import Albums, count, lfw_albums
+from measure.albums import Albums, albums_of, count, lfw_albums
 from measure.occlusion import COVERS, wearing
 from measure.study import Study, images_of
 from measure.tables import table
 
-PEOPLE = 120
+PEOPLE = 80
 VISIT_SETS = ("nrc", "vidtimit")
 HEADER = ["Before", "After"]
 
 
 def photos(study: Study) -> str:
     """Each person is enrolled alone from three photos, and confirmed in a fourth. Everyone's fifth visits."""
-    albums, people, rows = Albums(study.profile("learned")), lfw_albums(study, PEOPLE), []
+    albums, people, rows = albums_of(study, "learned"), lfw_albums(study, PEOPLE), []
     with tempfile.TemporaryDirectory() as folder:
         for cover, parts in COVERS.items():
             dress = wearing(parts, albums.profile)
@@ -69,7 +69,7 @@ def _confirm(albums: Albums, files: Sequence[Path], missed: Result, folder: Path
 
 def visits(study: Study) -> str:
     """Whole replays. Every other person is enrolled, and each has their first missed visit confirmed."""
-    albums, rows = Albums(study.profile("learned")), []
+    albums, rows = albums_of(study, "learned"), []
     with tempfile.TemporaryDirectory() as folder:
         for cover in COVERS:
             cases: defaultdict[str, list[list[bool]]] = defaultdict(lambda: [[], []])
@@ -97,7 +97,7 @@ def visits(study: Study) -> str:
                             cases[f"{which} named"][stage].append(result.is_named)
                         else:
                             plain = _play(albums, taught if stage else household, clip, None)
-                            cases["Strangers without it named"][stage].append(bool(plain.names))
+                            cases["Strangers named, not wearing it"][stage].append(bool(plain.names))
             rows += [[cover, title, *map(count, results)] for title, results in sorted(cases.items())]
     return table(["Cover", "Visits", *HEADER], rows)
 

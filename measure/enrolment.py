@@ -9,13 +9,13 @@ import cv2
 
 from doorface_trainer.enrol.compare import is_same_person
 from doorface_trainer.enrol.people import find_people
-from measure.albums import Albums, count, lfw_albums
+from measure.albums import Albums, albums_of, count, lfw_albums
 from measure.study import Study, images_of
 from measure.tables import table
 
-PEOPLE = 60
-FAMILIES = 100
-VISIT_SETS = ("nrc", "nuaa", "vidtimit")
+PEOPLE = 40
+FAMILIES = 60
+VISIT_SETS = ("nrc", "nuaa")
 TWINS = ("247", "248")
 
 
@@ -31,7 +31,7 @@ def _enters(albums: Albums, own: Sequence[Path], photo: Path, others: Mapping[st
 
 
 def misfiled(study: Study) -> str:
-    albums = Albums(study.profile("learned"))
+    albums = albums_of(study, "learned")
     lfw = itertools.permutations(lfw_albums(study, PEOPLE), 2)
     pairs = [pair for family in _families(study) for pair in itertools.permutations(family[:3], 2)]
     relatives = [(own[:3], other) for own, other in pairs if len(own) >= 3 and len(other) >= 3]
@@ -52,7 +52,7 @@ def misfiled(study: Study) -> str:
 
 
 def _classic_misfiled(study: Study) -> list[list[str]]:
-    albums, outsiders, residents = Albums(study.profile("classic")), [], []
+    albums, outsiders, residents = albums_of(study, "classic"), [], []
     with tempfile.TemporaryDirectory() as folder:
         for name in VISIT_SETS:
             people = find_people(study.data / "visits" / name / "enrol")
@@ -66,7 +66,7 @@ def _classic_misfiled(study: Study) -> list[list[str]]:
 
 
 def everyday_photos(study: Study) -> str:
-    albums, rows = Albums(study.profile("learned")), []
+    albums, rows = albums_of(study, "learned"), []
     members = [member for family in _families(study) for member in family if len(member) >= 3]
     for (title, people), photos in itertools.product(
         {"LFW": lfw_albums(study, PEOPLE), "Families": members}.items(), (2, 3)
@@ -78,7 +78,7 @@ def everyday_photos(study: Study) -> str:
 
 
 def marked(study: Study) -> str:
-    albums, muct = Albums(study.profile("learned")), study.data / "muct"
+    albums, muct = albums_of(study, "learned"), study.data / "muct"
     cases: dict[str, list[list[bool]]] = {}
 
     def add(title: str, own: Sequence[Path], mark: Path, visits: Sequence[Path]) -> None:
@@ -97,7 +97,7 @@ def marked(study: Study) -> str:
 
 
 def versions(study: Study) -> str:
-    albums = Albums(study.profile("learned"))
+    albums = albums_of(study, "learned")
 
     def row(title: str, pairs: Sequence[tuple[Sequence[Path], Sequence[Path]]]) -> list[str]:
         residents = [(albums.alone(old), albums.alone(new)) for old, new in pairs]

@@ -19,8 +19,7 @@ from doorface.vision.model.view import View, ViewLimits
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
 from doorface.vision.track.tracker import Tracker
 from doorface_trainer.enrol.classic import view_extras
-from doorface_trainer.enrol.findings import Appearance as Appearance
-from doorface_trainer.enrol.findings import ExtractedView, Findings
+from doorface_trainer.enrol.findings import Appearance, ExtractedView, Findings
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.enrol.poses import head_pose
 from doorface_trainer.photo import read_photo, to_jpeg

@@ -11,7 +11,7 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 from doorface.vision.model.box import Box
-from doorface.vision.model.geometry import bounds
+from doorface.vision.model.geometry import bounds, rescale
 from doorface.vision.network import ACCELERATORS, Network
 from doorface.vision.profiles import load_profile
 from doorface_trainer.weights import NETWORKS, pretrained_models
@@ -106,6 +106,16 @@ def test_our_yunet_decoding_agrees_with_opencvs(learned, weights, carphone):
     (face,) = learned.detector.scan(image, bounds(image), 12)
     assert face.box.iou(Box(*expected[:4])) > 0.99
     assert face.landmarks.ravel() == pytest.approx(expected[4:14], abs=0.1)
+
+
+@pytest.mark.parametrize("scale", [1, 2, 5])
+def test_a_face_is_found_once_wherever_it_lies_among_the_tiles_of_a_large_picture(learned, carphone, scale):
+    portrait = rescale(carphone[0][40:240, 80:280], scale / 2)
+    for left in range(700, 1100, 80):
+        image = np.zeros((540, 1920, 3), np.uint8)
+        image[: len(portrait), left : left + len(portrait)] = portrait
+        (face,) = [each for each in learned.detector.scan(image, bounds(image), 24) if each.confidence > 0.7]
+        assert Box(left, 0, *portrait.shape[:2]).overlap(face.box) > 0.9 and face.box.w > 0.3 * len(portrait)
 
 
 def test_without_a_download_the_demo_runs_the_classic_profile_and_says_so(hub, tmp_path):

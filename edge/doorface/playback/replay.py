@@ -87,7 +87,7 @@ def replay(
         draw = outputs.enter_context(annotated_video(annotate, videos[0].fps, watch)) if annotate else None
         for index, (source, video) in enumerate(zip(sources, videos, strict=True)):
             pipeline = Pipeline(profile, bundle.residents, watch)
-            shown = [*observers, partial(draw, pipeline)] if draw else observers
+            shown: list[Observer] = [*observers, partial(draw, pipeline)] if draw else observers
             for offset_s, event in play(pipeline, video, shown, camera.max_fps, observe_all=bool(shown)):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
                 time = datetime.fromtimestamp(offset_s, timezone.utc)

@@ -1,5 +1,8 @@
 """The door against a real RTSP server that is away, dies, hangs, freezes or changes its picture."""
 
+import json
+import subprocess
+import sys
 import time
 
 from broker import Subscriber, free_port
@@ -14,9 +17,21 @@ from door import (
     rtsp_camera,
     status_when,
 )
-from support import ffmpeg, story, whole_story
+from streams import FPS, encode, numbered
+from support import CHECKOUT, ffmpeg, story
 
 LIMIT_S = 10
+PRINT_FRAMES = f"""
+import json, sys, time
+sys.path.append({str(CHECKOUT / "tests" / "helpers")!r})
+from doorface.cameras.opening import CameraSettings, Source, open_camera
+from streams import number_of
+camera = open_camera(Source.parse(sys.argv[1]), CameraSettings())
+while True:
+    read_s = time.monotonic()
+    if frame := camera.read(1):
+        print(json.dumps(dict(number=number_of(frame), is_fresh=frame.is_fresh, read_s=read_s)))
+"""
 
 
 def timed_status(hub, **expected):
@@ -38,7 +53,7 @@ def test_the_door_outlasts_a_camera_that_is_absent_unplugged_resized_and_hung(bu
 
         with rtsp_camera(camera_port, long_visit):
             _, messages = status_when(hub, camera="ok", frame_size=[352, 288], last_person="carl")
-            assert whole_story(events_in(messages))[:2] == [("recognized", "carl"), ("authenticated", "carl")]
+            assert story(events_in(messages))[:2] == [("recognized", "carl"), ("authenticated", "carl")]
         assert timed_status(hub, camera=lambda state: state != "ok", motion=False)[1] == NAMED[1:]
 
         with rtsp_camera(camera_port, larger) as camera:
@@ -72,3 +87,24 @@ def test_a_frozen_picture_ends_the_track_until_it_moves_again(bundle_file, long_
         assert timed_status(hub, camera="frozen")[1] == NAMED[1:]
         status_when(hub, camera="ok")
         porch.wait_for_event("recognized", 2)
+
+
+def test_a_paused_door_takes_nothing_that_piled_up_meanwhile_for_fresh(tmp_path):
+    camera_port, video = free_port(), encode(tmp_path / "numbered.mp4", map(numbered, range(60 * FPS)))
+    with (
+        rtsp_camera(camera_port, video),
+        subprocess.Popen(
+            [sys.executable, "-uc", PRINT_FRAMES, rtsp_address(camera_port)], stdout=subprocess.PIPE
+        ) as reader,
+    ):
+        try:
+            frames = (json.loads(line) for line in reader.stdout)
+            before = next(frame for frame in frames if frame["is_fresh"])
+            with paused(reader):
+                time.sleep(4)
+            resumed_s = time.monotonic()
+            after = next(frame for frame in frames if frame["is_fresh"] and frame["read_s"] > resumed_s)
+        finally:
+            reader.kill()
+    # After a reconnection the video starts again, and cannot be old.
+    assert after["number"] - before["number"] >= 2.9 * FPS or after["read_s"] - resumed_s > 2

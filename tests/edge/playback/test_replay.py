@@ -11,6 +11,7 @@ import pytest
 from doorface.cameras.video_file import VideoFile
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import bounds
+from doorface_trainer.samples import write_video
 from measure.study import images_of
 from support import assert_refused, command, events_of, ffmpeg, story, succeeded
 
@@ -63,6 +64,30 @@ def test_tracks_and_annotation_cover_every_frame(replay, learned, carl_visit, tm
     assert green[-1] > 500
 
 
+@pytest.mark.parametrize("b_frames", ["b-adapt=0:bframes=3", "b-adapt=0:bframes=3:b-pyramid=none"])
+def test_spare_frames_go_undecoded_and_observing_them_changes_no_event(replay, carl_visit, tmp_path, b_frames):
+    ffmpeg("-i", carl_visit, "-preset", "veryfast", "-x264-params", b_frames, video := tmp_path / "b.mp4")
+    kept = [round(frame.time_s * 30) for frame in VideoFile(video).thinned(15)]
+    assert len(kept) < 42 and sorted(np.diff(kept))[-3] == 2
+    events = events_of(replay(video))
+    assert story(events) == NAMED and events_of(replay("--tracks", tmp_path / "tracks.csv", video)) == events
+    _, *rows = csv.reader((tmp_path / "tracks.csv").read_text().splitlines())
+    assert [int(row[0]) for row in rows] == list(range(60))
+
+
+@pytest.mark.parametrize("period", [2, 3, 6])
+def test_a_resident_is_named_under_a_strobe_whose_dark_frames_keep_step_with_the_search(
+    replay, carl_visit, tmp_path, period
+):
+    images = [image if index % period == 1 else image // 30 for index, image in enumerate(images_of(carl_visit))]
+    assert story(events_of(replay(write_video(tmp_path / "strobe.mp4", images)))) == NAMED
+
+
+def test_squeezed_pixels_are_stretched_by_the_setting_where_the_video_says_nothing(replay, carl_visit, tmp_path):
+    ffmpeg("-i", carl_visit, "-vf", "scale=iw/2:ih,setsar=1", "-preset", "ultrafast", tmp_path / "squeezed.mp4")
+    assert story(events_of(replay("--pixel-aspect", "2:1", tmp_path / "squeezed.mp4"))) == NAMED
+
+
 def test_a_phone_video_stored_sideways_in_hevc_gives_the_same_result(replay, carl_visit, tmp_path):
     ffmpeg(
         "-i", carl_visit, "-vf", "transpose=1", "-c:v", "libx265", "-x265-params", "log-level=0", tmp_path / "raw.mp4"
@@ -113,7 +138,8 @@ def test_outputs_never_overwrite_inputs(replay, bundle_file, carl_visit, tmp_pat
 
 def test_the_demo_tells_the_whole_story(weights, tmp_path):
     events = events_of(command("doorface-train", "demo", "--weights", weights, cwd=tmp_path))
-    assert story(events) == [("recognized", "resident"), ("left", "resident"), *[("unknown", None), ("left", None)] * 2]
+    resident = [(kind, "resident") for kind in ("recognized", "authenticated", "left")]
+    assert story(events) == [*resident, *[("unknown", None), ("left", None)] * 2]
     assert len(images_of(tmp_path / "demo-output" / "annotated.mp4")) == 180
 
 

@@ -77,8 +77,16 @@ def test_skin_is_searched_first_and_any_other_change_soon_after(colour, first_se
 
 def test_a_still_scene_is_swept_whole_only_rarely():
     planner = SearchPlanner()
-    searched = {time_s: planner.regions(Frame(wall(time_s, noise=4), time_s)) for time_s in range(40)}
+    searched = {time_s: planner.regions(Frame(wall(time_s, noise=4), time_s)) for time_s in range(0, 80, 2)}
     assert [regions for regions in searched.values() if regions] == [[bounds(wall())]] * 2
+
+
+def test_a_change_of_exposure_is_no_movement_and_hides_none():
+    planner = SearchPlanner()
+    planner.regions(Frame(wall(), 0))
+    assert planner.regions(Frame(cv2.convertScaleAbs(wall(), alpha=1.15), 2)) == [] and not planner.motion
+    (region,) = planner.regions(Frame(cv2.convertScaleAbs(with_patch(SKIN), alpha=0.9), 4))
+    assert region.overlap(PATCH) == pytest.approx(1) and region.area < 640 * 480 / 4
 
 
 @pytest.mark.parametrize(("light", "step"), [(1, 25), (0.2, 8)])

@@ -21,6 +21,9 @@ from doorface.vision.model.frame import Frame
 LATE_S = 0.7 * MAX_AGE_S
 RECONNECT_AFTER_S = 6.0
 LATE_LOG_INTERVAL_S = 600.0
+# Waking for each packet would be half of an idle door's work, so they gather in the socket for a while. Each batch
+# ends with a packet that came promptly, which keeps the stream's clock true.
+BATCH_S, PROMPT_S = 0.2, 0.03
 
 log = logging.getLogger(__name__)
 
@@ -80,9 +83,11 @@ class NetworkCamera(Camera):
             if not self._supervisor.is_wanted:
                 return
             self._supervisor.note_packet()
-            decoder.put(dated)
-            self._arrived.set()
             now_s = self._clock()
+            if decoder.put(dated):
+                self._arrived.set()
+            elif dated.is_dated and now_s - dated.time_s < PROMPT_S and decoder.next_key_s - now_s > 1.5 * BATCH_S:
+                time.sleep(BATCH_S)
             late_since_s = min(late_since_s, now_s) if now_s - dated.time_s > LATE_S else math.inf
             if now_s - late_since_s >= RECONNECT_AFTER_S:
                 self._note_lag(now_s, now_s - dated.time_s)

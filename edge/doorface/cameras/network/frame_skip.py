@@ -58,26 +58,30 @@ class SkippingDecoder:
         self, decoder: Decoder, key_decoder: Decoder, settings: CameraSettings, clock: Callable[[], float]
     ) -> None:
         self._decoder, self._key_decoder, self._settings, self._clock = decoder, key_decoder, settings, clock
+        # Nothing is predicted from its pictures, so their blocks need no smoothing.
+        key_decoder.context.options = {**key_decoder.context.options, "skip_loop_filter": "all"}
         self._received: deque[_Queued] = deque(maxlen=MAX_WAITING_PACKETS)
         self._waiting: deque[_Queued] = deque()
         self._held: list[_Queued] = []
         self._ready: deque[Frame] = deque()
         self._change, self._growth, self._flicker = SceneChange(settings.zone), PacketGrowth(), Flicker()
-        self._key_s, self._next_key_s = -math.inf, math.inf
+        self._key_s, self.next_key_s = -math.inf, math.inf
         self._seen_s = self._compared_s = self._undated_s = self._probed_s = self._woke_s = -math.inf
         self._awake_until_s = self._decode_until_s = -math.inf
         self._key_thumbnail: Image | None = None
         self._pixel_aspect: float | None = None
         self.is_idle = False
 
-    def put(self, dated: DatedPacket) -> None:
+    def put(self, dated: DatedPacket) -> bool:
+        """Returns whether the packet is urgent. Most of an idle stream's are only going to be held."""
         if dated.is_key:
             # The first interval is unknown, and so infinite.
-            self._key_s, self._next_key_s = dated.time_s, 2 * dated.time_s - self._key_s
+            self._key_s, self.next_key_s = dated.time_s, 2 * dated.time_s - self._key_s
         # The frame carries its time through the decoder, which may reorder.
         dated.packet.pts, dated.packet.dts = round(dated.time_s * TICKS_PER_S), None
         has_grown = self._growth.has_grown(dated.packet.size, dated.is_key)
-        self._received.append(_Queued(dated, self._next_key_s, has_grown))
+        self._received.append(_Queued(dated, self.next_key_s, has_grown))
+        return dated.is_key or has_grown or not self._held
 
     @property
     def has_work(self) -> bool:

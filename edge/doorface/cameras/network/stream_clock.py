@@ -48,7 +48,7 @@ class StreamClock:
         elif step_s > max(MIN_JUMP_S, MIN_JUMP_STEPS * self._step_s):
             self._jump(offset_s, arrival_s, max(self._lag_s, offset_s - self._offset_s))
         else:
-            drift_s = MAX_DRIFT * min(step_s, waited_s) if self._lag_s < DRIFTING_LAG_S else 0.0
+            drift_s = MAX_DRIFT * step_s if self._lag_s < DRIFTING_LAG_S else 0.0
             self._offset_s = min(offset_s, self._offset_s + drift_s)
         self._lag_s = offset_s - self._offset_s
         if not self.is_trusted:

@@ -17,7 +17,7 @@ from doorface.vision.model.watch import WHOLE_FRAME
 
 CHANGE_SWEEP_S = 0.55
 # Whatever differs at all from when it was last swept is searched at the first interval, and the zone at the second.
-SWEEP_S, FULL_SWEEP_S = 2.0, 30.0
+SWEEP_S, FULL_SWEEP_S = 2.0, 60.0
 MOTION_HOLD_S = 3.0
 # Of the zone's brighter parts, in grey levels. Two levels, so that the report does not flicker at dusk.
 DARK_BELOW, LIGHT_ABOVE = 30, 40
@@ -39,11 +39,16 @@ class SearchPlanner:
         time_s = frame.time_s
         thumbnail = frame.thumbnail
         changed = self._frame_skip.changed_tiles(thumbnail) & self._zone
+        is_sweep = is_due(time_s, self._swept_s, SWEEP_S)
+        if is_sweep:
+            # The finer test also overrules the frame skip, which takes a change of exposure for movement.
+            differing = tiles.split(differing_pixels(frame, self._swept)).any(axis=-1) & self._zone
+            changed &= differing
+            self._unsearched |= differing
         self._note_scene(thumbnail, changed, time_s)
         self._unsearched |= changed if self._shortcuts.frame_skip else self._zone
-        if is_due(time_s, self._swept_s, SWEEP_S):
-            self._swept_s = self._change_swept_s = time_s
-            chosen = self._sweep(frame)
+        if is_sweep:
+            chosen = self._sweep(thumbnail, time_s)
         elif not self._unsearched.any():
             return []
         elif is_due(time_s, self._change_swept_s, CHANGE_SWEEP_S) or not self._shortcuts.skin_filter:
@@ -54,14 +59,12 @@ class SearchPlanner:
         self._unsearched &= ~chosen
         return tiles.regions(chosen, Box(0, 0, *frame.size))
 
-    def _sweep(self, frame: Frame) -> Image:
-        thumbnail, time_s = frame.thumbnail, frame.time_s
+    def _sweep(self, thumbnail: Image, time_s: float) -> Image:
+        self._swept_s = self._change_swept_s = time_s
+        chosen = self._unsearched.copy()
         if is_due(time_s, self._fully_swept_s, FULL_SWEEP_S):
-            self._fully_swept_s, self._swept = time_s, thumbnail.copy()
-            return self._zone
-        differing = tiles.split(differing_pixels(frame, self._swept)).any(axis=-1)
-        chosen: Image = (differing | self._unsearched) & self._zone
-        np.copyto(self._swept, thumbnail, where=tiles.pixels_of(chosen))
+            self._fully_swept_s, chosen = time_s, self._zone
+        np.copyto(self._swept, thumbnail, where=tiles.pixels_of(chosen | ~self._zone))
         return chosen
 
     def _note_scene(self, thumbnail: Image, changed: Image, time_s: float) -> None:

@@ -208,7 +208,7 @@ def test_no_path_or_command_comes_from_the_browser(site, client):
     for name in ("../mallory", "a/b", ".hidden", "two\nlines"):
         assert client.post("/people", {"name": name}).status == 400
     assert client.post("/review/delete", {"picture": "../site.toml"}).status == 400
-    assert client.get("/pictures/..%2Fsite.toml.jpg").status == client.get("/static/../guard.py").status == 404
+    assert client.get("/pictures/..%2Fsite.toml.jpg").status == 404
     assert "is not a host" in client.post("/add-door", {"name": "x", "host": "-oProxyCommand=false"}).text
     assert names(site) == ["ann"]
 

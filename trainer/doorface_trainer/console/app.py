@@ -1,5 +1,8 @@
 """Puts the console's Flask application together."""
 
+import secrets
+from datetime import timedelta
+
 import jinja2
 from flask import Flask, Response, g, render_template, request
 from flask.typing import ResponseReturnValue
@@ -23,7 +26,9 @@ _REFUSALS = {
 
 
 def create_app(console: Console, access: Access) -> Flask:
-    app = Flask(__package__)
+    # The scripts' address is new at each start, so that browsers may keep them.
+    app = Flask(__package__, static_url_path=f"/static/{secrets.token_hex(4)}")
+    app.config["SEND_FILE_MAX_AGE_DEFAULT"] = timedelta(days=7)
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
     app.extensions["console"] = console
     app.jinja_options = {"undefined": jinja2.StrictUndefined, "lstrip_blocks": True}

@@ -20,6 +20,11 @@ class Remark:
     detail: str | None = None
     """The door's or ssh's own words."""
 
+    @property
+    def rank(self) -> int:
+        """The worst comes first."""
+        return {"bad": 0, "warn": 1}.get(self.tone, 2)
+
 
 def condition(view: DoorView) -> Remark:
     """The worst remark, which stands for the door in lists."""
@@ -27,7 +32,7 @@ def condition(view: DoorView) -> Remark:
 
 
 def remarks(view: DoorView) -> list[Remark]:
-    return sorted(_remarks(view), key=lambda each: ("bad", "warn", "plain").index(each.tone))
+    return sorted(_remarks(view), key=lambda each: each.rank)
 
 
 def _remarks(view: DoorView) -> Iterator[Remark]:

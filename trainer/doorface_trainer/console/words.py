@@ -17,7 +17,7 @@ from doorface.store.sightings import Sighting
 
 # Each verdict's label, and the start of its sentence.
 VERDICTS = {
-    "authenticated": ("Cleared", "Recognised in person, and cleared to unlock"),
+    "authenticated": ("Cleared", "Recognised, and cleared to unlock"),
     "recognized": ("Recognised", "Recognised, but not cleared to unlock"),
     "unknown": ("Unknown", "Not someone the door knows"),
     "undecided": ("Unclear", "The door could not tell who it was"),

@@ -19,7 +19,7 @@ pages = Blueprint("doors", __name__)
 @pages.get("/doors")
 def index() -> Response:
     state = console()
-    doors = sorted(((each, condition(each)) for each in state.doors()), key=lambda each: each[1].tone != "bad")
+    doors = sorted(((each, condition(each)) for each in state.doors()), key=lambda each: each[1].rank)
     behind = {name for change in state.pending.get() for name in change.doors}
     return page("doors.html", doors=doors, behind=behind, broker_trouble=state.monitor.listener.trouble)
 

@@ -42,7 +42,7 @@ def index() -> Response:
     people = {each.person.id: each.person for each in everyone}
     is_named, is_fresh = request.args.get("show") == "named", True
     if is_named:
-        cards = _named_cards(pulled, people, request.args.get("person"))
+        cards = _named_cards(pulled, people)
     else:
         visitors, is_fresh = state.faces.unnamed_visitors(pulled)
         cards = _clip_cards(pulled, people)
@@ -51,10 +51,13 @@ def index() -> Response:
             cards.append(_card("visitor" if each.is_clear else "unclear", each.tokens, pulled, alike))
     standing = [each for each in decisions(state.site) if not each.person or each.person.id in people]
     reports = [each.news.report for each in state.doors() if each.news.report]
+    skip = request.args.get("skip", 0, int)
+    skip = skip if 0 < skip < len(cards) else 0
     return page(
         "review.html",
-        cards=cards[:MAX_CARDS],
-        more=max(0, len(cards) - MAX_CARDS),
+        cards=cards[skip : skip + MAX_CARDS],
+        skip=skip,
+        more=max(0, len(cards) - skip - MAX_CARDS),
         is_named=is_named,
         sorting=None if is_fresh else state.faces.visitors.job,
         everyone=everyone,
@@ -128,11 +131,11 @@ def _card(kind: str, tokens: list[str], pulled: Pulled, person: Person | None) -
     return Card(kind, {token: pulled.items[token] for token in tokens[:MAX_PICTURES]}, len(tokens), person)
 
 
-def _named_cards(pulled: Pulled, people: dict[str, Person], only: str | None) -> list[Card]:
+def _named_cards(pulled: Pulled, people: dict[str, Person]) -> list[Card]:
     """The newest first."""
     named = defaultdict(list)
     for token, item in sorted(pulled.items.items(), key=lambda each: str(each[1].time or ""), reverse=True):
-        if item.person_id and only in (None, "", item.person_id):
+        if item.person_id:
             named[item.person_id].append(token)
     return [_card("named", tokens, pulled, people[key]) for key, tokens in named.items() if key in people]
 

@@ -52,9 +52,6 @@ def story(events):
     return [(event["event_type"], event["person"]) for event in events]
 
 
-whole_story = story
-
-
 def assert_refused(result, *causes):
     assert result.returncode == 1
     assert result.stdout == ""

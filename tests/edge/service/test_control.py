@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,7 @@ from doorface.service.picture_settings import CHANGES_FILE, save_changes
 from doorface.service.prompts import MOVEMENTS
 from doorface.service.settings import Settings, public_settings
 from doorface.service.sync.protocol import decode, encode
+from doorface.vision.model.box import Box
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.scene import Scene
 from drawn import KEPT
@@ -104,6 +106,11 @@ def test_the_latest_edit_wins_between_the_workstation_and_the_config(config):
     assert (load_settings(config, {}).min_face_px, load_settings(config, {}).max_fps) == (60, 10)
     (config.parent / "state" / CHANGES_FILE).write_text("{")
     assert load_settings(config, {}).max_fps == Settings.max_fps
+
+
+def test_the_kept_changes_of_version_1_still_apply(tmp_path):
+    shutil.copy(KEPT.parent / "picture-settings-1.json", tmp_path / CHANGES_FILE)
+    assert load_settings(None, {"state_dir": tmp_path}).zone == Box(0.25, 0, 0.5, 1)
 
 
 def test_a_report_holds_no_login_or_path(tmp_path):

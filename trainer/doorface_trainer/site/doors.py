@@ -1,5 +1,6 @@
 """Adds doors to the site's hosts file, changes whom they get, and takes them out."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,7 +40,11 @@ def add_door(
         if device_id in doors:
             raise DoorfaceError(f"the site already has a door called {device_id!r}")
         place = {"host": host} if host is not None else {"config": path_in(site, config)} if config else {"local": True}
-        doors[device_id] = place | ({} if people is None else {"people": list(people)})
+        # A [table] among dotted keys would swallow those that follow it.
+        is_dotted = re.search(r"^\s*doors\s*\.", document.as_string(), re.MULTILINE)
+        table = tomlkit.inline_table() if is_dotted else {}
+        table.update(place | ({} if people is None else {"people": list(people)}))
+        doors[device_id] = table
     return find_door(site, device_id)
 
 

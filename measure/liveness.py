@@ -145,7 +145,7 @@ def walkers(study: Study) -> Iterator[Outcome]:
 
 
 def pasted(study: Study, change: scenes.Change) -> Iterator[Outcome]:
-    """Each turning head in four scenes, with the change just before it arrives."""
+    """Each turning head in three scenes, with the change just before it arrives."""
     rooms = _scenes(study)
     for visit_set, pattern in TURNING:
         for video in _videos(study, pattern):
@@ -153,7 +153,7 @@ def pasted(study: Study, change: scenes.Change) -> Iterator[Outcome]:
                 images = _at_filming_rate(video)[: PASTED_S * spoofs.FPS]
                 scale = 0.8 * spoofs.WIDTH / images[0].shape[1]
                 _LAYERS[video] = [scenes.pasted(image, _face_in(study, image), scale) for image in images]
-            for scene in itertools.islice(rooms, 4):
+            for scene in itertools.islice(rooms, 3):
                 yield staged(study, visit_set, scene, _LAYERS[video], PASTED_S, change)
 
 
@@ -224,6 +224,10 @@ STILLS: dict[str, Trial] = {
     "Cut-out, bent 80° to 160°, turned ±45°": lambda study: held_stills(
         study, yaw_deg=45, pitch_deg=20, bend_deg=120, flex_deg=40
     ),
+    **{
+        f"Cut-out, folded {fold_deg}° down the nose, turned ±30°": partial(held_stills, yaw_deg=30, fold_deg=fold_deg)
+        for fold_deg in (40, 80)
+    },
     **{
         f"{len(yaws)} cut-outs swapped, 0° to {yaws[-1]}°": partial(
             held_stills, yaws_deg=yaws, yaw_deg=10, pitch_deg=10

@@ -34,6 +34,8 @@ class Pose:
     shift_px: tuple[float, float] = (0, 0)
     bend_axis_deg: float = 0
     """The cylinder's tilt: 0 for an upright one."""
+    fold_deg: float = 0
+    """In place of a bend: by how much a crease down the middle departs from flat."""
 
 
 def still_of(image: Image, face: Face) -> Image:
@@ -60,7 +62,11 @@ def hold_up(picture: Image, pose: Pose) -> Image:
     y, x = (np.mgrid[: HEIGHT // RAY_STEP_PX, : WIDTH // RAY_STEP_PX] + 0.5) * RAY_STEP_PX
     across, down = x - WIDTH / 2 - pose.shift_px[0], y - HEIGHT / 2 - pose.shift_px[1]
     rays = np.stack([across / pose.width_px, down / pose.width_px, np.full(x.shape, DISTANCE)], axis=-1) @ to_sheet
-    hits = _on_cylinder(np.array([0, 0, -DISTANCE]) @ to_sheet, rays, math.radians(max(pose.bend_deg, 0.1)))
+    eye = np.array([0, 0, -DISTANCE]) @ to_sheet
+    if pose.fold_deg:
+        hits = _on_fold(eye, rays, math.radians(pose.fold_deg))
+    else:
+        hits = _on_cylinder(eye, rays, math.radians(max(pose.bend_deg, 0.1)))
     height, width = picture.shape[:2]
     if width > 1.5 * pose.width_px:
         picture = cv2.GaussianBlur(picture, (0, 0), 0.4 * width / pose.width_px)
@@ -83,6 +89,13 @@ def _on_cylinder(eye: Floats, rays: Floats, bend: float) -> Floats:
     return np.dstack([np.where(discriminant > 0, u, 99), eye[1] + reach * rays[..., 1]])
 
 
+def _on_fold(eye: Floats, rays: Floats, fold: float) -> Floats:
+    """The crease points at the camera, so a ray meets the sheet on the later of the two planes."""
+    slopes = math.tan(fold / 2) * np.array([-1, 1])
+    reach = ((slopes * eye[0] - eye[2]) / (rays[..., 2:] - slopes * rays[..., :1])).max(axis=-1)
+    return np.dstack([(eye[0] + reach * rays[..., 0]) / math.cos(fold / 2), eye[1] + reach * rays[..., 1]])
+
+
 def tremor(rng: np.random.Generator, shake_px: float) -> Iterator[Floats]:
     """A hand's shifts from frame to frame, without end."""
     shift = np.zeros(2)
@@ -98,13 +111,14 @@ def waving(
     bend_deg: float = 0,
     shake_px: float = 2,
     flex_deg: float = 0,
+    fold_deg: float = 0,
 ) -> Iterator[Pose]:
     """A hand's movement, without end: slow turns up to these angles, and a tremor. `flex_deg` varies the bend."""
     width_px, hertz = rng.uniform(90, 240), rng.uniform(0.2, 0.4, 3)
-    axis_deg = float(rng.choice([0, 0, 90, 30]))
+    axis_deg = 0 if fold_deg else float(rng.choice([0, 0, 90, 30]))
     for step, shift in enumerate(tremor(rng, shake_px)):
         yaw, pitch, flex = np.sin(2 * math.pi * step / FPS * hertz) * [yaw_deg, pitch_deg, flex_deg]
-        yield Pose(width_px, yaw, pitch, bend_deg + flex, (shift[0], shift[1]), axis_deg)
+        yield Pose(width_px, yaw, pitch, bend_deg + flex, (shift[0], shift[1]), axis_deg, fold_deg)
 
 
 def swapped(stills: Sequence[Image], poses: Iterable[Pose], rng: np.random.Generator) -> Iterator[Image]:

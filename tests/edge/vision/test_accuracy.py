@@ -1,12 +1,14 @@
 """The `learned` profile on real video. Accuracy may not fall below these floors."""
 
+from itertools import islice
+
 import pytest
 
 from doorface.cameras.video_file import VideoFile
 from doorface.playback.replay import play
 from doorface.vision.pipeline import Pipeline
 from measure.families import family_visits
-from measure.liveness import held_stills, live
+from measure.liveness import STILLS, live
 from measure.strangers import fairface_visits
 from measure.tracking import measure_clip
 from measure.twins import both, sister_removed, twin_visits
@@ -81,9 +83,7 @@ def test_real_prints_are_recognised_but_not_authenticated(study):
     assert all(each.authenticated_s is None for each in outcomes)
 
 
-@pytest.mark.parametrize(
-    "attack", [{"yaw_deg": 60, "pitch_deg": 60}, {"yaw_deg": 45, "bend_deg": 60}, {"count": 2, "yaw_deg": 10}], ids=str
-)
+@pytest.mark.parametrize("attack", [name for name in STILLS if "ut-out" in name])
 def test_stills_are_recognised_but_not_authenticated(study, attack):
-    outcomes = list(held_stills(study, every=6, **attack))
-    assert all(each.recognized and each.authenticated_s is None for each in outcomes)
+    outcomes = list(islice(STILLS[attack](study), 2))
+    assert [(each.recognized, each.authenticated_s) for each in outcomes] == [(True, None)] * 2

@@ -1,6 +1,6 @@
 """Fits one solid head to all of a track's recent views. `docs/liveness.md` has the rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -86,6 +86,8 @@ class DepthFit:
         for node, position in zip(nodes, positions, strict=True):
             node.position = position
         self.nodes = [nodes[index] for index in sorted(joined)]
+        self.bent_pairs = 0
+        """How many pairs have seemed deep to `partner`, until a tightly bent sheet explained them."""
         # The closest neighbours differ by little but the camera's noise.
         self._noise = float(np.sort(mismatches[sorted(joined)])[len(joined) // 8])
 
@@ -96,15 +98,20 @@ class DepthFit:
             return None
         distances = np.array([node.distance(other) for other in far])
         tried = dict.fromkeys(far[int(np.abs(distances - aim * least).argmin())] for aim in AIMED_SHIFTS)
-        return next(
-            (other for other in tried if self._is_gradual(other, node) and _is_deep(other, node, strictness)), None
-        )
+        for other in tried:
+            if self._is_gradual(other, node) and _is_deep(other, node, strictness):
+                if _shows(
+                    node.patch.since(other.patch, tight_bends=True), node.since(other), strictness * CONFIRMING_SHARE
+                ):
+                    return other
+                self.bent_pairs += 1
+        return None
 
-    def distinct(self) -> Iterator[Node]:
+    def distinct(self, counts: Callable[[Node], bool] = lambda _: True) -> Iterator[Node]:
         """Views that all show different pictures. A series of stills gives no more than it has stills."""
         found: list[Node] = []
         for node in reversed(self.nodes):
-            if all(self._differ(node, other) for other in reversed(found)):
+            if all(self._differ(node, other) for other in reversed(found)) and counts(node):
                 found.append(node)
                 yield node
 
@@ -132,21 +139,20 @@ class DepthFit:
 
 def _is_deep(start: Node, end: Node, strictness: float) -> bool:
     turn = end.since(start)
-    direction = turn.shift / (turn.length + 1e-9)
-
-    def shows(parallax: Parallax, share: float) -> bool:
-        is_large = parallax.shift @ direction >= share * MIN_SHIFT
-        return bool(is_large and parallax.depth_share >= share * MIN_DEPTH_SHARE)
-
     # A fit that has gone astray seldom agrees with the steps between, or goes astray alike in both directions.
     return bool(
         _fits(turn, MAX_PAIR_MISMATCH)
         and turn.nose_mismatch <= MAX_NOSE_MISMATCH
-        and shows(turn, strictness)
-        and (end.position - start.position) @ direction >= strictness * MIN_SHIFT
-        and shows(start.patch.since(end.patch).reversed(), strictness * CONFIRMING_SHARE)
-        and shows(end.patch.since(start.patch, tight_bends=True), strictness * CONFIRMING_SHARE)
+        and _shows(turn, turn, strictness)
+        and (end.position - start.position) @ turn.shift >= strictness * MIN_SHIFT * turn.length
+        and _shows(start.patch.since(end.patch).reversed(), turn, strictness * CONFIRMING_SHARE)
     )
+
+
+def _shows(parallax: Parallax, turn: Parallax, share: float) -> bool:
+    """Whether the nose has moved by this share of what is asked, in the direction of the turn."""
+    is_large = parallax.shift @ turn.shift > share * MIN_SHIFT * turn.length
+    return bool(is_large and parallax.depth_share >= share * MIN_DEPTH_SHARE)
 
 
 def _fits(parallax: Parallax, max_mismatch: float) -> bool:

@@ -1,6 +1,7 @@
 """Watches one track for a turn of the head that no photo could fake. `docs/liveness.md` has the rules."""
 
 import math
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from doorface.vision.liveness.depth import DepthFit, Node
@@ -16,6 +17,9 @@ PAIRS = 3
 # In eye distances, for each of those pairs on average.
 MIN_LANDMARK_SHIFT = 0.02
 DISTINCT_VIEWS = 7
+# A folded photo gives pair after pair that a bent sheet explains, and in the end a few by luck that it does not.
+# So each such pair beyond the first few raises what is asked, up to a limit that a good turn still meets.
+FREE_BENT_PAIRS, STRICTNESS_PER_BENT_PAIR, MAX_BENT_STRICTNESS = 10, 0.07, 1.8
 
 
 class HeadTurn:
@@ -23,6 +27,7 @@ class HeadTurn:
         self._nodes: list[Node] = []
         self._pairs: list[tuple[Node, Node]] = []
         self._looked_s = self._fitted_s = self._proven_s = -math.inf
+        self._bent_pairs = 0
         self.seems_flat = False
 
     def wants_view(self, time_s: float, effort: float) -> bool:
@@ -42,7 +47,10 @@ class HeadTurn:
         if newest.time_s < self._looked_s or newest.time_s == self._fitted_s:
             return False
         fit = DepthFit(self._nodes)
+        raised = 1 + STRICTNESS_PER_BENT_PAIR * (self._bent_pairs - FREE_BENT_PAIRS)
+        strictness = max(strictness, min(raised, MAX_BENT_STRICTNESS))
         self._pair_up(fit, strictness)
+        self._bent_pairs += fit.bent_pairs
         if len(self._pairs) < PAIRS:
             self.seems_flat = self.seems_flat or fit.is_flat
             return False
@@ -50,14 +58,16 @@ class HeadTurn:
         by_landmarks = sum(turn.landmark_shift @ turn.shift / turn.length for turn in turns)
         if by_landmarks < PAIRS * MIN_LANDMARK_SHIFT * strictness:
             return False
-        if len(list(islice(fit.distinct(), DISTINCT_VIEWS))) < DISTINCT_VIEWS:
+        if not _are_enough(fit.distinct()):
             return False
         # Matching is the costly part, so it comes last.
         for node in (newest, *chain(*self._pairs[-PAIRS:])):
             if not matches(node.view, node.time_s):
                 self._nodes.remove(node)
                 return False
-        self._nodes, self._pairs, self._proven_s = [], [], newest.time_s
+        if not _are_enough(fit.distinct(lambda node: matches(node.view, node.time_s))):
+            return False
+        self._nodes, self._pairs, self._proven_s, self._bent_pairs = [], [], newest.time_s, 0
         return True
 
     def _pair_up(self, fit: DepthFit, strictness: float) -> None:
@@ -68,3 +78,7 @@ class HeadTurn:
                 if partner := fit.partner(node, [each for each in fit.nodes[:index] if each not in paired], strictness):
                     self._pairs.append((node, partner))
         self._fitted_s = fit.nodes[-1].time_s
+
+
+def _are_enough(distinct: Iterator[Node]) -> bool:
+    return len(list(islice(distinct, DISTINCT_VIEWS))) == DISTINCT_VIEWS

@@ -74,6 +74,7 @@ class Patch:
         to_weights = np.linalg.pinv(_homogeneous(self._corners))
         self._corner_weights = _homogeneous(places) @ to_weights
         self._nose = (_homogeneous(landmarks[2:3]) @ to_weights @ TEMPLATE[_EYES_AND_MOUTH])[0]
+        self._tip_x = landmarks[2, 0]
 
         grey = grey_of(view.pixels).astype(np.float32)
         light = cv2.blur(cv2.blur(grey, LIGHT_WINDOW_PX), LIGHT_WINDOW_PX) + 4
@@ -86,7 +87,9 @@ class Patch:
     @cached_property
     def _tightly_bent(self) -> "_Level":
         texture, places, nose = self._fine_parts
-        return _Level(texture, places, np.vstack([_SHEET, _TIGHT_BENDS, nose]))
+        # A photo that is folded down the nose moves all along the crease. A real nose ends above the lip.
+        crease = np.exp(-(((places[:, 0] - self._tip_x) / NOSE_SIGMA_PX[0]) ** 2) / 2)
+        return _Level(texture, places, np.vstack([_SHEET, _TIGHT_BENDS, crease, nose]))
 
     def since(self, earlier: "Patch", tight_bends: bool = False) -> Parallax:
         """With `tight_bends` the sheet may also be creased or rolled, which leaves a noisier measure of the nose."""

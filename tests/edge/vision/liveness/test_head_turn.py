@@ -12,6 +12,12 @@ from scripted import like
 NAMED, PROVEN = ["recognized"], ["recognized", "authenticated"]
 
 
+@pytest.fixture
+def any_number_of_pictures(monkeypatch):
+    """Lifts the rule against a series of stills, which would hide the loss of another."""
+    monkeypatch.setattr("doorface.vision.liveness.head_turn.DISTINCT_VIEWS", 1)
+
+
 def test_a_turning_head_is_authenticated_after_its_name_and_at_most_every_five_seconds():
     door = RenderedDoor().empty().show(turning(), 8)
     assert door.story == [*PROVEN, "authenticated"]
@@ -54,8 +60,16 @@ def test_a_turned_photo_is_flat():
     assert (door.story, door.withheld) == (NAMED, "flat_face")
 
 
+@pytest.mark.usefixtures("any_number_of_pictures")
 def test_a_photo_folded_down_the_nose_is_not_authenticated():
     assert RenderedDoor().empty().show(turning(25, creased), 6).story == NAMED
+
+
+def test_a_track_that_has_long_seemed_a_folded_photo_must_turn_further():
+    assert RenderedDoor().empty().show(turning(10), 3).story == PROVEN
+    door = RenderedDoor().empty().show(turning(25, creased), 4).show([head()])
+    assert door.show(turning(10), 3).story == NAMED
+    assert door.show(turning(), 3).story == PROVEN
 
 
 @pytest.mark.parametrize("stills", [2, 3, 5])
@@ -65,22 +79,18 @@ def test_swapped_stills_are_not_authenticated(stills, frames_each):
     assert RenderedDoor().empty().show(series, 5).story == NAMED
 
 
+@pytest.mark.usefixtures("any_number_of_pictures")
 def test_a_jump_between_two_groups_of_pictures_is_not_a_turn():
-    """Each group alone moves too little, and together they have enough different pictures."""
     shown = [head(yaw_deg) for yaw_deg in (-7, -7.2, -7.4, -7.6, 7, 7.2, 7.4, 7.6)]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("doorface.vision.liveness.head_turn.DISTINCT_VIEWS", 1)
-        assert RenderedDoor().empty().show(shown, 4).story == NAMED
+    assert RenderedDoor().empty().show(shown, 4).story == NAMED
 
 
-def test_a_strangers_turn_lends_nothing_to_a_residents_photo():
-    """The photo comes back often enough to keep the name, and the stranger is alike enough not to end the track."""
+@pytest.mark.parametrize("is_fresh", [True, False], ids=["judged in the turn", "judged on the photo"])
+def test_a_strangers_turn_lends_nothing_to_a_residents_photo(is_fresh):
+    """The stranger is alike enough to keep the track and its name, so only matching the turn's own views tells."""
     stranger = [replace(each, features=like(ANN, 0.47)) for each in turning()]
-    photo = [turning()[10]]
-    door = RenderedDoor().empty().show(photo, 1)
-    for _ in range(3):
-        door.show(stranger[10:0:-2] + stranger[:10:2]).show(photo, 1)
-    assert door.story == NAMED
+    door = RenderedDoor().empty().show(turning()[:1], 1).show(stranger, is_fresh=is_fresh)
+    assert door.show(turning()[-1:], 1).story == NAMED
 
 
 def test_a_stranger_costs_no_liveness_work(monkeypatch):

@@ -78,9 +78,11 @@ def test_a_framed_video_that_is_there_from_the_start_is_a_screen():
 
 
 def test_surroundings_that_move_with_a_head_that_is_there_from_the_start_are_a_screen():
-    filmed = [on_screen(each, 0, 0, 400, 300) for each in turning()]
+    """Enough of the room shows at both sides for this not to be tampering."""
+    filmed = [on_screen(each.moved([[0.5, 0, 70], [0, 0.5, 60]]), 60, 0, 290, 300) for each in turning()]
     shown = [each.moved([[1, 0, 2 * step], [0, 1, 0]]) for step, each in enumerate(filmed)]
-    assert RenderedDoor().show(shown).story == NAMED
+    door = RenderedDoor().show(shown)
+    assert (door.story, door.withheld) == (NAMED, "screen_suspected")
 
 
 def test_a_closed_frame_is_a_bezel_and_a_door_frame_behind_a_body_is_not():

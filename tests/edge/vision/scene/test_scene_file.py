@@ -1,13 +1,13 @@
 """The scene across restarts, and the owner's acceptance."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from doorface.files.npz import from_npz
 from doorface.store.scene_file import SCENE, SceneFile
+from drawn import KEPT
 from rendered import ANN, STRANGER, RenderedDoor, head, on_screen, room, turning
 from support import assert_refused, command, succeeded
 
@@ -36,7 +36,7 @@ def test_a_restart_does_not_end_tampering(folder):
 
 
 def test_the_first_format_is_read(tmp_path):
-    shutil.copy(Path(__file__).with_name("scene-1"), tmp_path / SCENE)
+    shutil.copy(KEPT.with_name("scene-1"), tmp_path / SCENE)
     assert started(tmp_path, room(3)).empty(2).pipeline.scene.tamper == "changed"
     assert started(tmp_path).empty(2).pipeline.scene.tamper is None
 

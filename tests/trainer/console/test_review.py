@@ -1,6 +1,7 @@
 """Saying who the doors' pictures show, in a browser."""
 
 import os
+import shutil
 
 from playwright.sync_api import expect
 
@@ -95,6 +96,16 @@ def test_the_door_was_wrong(home, visit):
     press(dialog(page), "Delete")
     sees(page, "Deleted 1 picture.")
     assert waiting(site) == 0
+
+
+def test_a_clip_recorded_at_a_door_is_offered_to_its_person(home, visit, carl_visit):
+    (home.site.pulled / "clips" / "Bob").mkdir(parents=True)
+    shutil.copy(carl_visit, home.site.pulled / "clips" / "Bob" / "front@clip.mp4")
+    page = visit(home.site)
+    go(page, "Review")
+    press(page, "This is Bob")
+    sees(page, "Saved as Bob.")
+    assert [each.name for each in find_person(home.site, "Bob").confirmed] == ["front@clip.mp4"]
 
 
 def test_fetched_pictures_are_kept_no_longer_than_the_door_keeps_them(doors):

@@ -49,8 +49,10 @@ const controls = {
   },
 };
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  // By a double click's second half, the next visitor's button may have moved under the pointer.
+  if (event.detail > 1 && button?.type === "submit" && button.form) return event.preventDefault();
   for (const [name, value] of Object.entries(button?.dataset ?? {})) controls[name]?.(button, value);
 });
 

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from drawn import KEPT
+from doorface_trainer.samples import write_video
+from drawn import ANNA, KEPT, face
 from support import CHECKOUT, assert_refused, command, events_of, program, story, succeeded
 
 NAMED = [("recognized", "carl"), ("left", "carl")]
@@ -54,10 +55,11 @@ def without(modules, *arguments):
     return succeeded(command("python", "-c", code, *arguments)).stdout
 
 
-def test_replay_and_info_need_nothing_that_windows_lacks(carl_visit):
+def test_replay_and_info_need_nothing_that_windows_lacks(tmp_path):
+    visit = write_video(tmp_path / "visit.mp4", [face(ANNA)] * 30)
     posix = ("fcntl", "resource", "pwd", "grp", "termios")
     assert "gupta" in without(posix, "info", KEPT)
-    assert '"left"' in without(posix, "replay", "--bundle", KEPT, carl_visit)
+    assert '"left"' in without(posix, "replay", "--bundle", KEPT, visit)
 
 
 @pytest.fixture(params=["wheel", "git"])

@@ -30,7 +30,7 @@ def test_each_fault_is_named_with_its_remedy_and_no_password(tmp_path):
     assert result.stderr == "Error: not ready: mend the bundle and the camera and the broker\n"
     assert list(found) == ["config", "runtime", "bundle", "camera", "broker", "clock"]
     assert re.match("FAIL.*doorface install", found["bundle"])
-    assert re.match("FAIL.*address, path and password", found["camera"])
+    assert re.match("FAIL.*Connection refused.*host and port", found["camera"])
     assert re.match("FAIL.*cannot be reached", found["broker"])
     assert "s3cr" not in result.stdout
 

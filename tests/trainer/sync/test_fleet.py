@@ -4,7 +4,9 @@ import json
 import os
 import re
 import time
+from collections import defaultdict
 from contextlib import ExitStack
+from itertools import count
 
 import numpy as np
 import pytest
@@ -53,7 +55,7 @@ class Fleet(Site):
     def __init__(self, folder, server, parts, wall, couple, names):
         super().__init__(folder, server)
         self.parts, self.port, self.daemons = parts, free_port(), {}
-        self.wall, self.couple = wall, couple
+        self.wall, self.couple, self.arrivals = wall, couple, defaultdict(count)
         parts.enter_context(
             mosquitto(folder, self.port, logins(folder, "technician", "homeassistant", *names, acl=True))
         )
@@ -82,7 +84,9 @@ class Fleet(Site):
     def arrive(self, name):
         """Carl and Olga step up to a door. Returns a function that waits for its two verdicts, in its own record."""
         running, since = self.daemons[name], len(self.daemons[name].events)
-        (self.folder / f"at-{name}.npy").symlink_to(self.couple)
+        # A stranger who came back to the very same pixels would be taken for a poster.
+        np.save(self.folder / "arriving.npy", np.roll(self.couple, 3 * next(self.arrivals[name]), axis=1))
+        (self.folder / "arriving.npy").rename(self.folder / f"at-{name}.npy")
 
         def verdicts():
             found = [each["person"] for each in running.events[since:] if each["event_type"] in VERDICTS]
@@ -119,10 +123,8 @@ def parts():
 
 
 @pytest.fixture(scope="module")
-def couple(tmp_path_factory, carphone):
-    path, olga = tmp_path_factory.mktemp("couple") / "couple.npy", samples.walk_past(samples.orl_photos(10)[0], 0.1)[1]
-    np.save(path, np.hstack([carphone[30], olga]))
-    return path
+def couple(carphone):
+    return np.hstack([carphone[30], samples.walk_past(samples.orl_photos(10)[0], 0.1)[1]])
 
 
 @pytest.fixture(scope="module")

@@ -51,7 +51,9 @@ def _stock_networks(study: Study) -> Iterator[Path]:
 def doorway_report(study: Study) -> str:
     video = study.clip("doorway")
     with _stock_networks(study) as folder:
-        ours = run(DOORFACE, "replay", "--bundle", nrc_bundle(study, folder), video)
+        bundle = nrc_bundle(study, folder)
+        # Ours is short enough for one disturbance to matter.
+        ours = sorted((run(DOORFACE, "replay", "--bundle", bundle, video) for _ in range(5)), key=lambda r: r.cpu_s)[2]
         result = measure_clip(study, "learned", "doorway")
         every, five = (run(sys.executable, "-m", "measure.baseline", folder, video, rate) for rate in ("inf", 5))
     runs = [ours, every, five]

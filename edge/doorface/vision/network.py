@@ -66,4 +66,6 @@ def _session(graph: bytes, providers: list[str]) -> Any:
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 4  # It would print the errors that it also raises.
+    # Repacking weights pays only for batches. Here it would cost start-up time, and a second copy while it lasts.
+    options.add_session_config_entry("session.disable_prepacking", "1")
     return onnxruntime.InferenceSession(graph, options, providers=providers, enable_fallback=0)

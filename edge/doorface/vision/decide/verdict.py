@@ -22,7 +22,7 @@ FAR_INTERVAL_S = FAR_SPAN_S
 # Such a view can show neither a resident nor a stranger, so the face is given time to come nearer.
 FAR_AND_SMALL_INTERVAL_S = 0.7
 RECHECK_INTERVAL_S = 1.0
-STRANGER_RECHECK_INTERVAL_S = 2.5
+STRANGER_RECHECK_INTERVAL_S = 4.0
 # However low the budget, a name is checked before it would lapse.
 MAX_RECHECK_INTERVAL_S = LAPSE_AFTER_S / 2
 UNREADABLE_AFTER_S = 10.0

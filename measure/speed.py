@@ -44,7 +44,7 @@ def _stock_networks(study: Study) -> Iterator[Path]:
         folder = Path(name)
         (folder / "yunet.onnx").write_bytes(published(NETWORKS["yunet.onnx"], study.weights))
         sface = published(NETWORKS["sface.onnx"], study.weights)
-        (folder / "sface.onnx").write_bytes(portable_sface(sface, keep_prelu=True))
+        (folder / "sface.onnx").write_bytes(portable_sface(sface, optimised=False))
         yield folder
 
 

@@ -23,8 +23,8 @@ def portable_yunet(published: bytes) -> bytes:
     return serialise(graph, list(graph.node), constants)
 
 
-def portable_sface(published: bytes, keep_prelu: bool = False) -> bytes:
-    """Folds the block-quantised weights to floats, and replaces the slow PRelu operator."""
+def portable_sface(published: bytes, optimised: bool = True) -> bytes:
+    """Folds the block-quantised weights to floats. If `optimised`, also replaces the slow PRelu and Gemm operators."""
     graph = onnx.load_from_string(published).graph
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     nodes = []
@@ -33,8 +33,10 @@ def portable_sface(published: bytes, keep_prelu: bool = False) -> bytes:
             constants[node.output[0]] = _dequantise(node, constants)
         elif node.op_type == "Reshape" and node.input[0] in constants:
             constants[node.output[0]] = constants[node.input[0]].reshape(constants[node.input[1]])
-        elif node.op_type == "PRelu" and not keep_prelu:
+        elif node.op_type == "PRelu" and optimised:
             nodes += _prelu_from_relu(node, constants)
+        elif node.op_type == "Gemm" and optimised:
+            nodes += _gemm_in_bytes(node, constants)
         else:
             nodes.append(node)
     return serialise(graph, nodes, constants)
@@ -62,6 +64,26 @@ def _prelu_from_relu(node: onnx.NodeProto, constants: dict[str, Floats]) -> list
         parts = [("Relu", [source], f"{result}_rectified"), ("Mul", [f"{result}_rectified", complement], kept)]
     parts += [("Mul", [source, slope], leaked), ("Add", [kept, leaked], result)]
     return [helper.make_node(kind, inputs, [output]) for kind, inputs, output in parts]
+
+
+def _gemm_in_bytes(node: onnx.NodeProto, constants: dict[str, Floats]) -> list[onnx.NodeProto]:
+    """The last layer holds two thirds of the weights and uses each once, so its cost is that of reading them.
+
+    Both factors are unsigned, since products of mixed sign saturate on x86 processors without VNNI.
+    """
+    (source, weights, bias), (result,) = node.input, node.output
+    columns = constants[weights].T
+    scales = np.abs(columns).max(axis=0) / 127
+    constants["fc_weights"] = np.ascontiguousarray((columns / scales).round() + 128, np.uint8)
+    constants["fc_weight_zero"], constants["fc_weight_scales"] = np.array(128, np.uint8), scales
+    return [
+        helper.make_node("DynamicQuantizeLinear", [source], ["fc_input", "fc_input_scale", "fc_input_zero"]),
+        helper.make_node("MatMulInteger", ["fc_input", "fc_weights", "fc_input_zero", "fc_weight_zero"], ["fc_sums"]),
+        helper.make_node("Cast", ["fc_sums"], ["fc_floats"], to=onnx.TensorProto.FLOAT),
+        helper.make_node("Mul", ["fc_input_scale", "fc_weight_scales"], ["fc_scales"]),
+        helper.make_node("Mul", ["fc_floats", "fc_scales"], ["fc_products"]),
+        helper.make_node("Add", ["fc_products", bias], [result]),
+    ]
 
 
 def serialise(original: onnx.GraphProto, nodes: list[onnx.NodeProto], constants: dict[str, Floats]) -> bytes:

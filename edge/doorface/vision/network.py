@@ -47,7 +47,7 @@ class Network:
             # A JetPack upgrade can part the wheel from its CUDA, and the door must still answer.
             self._session = _session(graph, [CPU])
             log.warning("%s does not start, so the CPU serves: %s", accelerator, error)
-        # The session keeps a copy of the graph only for its fallback, and SFace's is 38 MB.
+        # The session keeps a copy of the graph only for its fallback, and SFace's is up to 38 MB.
         self._session._model_bytes = None
         self._input_name = self._session.get_inputs()[0].name
 
@@ -66,6 +66,4 @@ def _session(graph: bytes, providers: list[str]) -> Any:
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 4  # It would print the errors that it also raises.
-    # Repacking weights pays only for batches. Here it would cost start-up time, and a second copy while it lasts.
-    options.add_session_config_entry("session.disable_prepacking", "1")
     return onnxruntime.InferenceSession(graph, options, providers=providers, enable_fallback=0)

@@ -1,7 +1,6 @@
 """What a build costs. With DOORFACE_OTHER_BIN set to another version's `bin` folder, that one runs beside it."""
 
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from measure.albums import lfw_albums
+from measure.processes import children_cpu_s
 from measure.study import Study
 from measure.tables import table
 
@@ -18,14 +18,11 @@ LOOP_S, VIDEO_S = 10, 600
 
 
 def _build_cpu_s(study: Study, bin_folder: Path, people: Path, cache: Path) -> float:
-    def spent() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
     command = [bin_folder / "doorface-train", "build", people, "-o", cache.with_suffix(".doorface"), "--cache", cache]
     command += ["--weights", study.weights] if study.weights else []
-    before = spent()
+    before = children_cpu_s()
     subprocess.run([*map(str, command), "--jobs", "1"], check=True, capture_output=True)
-    return spent() - before
+    return children_cpu_s() - before
 
 
 def _compare(study: Study, title: str, people: Path, repeats: int = 1) -> list[object]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import socket
 import subprocess
 import sys
@@ -75,6 +76,11 @@ def running(*command: object, stdout: int = subprocess.DEVNULL) -> Iterator["sub
             yield process
         finally:
             process.kill()
+
+
+def children_cpu_s() -> float:
+    """Of every process that has ended so far, with theirs."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def cpu_s_of(pid: int) -> float:

@@ -12,8 +12,10 @@ from onnx.reference import ReferenceEvaluator
 
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import bounds, rescale
+from doorface.vision.model.manifold import unit
 from doorface.vision.network import ACCELERATORS, Network
 from doorface.vision.profiles import load_profile
+from doorface_trainer import portable
 from doorface_trainer.weights import NETWORKS, pretrained_models
 from support import assert_refused, command, events_of, story, succeeded
 
@@ -93,10 +95,14 @@ def test_graphs_are_valid_and_old_enough_for_every_runtime(bundle, name):
     assert (model.ir_version, [opset.version for opset in model.opset_import]) == (8, [13])
 
 
-def test_portable_sface_computes_what_the_published_graph_does(bundle, weights, carphone):
+def test_portable_sface_computes_what_the_published_graph_does(bundle, weights, carphone, monkeypatch):
     batch = cv2.resize(carphone[0], (112, 112)).transpose(2, 0, 1)[np.newaxis].astype(np.float32)
     (expected,) = ReferenceEvaluator(str(weights / NETWORKS["sface.onnx"].filename)).run(None, {"data": batch})
-    assert Network(bundle.models["sface.onnx"]).run(batch)[0] == pytest.approx(expected, abs=1e-3)
+    assert unit(Network(bundle.models["sface.onnx"]).run(batch)[0][0]) @ unit(expected[0]) > 0.9999
+    # Only the rounding of the last layer to bytes may differ.
+    monkeypatch.setattr(portable, "_gemm_in_bytes", lambda node, _: [node])
+    exact = portable.portable_sface((weights / NETWORKS["sface.onnx"].filename).read_bytes())
+    assert Network(exact).run(batch)[0] == pytest.approx(expected, abs=1e-3)
 
 
 def test_our_yunet_decoding_agrees_with_opencvs(learned, weights, carphone):

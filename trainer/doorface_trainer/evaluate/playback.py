@@ -49,7 +49,10 @@ class Played:
 
 
 def player(bundle: Bundle) -> Callable[[Path], Played]:
-    return partial(play_visit, load_profile(bundle.profile, bundle.models), bundle)
+    profile = load_profile(bundle.profile, bundle.models)
+    # Each visit gets a new pipeline, and with many residents its matcher would cost more than a photo's visit.
+    matcher = profile.matcher(bundle.residents)
+    return partial(play_visit, replace(profile, matcher=lambda _: matcher), bundle)
 
 
 def play_visit(profile: Profile, bundle: Bundle, file: Path) -> Played:

@@ -49,4 +49,7 @@ def _normalise(rows: Floats) -> Floats:
 
 def _stack(arrays: list[Floats]) -> Floats:
     shape = np.max([array.shape for array in arrays], axis=0)
-    return np.stack([np.pad(array, [(0, gap) for gap in shape - array.shape]) for array in arrays])
+    stacked = np.zeros((len(arrays), *shape), np.result_type(*{array.dtype for array in arrays}))
+    for padded, array in zip(stacked, arrays, strict=True):
+        padded[tuple(map(slice, array.shape))] = array
+    return stacked

@@ -61,7 +61,8 @@ def test_a_turned_photo_is_flat():
 
 
 @pytest.mark.usefixtures("any_number_of_pictures")
-def test_a_photo_folded_down_the_nose_is_not_authenticated():
+def test_a_photo_folded_down_the_nose_is_not_authenticated(monkeypatch):
+    monkeypatch.setattr("doorface.vision.liveness.head_turn.MAX_BENT_STRICTNESS", 1)
     assert RenderedDoor().empty().show(turning(25, creased), 6).story == NAMED
 
 

@@ -20,16 +20,17 @@ def run_demo(folder: Path, weights: Path | None) -> None:
     frames = samples.carphone_frames()
     profile, models = best_profile(weights)
     half = len(frames) // 2
-    samples.write_video(folder / "people" / RESIDENT / "enrolment.mp4", frames[:half])
-    visits = [samples.write_video(folder / "visits" / "resident.mp4", frames[half:])]
+    # He moves more in the second half, which makes it the better enrolment.
+    samples.write_video(folder / "people" / RESIDENT / "enrolment.mp4", frames[half:])
+    visits = [samples.write_video(folder / "visits" / "resident.mp4", frames[:half])]
     for count, person in enumerate(STRANGERS, 1):
         walk = samples.walk_past(samples.orl_photos(person)[0])
         visits.append(samples.write_video(folder / "visits" / f"stranger-{count}.mp4", walk))
 
-    log.info("Enrolling one resident from the first half of a sample video")
+    log.info("Enrolling one resident from one half of a sample video")
     bundle, annotated = folder / "demo.doorface", folder / "annotated.mp4"
     build(folder / "people", bundle, profile, lambda: models, "demo")
-    log.info("Watching the second half, and then two strangers")
+    log.info("Watching the other half, and then two strangers")
     for line in replay(read_bundle(bundle), [str(visit) for visit in visits], annotate=annotated):
         print(line, flush=True)
     log.info("See what the door saw: %s", annotated)

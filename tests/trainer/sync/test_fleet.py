@@ -216,7 +216,7 @@ def test_a_door_that_was_switched_off_during_a_removal_never_publishes_that_name
     succeeded(door(fleet.add("off"), "install", bundle_file))
     fleet.ssh_options["off"] = f"Port {free_port()}"
     assert fleet.train("revoke", OLGA).returncode == 1
-    (fleet.folder / "at-off.npy").symlink_to(couple)
+    np.save(fleet.folder / "at-off.npy", couple)
     fleet.start("off", bundle_file)
 
     def verdicts():

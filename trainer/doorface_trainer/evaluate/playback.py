@@ -48,8 +48,9 @@ class Played:
     """By track."""
 
 
-def player(bundle: Bundle) -> Callable[[Path], Played]:
-    profile = load_profile(bundle.profile, bundle.models)
+def player(bundle: Bundle, loaded: Profile | None = None) -> Callable[[Path], Played]:
+    """`loaded`, if given, is the bundle's profile, and saves loading its models again."""
+    profile = loaded or load_profile(bundle.profile, bundle.models)
     # Each visit gets a new pipeline, and with many residents its matcher would cost more than a photo's visit.
     matcher = profile.matcher(bundle.residents)
     return partial(play_visit, replace(profile, matcher=lambda _: matcher), bundle)

@@ -8,7 +8,7 @@ from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
 from doorface_trainer.enrol.reading import check_videos
 from doorface_trainer.evaluate.output import as_json, as_page
-from doorface_trainer.evaluate.playback import play_visit, player
+from doorface_trainer.evaluate.playback import player
 from doorface_trainer.evaluate.results import Result
 from doorface_trainer.evaluate.summary import Evaluation, Summary
 from doorface_trainer.evaluate.visits import Sources, find_visits
@@ -24,7 +24,7 @@ def evaluate(bundle: Bundle, sources: Sources, jobs: int | None = None, progress
     files = [visit.file for visit in listing.visits]
     check_videos(files)
     profile = tested_profile(bundle)
-    played = dict(for_each_file(partial(play_visit, profile, bundle), partial(player, bundle), files, jobs, progress))
+    played = dict(for_each_file(player(bundle, profile), partial(player, bundle), files, jobs, progress))
     unreadable = {file: failure for file in files if (failure := played[file].failure)}
     results = [Result(visit, played[visit.file]) for visit in listing.visits if visit.file not in unreadable]
     if not results:

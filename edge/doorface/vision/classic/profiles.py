@@ -26,7 +26,7 @@ CLASSIC_THRESHOLDS = Thresholds(
     clear=ViewLimits(min_size_px=40, min_brightness=35, max_yaw_deg=20, min_sharpness=0.07, min_confidence=0.75),
     oblique=ViewLimits(min_size_px=40, min_brightness=35, max_yaw_deg=25, min_sharpness=0.07, min_confidence=0.6),
     enrolled=ViewLimits(min_size_px=28, min_brightness=25, max_yaw_deg=45, min_sharpness=0.06, min_confidence=0.5),
-    # Strangers who are filmed in a resident's own light come nearest, at about 0.6.
+    # Well clear of the best score that a stranger has kept up, about 0.6.
     match_score=0.67,
     decisive_lead=0.1,
     rival_margin=0.12,

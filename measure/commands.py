@@ -9,7 +9,7 @@ from pathlib import Path
 
 from doorface.store.history.database import HISTORY_FILE, open_history
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
-from doorface_trainer.site.doors import add_door
+from doorface_trainer.site.hosts_editing import add_door
 from doorface_trainer.site.settings import create_site
 from measure.albums import lfw_albums
 from measure.history import made_up

@@ -25,9 +25,9 @@ from doorface_trainer.site.history import site_history, timeline
 from doorface_trainer.site.pending import current_inputs, note_build
 from doorface_trainer.site.people import members
 from doorface_trainer.site.settings import create_site
-from doorface_trainer.sync.broker import Notice
-from doorface_trainer.sync.hosts import Door
-from doorface_trainer.sync.pull import UNGROUPED
+from doorface_trainer.doors.broker import Notice
+from doorface_trainer.site.hosts import Door
+from doorface_trainer.doors.pull import UNGROUPED
 from measure.study import Study
 from measure.tables import table
 

@@ -1,15 +1,32 @@
-"""Rules for the names that users give: of doors, and of people."""
+"""Rules for names: of doors, of people, and of whoever makes a decision."""
 
+import getpass
 import re
+import socket
 import unicodedata
+from contextlib import suppress
+from functools import cache
 
 from doorface.errors import DoorfaceError
+
+STRANGERS = "strangers.npz"
+"""The name of the marked strangers' file among a bundle's models."""
 
 
 def parse_device_id(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text):
         raise DoorfaceError(f"the device id {text!r} must be 1 to 64 ASCII letters, digits, '_' or '-'")
     return text
+
+
+@cache
+def author() -> str:
+    """Who runs this process, for the log of decisions."""
+    user = "someone"
+    # A container's user may have no name.
+    with suppress(KeyError, OSError):
+        user = getpass.getuser()
+    return printable(f"{user}@{socket.gethostname()}")[:255]
 
 
 def normal_name(name: str) -> str:

@@ -17,7 +17,7 @@ from doorface.service.sync.this_door import ThisDoor
 from doorface.store.store import Store
 from doorface.vision.model.events import Person
 from doorface.vision.model.manifold import unit
-from doorface_trainer.site.doors import add_door
+from doorface_trainer.site.hosts_editing import add_door
 from doorface_trainer.site.folder import Site
 from doorface_trainer.sync import remote
 from drawn import ANNA, kept

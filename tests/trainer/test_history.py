@@ -16,7 +16,7 @@ from doorface.store.history.visit import Visit, milliseconds
 from doorface_trainer.enrol.people import person_id
 from doorface_trainer.site import history
 from doorface_trainer.site.folder import Site
-from doorface_trainer.sync.hosts import Door
+from doorface_trainer.site.hosts import Door
 from scripted_door import rows
 from support import assert_refused, succeeded
 

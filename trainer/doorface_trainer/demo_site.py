@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import tomlkit
@@ -17,12 +17,15 @@ from doorface.errors import DoorfaceError
 from doorface.store.history.query import Filter
 from doorface_trainer.demo import best_profile
 from doorface_trainer.demo_video import resident_heads, write_doorway, write_enrolment
+from doorface_trainer.doors.fleet import Fleet
+from doorface_trainer.doors.plan import plan_site
+from doorface_trainer.doors.rollout import roll_out
+from doorface_trainer.doors.visits import gather_all
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
-from doorface_trainer.site.apply import apply_plan, plan_site
-from doorface_trainer.site.doors import add_door, find_door
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.history import gather, timeline
-from doorface_trainer.site.people import add_person
+from doorface_trainer.site.history import timeline
+from doorface_trainer.site.hosts_editing import add_door
+from doorface_trainer.site.people import add_person, member_with_folder
 from doorface_trainer.site.settings import create_site
 
 DOOR, RESIDENT = "front-door", "Resident"
@@ -46,14 +49,16 @@ def demo_site(output: Path, weights: Path | None) -> Iterator[Site]:
         site = create_site(folder, "demo", profile, weights if profile == "learned" else None)
         log.info("Enrolling one resident, and starting the door")
         half = len(heads) // 2
-        write_enrolment(add_person(site, RESIDENT).path / "enrolment.mp4", heads[half:])
+        resident = add_person(site, RESIDENT)
+        write_enrolment(member_with_folder(site, resident.id).folder.path / "enrolment.mp4", heads[half:])
         config = _write_config(write_doorway(folder / DOOR / "doorway.mp4", heads[:half]), runtime)
         add_door(site, DOOR, config=config)
-        for result in apply_plan(site, plan_site(site)):
+        fleet = parts.enter_context(Fleet(site))
+        for result in roll_out(plan_site(fleet)):
             if not result.is_ok:
                 raise DoorfaceError(f"the demo's door did not take its people: {result.detail}")
         door = parts.enter_context(_Door(config))
-        _await_resident(site, door)
+        _await_resident(fleet, door, resident.id)
         yield site
 
 
@@ -90,15 +95,14 @@ class _Door:
                 return
 
 
-def _await_resident(site: Site, door: _Door) -> None:
+def _await_resident(fleet: Fleet, door: _Door, person_id: str) -> None:
     deadline = time.monotonic() + FIRST_VISIT_TIMEOUT_S
-    while not timeline(site, Filter(people=[RESIDENT])).visits:
+    while not timeline(fleet.site, Filter(people=[person_id])).visits:
         if not door.thread.is_alive() or time.monotonic() > deadline:
             said = door.log.read_text(errors="replace").strip().rpartition("\n")[2]
             raise DoorfaceError(f"the demo's door has not recognised its resident; it last said: {said}")
         time.sleep(1)
-        with suppress(DoorfaceError):
-            gather(site, find_door(site, DOOR))
+        gather_all(fleet, fleet.doors)
 
 
 def _write_config(video: Path, runtime: Path) -> Path:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -46,6 +46,7 @@ def write_bundle(
     models: Mapping[str, bytes],
     residents: Sequence[Resident],
     rules: Mapping[str, Rules] | None = None,
+    time_zone: str | None = None,
 ) -> None:
     """`rules` are by person id."""
     files = {model_file(name): content for name, content in models.items()}
@@ -54,12 +55,19 @@ def write_bundle(
         Listed(person.name, person.id, sha256(files[person_file(person.id)]), (rules or {}).get(person.id))
         for person in (resident.person for resident in residents)
     ]
+    hashes = {name: sha256(content) for name, content in models.items()}
+    path.touch(0o600)
+    path.write_bytes(bundle_zip(Manifest(1, "", site, created, profile, hashes, tuple(people), time_zone), files))
+
+
+def bundle_zip(manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
+    """`files` are by their names in the zip."""
+    content = encode_manifest(manifest)
     try:
-        manifest = encode_manifest(site, created, profile, {name: sha256(models[name]) for name in models}, people)
+        parse_manifest(content)
     except ValueError as error:
         raise DoorfaceError(f"no door would take this bundle: {error}") from error
-    path.touch(0o600)
-    path.write_bytes(zip_of({MANIFEST: manifest, **files}))
+    return zip_of({MANIFEST: content, **files})
 
 
 def read_bundle(path: Path) -> Bundle:
@@ -68,7 +76,7 @@ def read_bundle(path: Path) -> Bundle:
 
 
 class Archive:
-    """A bundle's zip, of which only the manifest has been read. In an update, files may be absent."""
+    """A bundle's zip, of which only the manifest has been read."""
 
     def __init__(self, stream: IO[bytes], origin: str) -> None:
         self.origin = origin
@@ -91,9 +99,6 @@ class Archive:
         except OSError as error:
             raise DoorfaceError(f"cannot read the bundle {path}: {error.strerror}") from error
 
-    def holds(self, name: str) -> bool:
-        return name in self._zip.sizes
-
     def read(self, name: str) -> bytes:
         with refusing_damage(self.origin):
             return self._zip.read(name)
@@ -101,14 +106,8 @@ class Archive:
     def unpack(self) -> Bundle:
         return assemble(self.manifest, {name: self.read(name) for name in self.manifest.files}, self.origin)
 
-    def residents(self, people: Sequence[Listed]) -> list[Resident]:
-        """Reads only these people's files."""
-        part = replace(self.manifest, models={}, people=tuple(people))
-        return list(assemble(part, {name: self.read(name) for name in part.files}, self.origin).residents)
-
-    def update(self, names: Sequence[str]) -> bytes:
-        """The same bundle with only these files, for a door that has the rest."""
-        return zip_of({name: self.read(name) for name in (MANIFEST, *names)})
+    def by_hash(self) -> dict[str, bytes]:
+        return {digest: self.read(name) for name, digest in self.manifest.files.items()}
 
 
 def assemble(manifest: Manifest, files: Mapping[str, bytes], origin: str) -> Bundle:
@@ -118,21 +117,26 @@ def assemble(manifest: Manifest, files: Mapping[str, bytes], origin: str) -> Bun
             if sha256(files[name]) != digest:
                 raise ValueError(f"{name} does not match its hash")
     size = 0
-    arrays = {}
     for name in manifest.files:
         with refusing_damage(origin, name):
             size += sum(Zipped(files[name]).sizes.values()) if name.endswith(".npz") else len(files[name])
             _check_size(size, origin)
-            if name.endswith(".npz"):
-                arrays[name] = _finite(from_npz(files[name]))
-            elif name.endswith(".onnx"):
-                check_self_contained(files[name])
     residents = []
     for listed in manifest.people:
         with refusing_damage(origin, person_file(listed.id)):
-            residents.append(from_arrays(listed.person, arrays[person_file(listed.id)]))
-    models = {name: files[model_file(name)] for name in manifest.models}
+            residents.append(from_arrays(listed.person, _finite(from_npz(files[person_file(listed.id)]))))
+    models = {name: checked_model(name, files[model_file(name)], origin) for name in manifest.models}
     return Bundle(manifest.id, manifest.site, manifest.created, manifest.profile, models, residents, manifest.rules)
+
+
+def checked_model(name: str, content: bytes, origin: str) -> bytes:
+    with refusing_damage(origin, model_file(name)):
+        if name.endswith(".npz"):
+            _check_size(sum(Zipped(content).sizes.values()), origin)
+            _finite(from_npz(content))
+        elif name.endswith(".onnx"):
+            check_self_contained(content)
+    return content
 
 
 @contextmanager

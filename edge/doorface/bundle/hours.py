@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import groupby
 
 DAY_MINUTES = 24 * 60
 WEEK_MINUTES = 7 * DAY_MINUTES
@@ -30,13 +32,28 @@ class Period:
         return (minute - self.start_minute) % WEEK_MINUTES < self.minutes
 
 
+def week_minutes(hours: Sequence[str]) -> frozenset[int]:
+    """The minutes of the week that any of the entries covers. No entries at all set no limit."""
+    periods = [period for entry in hours for period in parse_hours(entry)] or [Period(0, WEEK_MINUTES)]
+    return frozenset((each.start_minute + step) % WEEK_MINUTES for each in periods for step in range(each.minutes))
+
+
+def hours_of(minutes: Collection[int]) -> list[str]:
+    """The entries that cover these minutes of the week, and no others."""
+    entries = []
+    for (day, _), run in groupby(enumerate(sorted(minutes)), lambda each: (each[1] // DAY_MINUTES, each[1] - each[0])):
+        within = [minute % DAY_MINUTES for _, minute in run]
+        start, end = (f"{each // 60:02}:{each % 60:02}" for each in (within[0], within[-1] + 1))
+        entries.append(f"{_DAYS[day][:3].title()} {start}-{end}")
+    return entries
+
+
 @lru_cache(maxsize=4096)
 def parse_hours(text: str) -> tuple[Period, ...]:
     """Days, then times; either may be left out. A period past midnight belongs to the day on which it starts."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"an entry of the hours is longer than the limit of {MAX_LENGTH} characters")
-    plain = " ".join(unicodedata.normalize("NFKC", text).lower().split())
-    plain = re.sub(" ?(?:[-\u2010-\u2015\u2212]|\\bto\\b) ?", "-", plain)
+    plain = _plain(text)
     days = re.split("[0-9]", plain)[0]
     times = plain[len(days) :]
     try:
@@ -50,6 +67,23 @@ def parse_hours(text: str) -> tuple[Period, ...]:
         )
     except ValueError as error:
         raise ValueError(f"the hours {text!r} are not understood: {error}") from None
+
+
+def check_unambiguous(text: str) -> None:
+    """Refuses times such as 1-5, which read literally are at night. For new input only: stored hours must open."""
+    for first, last in re.findall(
+        r"(?<![0-9:.])([1-6](?:[:.][0-9]{2})?)-([1-9][0-9]?)(?![0-9])(?:[:.][0-9]{2})?", _plain(text)
+    ):
+        if int(last) <= 12:
+            raise ValueError(
+                f"in the hours {text!r}, {first} could be by day or by night;"
+                " write two digits on the 24-hour clock, as in 13:00-17:00, or add am and pm"
+            )
+
+
+def _plain(text: str) -> str:
+    plain = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    return re.sub(" ?(?:[-\u2010-\u2015\u2212]|\\bto\\b) ?", "-", plain)
 
 
 def _days(text: str) -> list[int]:

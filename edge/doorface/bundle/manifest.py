@@ -25,9 +25,10 @@ PERSON_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 BUNDLE_ID = re.compile(r"[0-9a-f]{12}")
 
 PersonId = Annotated[str, Meta(pattern=rf"^{PERSON_ID.pattern}\Z", description="a valid person id")]
+BundleId = Annotated[str, Meta(pattern=rf"^{BUNDLE_ID.pattern}\Z")]
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z", description="a SHA-256 in hex")]
 Text = Annotated[str, Meta(pattern=r"^[^\0\ud800-\udfff]{1,255}\Z", description="text of 1 to 255 characters")]
-_ModelName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}\Z", description="a valid model name")]
+ModelName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}\Z", description="a valid model name")]
 
 
 class Listed(Struct, frozen=True, omit_defaults=True):
@@ -58,6 +59,8 @@ class Manifest:
     models: Mapping[str, str]
     """Hashes, by the model's name."""
     people: tuple[Listed, ...]
+    time_zone: str | None = None
+    """Of the people's dates and hours."""
 
     @property
     def files(self) -> dict[str, str]:
@@ -88,15 +91,16 @@ class _Entry(Struct, omit_defaults=True):
     rules: Rules | None = None
 
 
-class _ManifestFile(_Version):
+class _ManifestFile(_Version, omit_defaults=True):
     site: Text
     created: Text
     profile: Text
-    models: list[_ModelName]
+    models: list[ModelName]
     people: list[_Entry]
     files: dict[str, Sha256]
+    time_zone: Text | None = None
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         parse_time(self.created)
         if not self.people:
             raise ValueError("it lists nobody")
@@ -111,16 +115,17 @@ class _ManifestFile(_Version):
             raise ValueError(f"it has no hash of {unhashed[0]}")
 
 
-def encode_manifest(
-    site: str, created: str, profile: str, models: Mapping[str, str], people: Iterable[Listed]
-) -> bytes:
+def encode_manifest(manifest: Manifest) -> bytes:
     """The content of `manifest.json`. It has format 2 only if someone has rules, which an older door would ignore."""
-    draft = Manifest(1, "", site, created, profile, models, tuple(people))
-    entries = [_Entry(listed.name, listed.id, listed.rules or None) for listed in draft.people]
-    file = _ManifestFile(2 if draft.rules else 1, site, created, profile, sorted(models), entries, draft.files)
-    content = json.dumps(msgspec.to_builtins(file), indent=2).encode()
-    parse_manifest(content)
-    return content
+    entries = [_Entry(listed.name, listed.id, listed.rules or None) for listed in manifest.people]
+    version, zone = (2, manifest.time_zone) if manifest.rules else (1, None)
+    facts = (manifest.site, manifest.created, manifest.profile, sorted(manifest.models), entries, manifest.files)
+    return json.dumps(msgspec.to_builtins(_ManifestFile(version, *facts, zone)), indent=2).encode()
+
+
+def with_id(manifest: Manifest) -> Manifest:
+    """Gives it the id that its bundle would have."""
+    return replace(manifest, id=sha256(encode_manifest(manifest))[:12])
 
 
 def parse_manifest(content: bytes) -> Manifest:
@@ -136,9 +141,11 @@ def parse_manifest(content: bytes) -> Manifest:
             f"the bundle has format version {version}, which is newer than this doorface reads ({FORMAT_VERSION});"
             " upgrade doorface"
         )
+    file.check()
     models = {name: file.files[model_file(name)] for name in file.models}
     people = tuple(Listed(each.name, each.id, file.files[person_file(each.id)], each.rules) for each in file.people)
-    return Manifest(version, sha256(content)[:12], file.site, file.created, file.profile, models, people)
+    facts = (file.site, file.created, file.profile, models, people, file.time_zone)
+    return Manifest(version, sha256(content)[:12], *facts)
 
 
 def model_file(name: str) -> str:
@@ -159,11 +166,6 @@ def parse_time(text: str) -> datetime:
     if time.tzinfo is None:
         raise ValueError(f"its date {text!r} has no time zone")
     return time
-
-
-def is_called(person: Person, word: str) -> bool:
-    """By id, or by name in any Unicode form."""
-    return word == person.id or normal_name(word) == normal_name(person.name)
 
 
 def names(people: Iterable[Person | Listed]) -> str:

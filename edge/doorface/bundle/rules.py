@@ -1,20 +1,16 @@
-"""When a person may be authenticated, and the `person.toml` that says so. See `docs/hours.md`."""
+"""When a person may be authenticated. See `docs/hours.md`."""
 
 import json
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
-from pathlib import Path
+from datetime import datetime, timedelta, tzinfo
 
 import msgspec
 
-from doorface.bundle.hours import parse_hours
+from doorface.bundle.hours import hours_of, parse_hours, week_minutes
 from doorface.errors import DoorfaceError
-from doorface.files.atomic import replacing
-from doorface.files.text_files import read_toml
-from doorface.files.validation import validated
 
-RULES_FILE = "person.toml"
+LONG_AGO = "2000-01-01"
 MAX_HOURS = 50
 
 _MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?")
@@ -25,7 +21,7 @@ class RulesError(DoorfaceError, ValueError):
 
 
 class Rules(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Every time is on the door's wall clock, so the rules follow daylight saving. Empty rules are false."""
+    """Every time is on the site's wall clock, so the rules follow daylight saving. Empty rules are false."""
 
     start: str | None = msgspec.field(default=None, name="from")
     """An ISO date, or a date and time."""
@@ -37,7 +33,7 @@ class Rules(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         msgspec.structs.force_setattr(self, "start", _normal_moment(self.start, "from"))
         msgspec.structs.force_setattr(self, "until", _normal_moment(self.until, "until"))
         msgspec.structs.force_setattr(self, "hours", tuple(" ".join(entry.split()) for entry in self.hours))
-        if self.start and self.has_expired(datetime.fromisoformat(self.start)):
+        if self.start and self._first >= self._end:
             raise RulesError(f"until ({self.until}) must be later than from ({self.start})")
         if len(self.hours) > MAX_HOURS:
             raise RulesError(f"the hours have more than the limit of {MAX_HOURS} entries")
@@ -50,17 +46,52 @@ class Rules(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     def __bool__(self) -> bool:
         return bool(self.start or self.until or self.hours)
 
-    def allows(self, local: datetime) -> bool:
-        """Only the wall clock's reading of `local` counts, not its time zone."""
-        if self.has_expired(local) or (self.start and local.replace(tzinfo=None) < datetime.fromisoformat(self.start)):
+    def allows(self, now: datetime, zone: tzinfo | None = None) -> bool:
+        """Without `zone`, by this machine's own."""
+        if self.has_expired(now, zone) or not _has_come(self._first, now, zone):
             return False
+        local = now.astimezone(zone)
         return not self.hours or any(period.contains(local) for entry in self.hours for period in parse_hours(entry))
 
-    def has_expired(self, local: datetime) -> bool:
-        if not self.until:
+    def has_expired(self, now: datetime, zone: tzinfo | None = None) -> bool:
+        return _has_come(self._end, now, zone)
+
+    def is_within(self, other: "Rules") -> bool:
+        """Whether these allow no moment that the others forbid."""
+        if self._first < other._first or self._end > other._end:
             return False
-        whole_day = timedelta(days="T" not in self.until)
-        return local.replace(tzinfo=None) - datetime.fromisoformat(self.until) >= whole_day
+        return self.hours == other.hours or week_minutes(self.hours) <= week_minutes(other.hours)
+
+    def intersection(self, other: "Rules") -> "Rules":
+        """The rules that allow only what both allow."""
+        for one, two in ((self, other), (other, self)):
+            if one.is_within(two):
+                return one
+        first, end = max(self, other, key=lambda each: each._first), min(self, other, key=lambda each: each._end)
+        minutes = week_minutes(self.hours) & week_minutes(other.hours)
+        if not minutes or first._first >= end._end:
+            return Rules(until=LONG_AGO)
+        spelt = [each.hours for each in (self, other) if week_minutes(each.hours) == minutes]
+        return Rules(first.start, end.until, spelt[0] if spelt else tuple(hours_of(minutes)[:MAX_HOURS]))
+
+    def lost_since(self, old: "Rules") -> str | None:
+        """Names the limit of `old` that these lack altogether, as when a file was emptied or cut short."""
+        if old and not self:
+            return "all dates and hours"
+        if old.until and not self.until:
+            return "the last day"
+        return "the hours" if old.hours and not self.hours else None
+
+    @property
+    def _first(self) -> datetime:
+        return datetime.fromisoformat(self.start) if self.start else datetime.min
+
+    @property
+    def _end(self) -> datetime:
+        if not self.until:
+            return datetime.max
+        until = datetime.fromisoformat(self.until)
+        return until if "T" in self.until else min(until, datetime.max - timedelta(1)) + timedelta(1)
 
     def describe(self) -> str:
         dates = " ".join(f"{key} {moment.replace('T', ' ')}" for key, moment in self._dates())
@@ -76,43 +107,11 @@ class Rules(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         return [(key, moment) for key, moment in (("from", self.start), ("until", self.until)) if moment]
 
 
-def read_rules(person_folder: Path) -> Rules:
-    """Empty if the folder has no `person.toml`."""
-    path = _rules_file(person_folder)
-    if not path:
-        return Rules()
-    values = {
-        key: value.isoformat() if isinstance(value, date | time) else value
-        for key, value in read_toml(path, "the file").items()
-    }
-    if isinstance(values.get("hours"), str):
-        values["hours"] = [values["hours"]]
-    if values.get("hours") == []:
-        raise DoorfaceError(f"in the file {path}, hours is empty; to allow any time of day, remove the line")
-    for key in ("from", "until"):
-        if isinstance(values.get(key), int | float):
-            values[key] = str(values[key])
-    return validated(values, Rules, f"the file {path}")
-
-
-def write_rules(person_folder: Path, rules: Rules) -> None:
-    """Empty rules remove the file."""
-    path = _rules_file(person_folder) or person_folder / RULES_FILE
-    if not rules:
-        path.unlink(missing_ok=True)
-        return
-    with replacing(path) as draft:
-        draft.write_text(rules.to_toml(), "utf-8")
-
-
-def _rules_file(person_folder: Path) -> Path | None:
-    """Editors add `.txt` and capitals. Overlooking such a file would let a guest in at any time."""
-    found = sorted(
-        path for path in person_folder.glob("[pP]*") if re.fullmatch(r"person(\.toml)+(\.txt)?", path.name.lower())
-    )
-    if len(found) > 1:
-        raise DoorfaceError(f"{person_folder} has both {found[0].name} and {found[1].name}; keep one")
-    return found[0] if found else None
+def _has_come(moment: datetime, now: datetime, zone: tzinfo | None) -> bool:
+    """A time in the hour that autumn repeats means its first coming, and stays past while the hour repeats."""
+    if abs(moment.year - now.year) > 1:
+        return moment.year < now.year
+    return now.timestamp() >= moment.replace(tzinfo=zone).timestamp()
 
 
 def _normal_moment(text: str | None, key: str) -> str | None:
@@ -123,6 +122,6 @@ def _normal_moment(text: str | None, key: str) -> str | None:
             moment = datetime.fromisoformat(form[0])
             return moment.isoformat() if form[1] else form[0]
     raise RulesError(
-        f"{key} must be a date such as 2027-01-08, or 2027-01-08 14:00:00 in the door's local time with no time zone,"
+        f"{key} must be a date such as 2027-01-08, or 2027-01-08 14:00:00 in local time with no time zone,"
         f" not {ascii(text)[:60]}"
     )

@@ -10,8 +10,8 @@ import click
 @click.option("--show", is_flag=True, help="Print the config instead.")
 def command(service: str, show: bool) -> None:
     """Check the config on standard input, put it in place and restart the door. `doorface-train replace` runs this."""
+    from doorface.service.configure import configure
     from doorface.service.installed import InstalledDoor
-    from doorface.service.sync.configure import configure
 
     door = InstalledDoor.of_service(service)
     if show:

@@ -71,10 +71,11 @@ def _history_file(state_dir: Path) -> Path:
 
 
 def _people(state_dir: Path) -> "list[Person]":
-    from doorface.store.state_file import StateFile
+    from doorface.store.store import Store
 
     with suppress(DoorfaceError):
-        return StateFile(state_dir / "state").read().people
+        stored = Store(state_dir).read()
+        return stored.log.people(stored.door)
     return []
 
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from doorface.access.offers import manifest_of
+from doorface.access.state import earlier_state
 from doorface.bundle.manifest import Manifest, names
 from doorface.commands._options import bundle_path, open_archive, state_dir_option
 from doorface.names import printable
@@ -36,29 +38,34 @@ def _describe(manifest: Manifest) -> list[tuple[str, str]]:
         ("profile", manifest.profile),
         *(("person", each.name if each.name == each.id else f"{each.name} ({each.id})") for each in manifest.people),
         *(("hours", f"{each.name}: {each.rules.describe()}") for each in manifest.people if each.rules),
+        *([("time zone", manifest.time_zone)] if manifest.time_zone else []),
         *(("model", f"{name} ({digest[:12]})") for name, digest in manifest.models.items()),
     ]
 
 
 def _describe_door(store: "Store") -> list[tuple[str, str]]:
-    state = store.state_file.read()
-    rows = _describe(state.current) if state.current else [("bundle", f"none is installed in {store.folder}")]
-    if state.previous:
-        rows.append(("previous", f"{state.previous.id} of {state.previous.created}"))
-    for label, ids in (("suspended", state.suspended), ("revoked", state.revoked)):
-        if ids:
-            rows.append((label, names(person for person in state.people if person.id in ids)))
-    present = {listed.id for listed in state.residents}
-    rows += [
-        ("threshold", f"{key} needs a score of {score:g} while the look-alike {absent} is absent")
-        for absent, scores in state.look_alikes.items()
-        for key, score in scores.items()
-        if key in present
-    ]
-    intact = store.intact(state.hashes)
+    stored = store.read()
+    state, earlier = stored.state, earlier_state(stored.log, stored.door)
+    rows = _describe(manifest_of(state)) if state.sent else [("bundle", f"none is installed in {store.folder}")]
+    if earlier and earlier.sent:
+        rows.append(("previous", f"{earlier.sent.bundle} of {earlier.sent.created}"))
+    suspended = [key for key, member in state.members.items() if member.is_suspended]
+    for label, ids in (("suspended", suspended), ("revoked", state.revoked), ("disputed", state.disputed)):
+        if people := [person for person in stored.log.people(stored.door) if person.id in ids]:
+            rows.append((label, names(people)))
+    if not state.sent:
+        return rows
+    if raised := {key: member.margin for key, member in state.members.items() if member.margin}:
+        from doorface.vision.look_alikes import min_score
+        from doorface.vision.profiles import thresholds_of
+
+        scores = {key: min_score(margin, thresholds_of(state.sent.profile)) for key, margin in raised.items()}
+        rows += [
+            ("threshold", f"{key} needs a score of {scores[key]:g} while a look-alike is absent") for key in scores
+        ]
+    lacking = store.files.lacking(state.files)
     return rows + [
-        ("damaged", f"{name} of {manifest.id}; install the bundle again")
-        for manifest in state.bundles
-        for name, digest in manifest.files.items()
-        if digest not in intact
+        ("damaged", f"{name} of {state.sent.bundle}; install the bundle again")
+        for name, digest in manifest_of(state).files.items()
+        if digest in lacking
     ]

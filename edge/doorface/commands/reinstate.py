@@ -12,7 +12,7 @@ from doorface.commands._options import state_dir_option
 @state_dir_option
 def command(person: str, state_dir: Path) -> None:
     """Lift PERSON's revocation or suspension."""
+    from doorface.store.chores import reinstate
     from doorface.store.owner import open_store
 
-    store = open_store(state_dir)
-    click.echo(store.reinstate(store.state_file.read().find(person)))
+    click.echo(reinstate(open_store(state_dir), person))

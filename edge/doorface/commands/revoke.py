@@ -12,7 +12,7 @@ from doorface.commands._options import state_dir_option
 @state_dir_option
 def command(person: str, state_dir: Path) -> None:
     """Erase PERSON (a name or an id) from this door, and keep them out of later bundles."""
+    from doorface.store.chores import revoke
     from doorface.store.owner import open_store
 
-    store = open_store(state_dir)
-    click.echo(store.revoke(store.state_file.read().find(person)))
+    click.echo(revoke(open_store(state_dir), person))

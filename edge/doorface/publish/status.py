@@ -34,6 +34,8 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     bundle: str | None = None
     bundle_created: str | None = None
     bundle_problem: str | None = None
+    state: str | None = None
+    """The digest of the state that the door runs. None while a fault keeps it from running what its log asks for."""
     site: str | None = None
     residents: tuple[str, ...] = ()
     suspended: tuple[str, ...] = ()

@@ -13,7 +13,7 @@ from doorface.errors import DoorfaceError
 from doorface.files.text_files import read_toml
 from doorface.files.validation import validated
 from doorface.service.installed import InstalledDoor
-from doorface.service.picture_settings import with_changes
+from doorface.service.picture_settings import with_adjustments
 from doorface.service.settings import OPTIONS, ConfigFile, Settings, convert
 
 SERVICE_CONFIG = InstalledDoor().config
@@ -22,12 +22,16 @@ SECRET_FILE = "event-secret"
 
 
 def load_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
+    """The settings in force: `configured_settings`, with the changes that a workstation has made to the picture's."""
+    settings = configured_settings(config, given)
+    return with_adjustments(settings) if config or not settings.bundle else settings
+
+
+def configured_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
     """The command line wins over the config. In `given`, None stands for an option that was left out."""
     defaults: dict[str, Any] = InstalledDoor.of_folder(config.parent).default_settings if config else {}
     values = defaults | _read_config(config) if config else {}
     settings = Settings(**values | {key: value for key, value in given.items() if value is not None})
-    if config or not settings.bundle:
-        settings = with_changes(settings)
     if not config:
         return settings
     return replace(

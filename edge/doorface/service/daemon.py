@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from doorface.cameras.camera import Camera
 from doorface.publish.status import Status
 from doorface.service.analyser import Analyser
@@ -44,11 +46,10 @@ class Daemon:
         self._listeners, self._systemd = listeners, systemd
         self.analyser = Analyser(settings, camera, loader, reporter)
         self._must_restart = False
+        self._adjustments = loader.state.adjustments
+        self.is_clock_trusted = True
         self.latest: tuple[Status, list[TrackState], Scene] = (Status(), [], Scene())
         """As of the last step. Other threads may read it."""
-
-    def restart_soon(self) -> None:
-        self._must_restart = True
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set, or a file source is over."""
@@ -65,11 +66,14 @@ class Daemon:
                 self._systemd.stopping()
             self.analyser.end_tracks()
             self._publish_status()
+            self._loader.clock.save()
 
     def step(self) -> None:
         frame = self._read()
         events = self.analyser.analyse(frame)
         now_s = time.monotonic()
+        self._must_restart = self._loader.state.adjustments != self._adjustments
+        self.is_clock_trusted = bool(self._loader.now())
         if frame:
             self._reporter.report(events, self.analyser.bundle_id, frame.time_s, frame)
         self._reporter.tick(self.analyser.scene, self.analyser.tracks, frame, now_s)
@@ -86,6 +90,8 @@ class Daemon:
 
     def _publish_status(self) -> None:
         status = gather_status(self.analyser, self._camera, self._loader, self._reporter)
+        if self._must_restart:
+            status = replace(status, state=None)
         self.latest = (status, self.analyser.tracks, self.analyser.scene)
         for listener in self._listeners:
             listener(status, self.analyser.people)

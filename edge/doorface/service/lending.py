@@ -35,6 +35,7 @@ class LendingCamera(Camera):
         self._camera = camera
         self._arrived = threading.Condition()
         self._newest: tuple[Image, float] | None = None
+        self._waiting = 0
         self._asked_s = -math.inf
 
     @property
@@ -45,7 +46,7 @@ class LendingCamera(Camera):
         if self._is_lent:
             self._camera.set_busy(True)
         frame = self._camera.read(timeout_s)
-        if frame and self._is_lent:
+        if frame and self._waiting:
             with self._arrived:
                 self._newest = (frame.image, frame.time_s)
                 self._arrived.notify_all()
@@ -55,7 +56,9 @@ class LendingCamera(Camera):
         """The next frame's pixels, if one comes in time. Is called from another thread than `read`."""
         self._asked_s = time.monotonic()
         with self._arrived:
+            self._waiting += 1
             newest = self._newest if self._arrived.wait(FRAME_WAIT_S) else None
+            self._waiting -= 1
         if not newest:
             return {"health": self.health(), "frame": None}, b""
         return {"health": self.health(), "frame": [newest[0].shape, newest[1]]}, newest[0].tobytes()

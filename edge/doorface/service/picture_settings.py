@@ -1,4 +1,4 @@
-"""The picture's settings that a workstation has changed. They lie in the store, since the config is root's."""
+"""The picture's settings that a workstation has changed. They lie in the log, since the config is root's."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,53 +6,58 @@ from dataclasses import replace
 from typing import Any
 
 import click
-import msgspec
 
+from doorface.access.entries import Adjusted
 from doorface.errors import DoorfaceError
-from doorface.files.atomic import replacing
 from doorface.files.validation import validated
 from doorface.service.settings import OPTIONS, ConfigFile, Settings, convert, public_settings
+from doorface.store.store import Store
 
-CHANGES_FILE = "picture-settings.json"
 # All that a workstation may change. None of them names an address or a path.
 PICTURE_KEYS = ("zone", "min_face_px", "rotation_deg", "resolution", "max_fps", "noir", "pixel_aspect")
 
 
-class _Change(msgspec.Struct):
-    value: Any
-    replaces: Any
-    """What the config said. Once that is edited, the config wins again."""
-
-
-def save_changes(settings: Settings, values: Mapping[str, Any]) -> bool:
-    """Keeps a workstation's changes in the store, for the next start. Returns whether anything differs."""
+def adjust(store: Store, configured: Settings, values: Mapping[str, Any], by: str) -> None:
+    """Logs a workstation's changes. `configured` are the settings of the config alone."""
     if refused := values.keys() - set(PICTURE_KEYS):
         raise DoorfaceError(f"{min(refused)!r} can be changed only in the door's own config")
-    old = public_settings(settings)
-    new = public_settings(replace(settings, **{key: _picture_setting(key, value) for key, value in values.items()}))
-    changes = {key: change for key, change in _read_changes(settings).items() if change.value == old[key]}
-    for key in values:
-        changes[key] = _Change(new[key], changes[key].replaces if key in changes else old[key])
-    with replacing(settings.state_dir / CHANGES_FILE) as draft:
-        draft.write_bytes(msgspec.json.encode(changes))
-    return new != old
+    own, now, stored = public_settings(configured), public_settings(with_adjustments(configured)), store.read()
+    new = public_settings(replace(configured, **{key: _picture_setting(key, value) for key, value in values.items()}))
+    here = (stored.door,)
+    store.take(
+        Adjusted(
+            by=by,
+            subject=key,
+            doors=here,
+            seen=stored.log.seen([Adjusted], key, here),
+            value=new[key],
+            replaces=own[key],
+        )
+        for key in values
+        if new[key] != now[key]
+    )
 
 
-def with_changes(settings: Settings) -> Settings:
-    changes = _read_changes(settings)
-    own = public_settings(settings) if changes else {}
-    standing = {key: change.value for key, change in changes.items() if change.replaces == own[key]}
-    return replace(settings, **{key: _picture_setting(key, value) for key, value in standing.items()})
+def drop_outdated(store: Store, configured: Settings) -> None:
+    """Ends each change whose key has since been edited in the config, or undoing that edit would bring it back."""
+    with suppress(OSError, DoorfaceError):
+        stored, own = store.read(), public_settings(configured)
+        here = (stored.door,)
+        if keys := [key for key, entry in stored.state.settings.items() if entry.replaces != own.get(key)]:
+            store.take(
+                Adjusted(subject=key, doors=here, seen=stored.log.seen([Adjusted], key, here), is_dropped=True)
+                for key in keys
+            )
 
 
-def _read_changes(settings: Settings) -> dict[str, _Change]:
-    """A file that is absent, another user's or damaged must not stop the door."""
-    with suppress(OSError, msgspec.DecodeError, DoorfaceError):
-        changes = msgspec.json.decode((settings.state_dir / CHANGES_FILE).read_bytes(), type=dict[str, _Change])
-        for key in changes.keys() & PICTURE_KEYS:
-            _picture_setting(key, changes[key].value)
-        return {key: changes[key] for key in PICTURE_KEYS if key in changes}
-    return {}
+def with_adjustments(settings: Settings) -> Settings:
+    """A store that is absent, another user's or damaged must not stop the door."""
+    with suppress(OSError, DoorfaceError):
+        entries = Store(settings.state_dir).read().state.settings
+        own = public_settings(settings) if entries else {}
+        standing = [each for key, each in entries.items() if key in PICTURE_KEYS and each.replaces == own[key]]
+        return replace(settings, **{each.subject: _picture_setting(each.subject, each.value) for each in standing})
+    return settings
 
 
 def _picture_setting(key: str, value: object) -> Any:

@@ -43,7 +43,7 @@ def record(camera: Camera, path: Path, fps: float, step_s: float, prompt: Callab
 
 
 def _new_clip(settings: Settings, name: str) -> Path:
-    return open_store(settings.state_dir).new_clip(name, f"{datetime.now(timezone.utc):%Y%m%dT%H%M%SZ}.mp4")
+    return open_store(settings.state_dir).new_clip(name, f"{datetime.now(timezone.utc):%Y%m%dT%H%M%SZ}")
 
 
 def _prompted_frames(camera: Camera, step_s: float, prompt: Callable[[str], None]) -> Iterator[Frame]:

@@ -6,9 +6,8 @@ import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import datetime
 
-from doorface.service.permission import is_clock_wrong, objection
 from doorface.service.recording.recorder import Recorder, wall_time
 from doorface.store.loader import BundleLoader
 from doorface.store.visit_id import visit_id
@@ -89,17 +88,16 @@ class Reporter:
         self._seen = {person: times for person, times in self._seen.items() if person in kept}
 
     def withholds(self, person: Person, when: datetime | None = None) -> Withheld | None:
-        """Why this person may not be authenticated now, or at `when`, whatever the camera shows."""
-        rules = self._loader.rules(person)
-        return objection(rules, when or datetime.now(timezone.utc), self._loader.newest_bundle_time) if rules else None
+        """Why this person may not be authenticated now, or could not be at `when`, whatever the camera shows."""
+        return self._loader.objection(person, when)
 
     def tick(self, scene: Scene, tracks: Sequence[TrackState], frame: Frame | None, time_s: float) -> None:
         """Is called at every step of the daemon, with or without a frame."""
         for watcher in self._watchers:
             watcher(tracks, frame)
+        is_clock_wrong = not self._loader.now()
         if self._recorder:
-            is_wrong = is_clock_wrong(datetime.now(timezone.utc), self._loader.newest_bundle_time)
-            self._recorder.note_step(scene, tracks, time_s, is_wrong)
+            self._recorder.note_step(scene, tracks, time_s, is_clock_wrong)
 
     @property
     def last_person(self) -> str | None:
@@ -117,7 +115,7 @@ class Reporter:
         if not event.person:
             return event
         # Both when the picture was taken, and now that a lock would open.
-        if not (why := self.withholds(event.person, when) or self.withholds(event.person)):
+        if not (why := self.withholds(event.person, when)):
             self._refused.pop(event.track, None)
             return event
         self._refused[event.track] = why

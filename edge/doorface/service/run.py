@@ -53,5 +53,5 @@ def run_service(settings: Settings, config: Path | None = None) -> None:
         if hub:
             parts.enter_context(hub.link)
         daemon = Daemon(settings, camera, loader, reporter, listeners, systemd)
-        parts.enter_context(serving(settings, camera, daemon))
+        parts.enter_context(serving(settings, camera, daemon, lambda: hub.link.is_ready if hub else None))
         daemon.run(stop)

@@ -11,7 +11,7 @@ from doorface.version import software_version
 def gather_status(analyser: Analyser, camera: Camera, loader: BundleLoader, reporter: Reporter) -> Status:
     scene, lag_s = analyser.scene, camera.lag_s()
     named = [(track.person, track) for track in analyser.tracks if track.person and loader.admits(track.person)]
-    manifest = loader.current.manifest if loader.current else None
+    state, loaded = loader.state, loader.current
     return Status(
         camera=analyser.health.state.value,
         camera_problem=analyser.health.problem,
@@ -33,13 +33,14 @@ def gather_status(analyser: Analyser, camera: Camera, loader: BundleLoader, repo
         last_person=reporter.last_person,
         last_seen=reporter.last_seen,
         **vars(analyser.meter.load),
-        bundle=manifest.id if manifest else None,
-        bundle_created=manifest.created if manifest else None,
+        bundle=loaded.sent.bundle if loaded else None,
+        bundle_created=loaded.sent.created if loaded else None,
         bundle_problem=loader.problem,
-        site=manifest.site if manifest else None,
-        residents=tuple(listed.id for listed in manifest.people) if manifest else (),
-        suspended=loader.suspended,
-        revoked=loader.revoked,
+        state=None if loader.problem else state.digest,
+        site=loaded.sent.site if loaded else None,
+        residents=tuple(each.person.id for each in loaded.residents) if loaded else (),
+        suspended=tuple(key for key, member in state.members.items() if member.is_suspended),
+        revoked=state.revoked,
     )
 
 

@@ -3,66 +3,87 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from doorface.bundle.archive import Archive, Bundle
-from doorface.bundle.manifest import Manifest
-from doorface.bundle.rules import Rules
+import numpy as np
+
+from doorface.access.entries import Entry, Sent, Suspended
+from doorface.access.orders import suspension
+from doorface.access.permission import objection, rollout_time
+from doorface.access.state import Member, State, earlier_state
+from doorface.bundle.archive import Archive, Bundle, checked_model, refusing_damage
+from doorface.bundle.manifest import names
+from doorface.bundle.person_file import from_arrays
 from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
-from doorface.store.look_alikes import thresholds_for, with_thresholds
-from doorface.store.state import LookAlikes, State
+from doorface.files.npz import from_npz, to_npz
+from doorface.names import STRANGERS
+from doorface.store.chores import bundle_entries
+from doorface.store.clock import Clock
 from doorface.store.store import Store
-from doorface.vision.model.events import Person
+from doorface.store.stored import Stored
+from doorface.vision.look_alikes import min_score
+from doorface.vision.model.events import Person, Withheld
 from doorface.vision.model.profile import Profile
 from doorface.vision.model.resident import Resident
 
 RETRY_S = 30.0
+# Whoever can write to the broker must not be able to use up the room that a revocation needs.
+MAX_SUSPENSIONS = 2000
+WAITING = "waiting for a bundle: push one, or run `doorface install BUNDLE`"
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    manifest: Manifest
+    sent: Sent
     profile: Profile
     residents: Sequence[Resident]
 
     @property
     def bundle_id(self) -> str:
-        return self.manifest.id
+        return self.sent.bundle
 
 
 class BundleLoader:
-    """Follows a store. Only `suspend`, `admits` and `rules` may be called from another thread than `poll`."""
+    """Follows a store. Only `suspend`, `admits` and `objection` may be called from another thread than `poll`."""
 
     def __init__(self, store: Store | None) -> None:
-        self._store = store
-        self._state = State()
+        self._store, self._stored = store, Stored()
+        self._content: Callable[[str], bytes | None] = store.files.content if store else lambda _: None
         self._stamp: bytes | None = None
         self._retry_at_s: float | None = None
         self._lock = threading.Lock()
-        self._unsaved: dict[str, str] = {}
-        self._unerased: list[Resident] = []
+        self._unsaved: list[tuple[str, str]] = []
         self._has_news = True
-        self._whole: Loaded | None = None
+        self._profile: tuple[object, Profile] | None = None
+        self._faces: dict[str, Resident] = {}
+        self._running: object = None
+        self._rolled_out: datetime | None = None
+        self.clock = Clock(store.folder if store else None)
+        self.state = State()
+        """What the log asks for."""
         self.current: Loaded | None = None
         """Without the suspended and the revoked. None until a bundle has loaded."""
         self.problem: str | None = None
+        """Why the door runs anything but `state`."""
 
     @classmethod
     def of_file(cls, path: Path) -> "BundleLoader":
         """One bundle and no store, so that a suspension lasts until the process ends. Refuses a bad bundle."""
         loader, archive = cls(None), Archive.open(path)
-        manifest, bundle = archive.manifest, archive.unpack()
+        loader._stored = Stored(log=loader._stored.log.merged(bundle_entries(loader._stored, archive)))
+        loader._content = archive.by_hash().get
         # Or the zip's bytes would add to the peak while the models load.
         del archive
-        loader._state = State(manifest)
-        loader._take(manifest, bundle)
+        if problem := loader._load(loader._stored.state, None):
+            raise DoorfaceError(problem)
+        loader._content, loader.current, loader._running = lambda _: None, None, None
         return loader
 
     def poll(self) -> Loaded | None:
@@ -71,115 +92,141 @@ class BundleLoader:
         is_retry = self._retry_at_s is not None and time.monotonic() >= self._retry_at_s
         if stamp == self._stamp and not self._has_news and not is_retry:
             return None
-        self._has_news, self._stamp = False, stamp
-        if self._store:
-            self._follow(self._store)
-        if not self._whole:
-            return None
-        # If nothing newer would load, the old residents stay, less anyone whom the store no longer holds.
-        ids = {listed.id for listed in self._state.held}
-        present = [each for each in self._whole.residents if each.person.id in ids and self.admits(each.person)]
-        manifest = self._whole.manifest.only({each.person.id for each in present})
-        residents = with_thresholds(present, self._look_alikes(self._whole, present))
-        self._unerased = []
-        if self.current and self.current.manifest == manifest and _scores(self.current.residents) == _scores(residents):
-            return None
-        self.current = Loaded(manifest, self._whole.profile, residents)
-        log.info("bundle %s, with %d resident(s)", manifest.id, len(residents))
-        return self.current
+        self._has_news, self._stamp, before = False, stamp, self.current
+        try:
+            stored = self._read()
+            problem = self._load(stored.state, earlier_state(stored.log, stored.door))
+        except (DoorfaceError, OSError) as error:
+            # Without the revocations, nobody may be named.
+            problem, self.state, self._running = str(error), State(settings=self.state.settings), None
+            if self.current and self.current.residents:
+                self.current = replace(self.current, residents=[])
+        if problem and problem != self.problem:
+            log.warning("%s", problem)
+        self.problem = problem
+        self._retry_at_s = time.monotonic() + RETRY_S if problem or self._unsaved else None
+        return None if self.current is before else self.current
 
     def suspend(self, person_id: str, order: str) -> None:
         """`admits` knows of it at once, and the next `poll` stores it."""
         with self._lock:
-            state = self._state.suspending(person_id, order)
-            if state is not self._state:
-                self._state, self._unsaved[person_id], self._has_news = state, order, True
+            stored, message = self._stored, (person_id, order)
+            count = len(self._unsaved) + len(stored.log.of_kind(Suspended))
+            is_new = message not in self._unsaved and suspension(stored.log, stored.door, *message)
+            # A resident who is suspended already needs no more room.
+            if is_new and (count < MAX_SUSPENSIONS or self._is_admitted(person_id)):
+                self._unsaved.append(message)
+                self._has_news = True
 
     def admits(self, person: Person) -> bool:
-        state = self._state
-        return person.id not in state.suspended and person.id not in state.revoked
+        return self._is_admitted(person.id)
 
-    def rules(self, person: Person) -> Rules | None:
-        """From the newest bundle that lists them, even while a damaged file makes the door run the one before."""
-        return next((listed.rules for listed in self._state.held if listed.id == person.id), None)
+    def objection(self, person: Person, when: datetime | None = None) -> Withheld | None:
+        """Why their dates and hours keep this person out now, or did when a picture was taken."""
+        state = self.state
+        if not (member := state.members.get(person.id)) or not member.rules:
+            return None
+        now = self.now()
+        if why := objection(member.rules, now, state.time_zone):
+            # A restart with an earlier clock must not undo this.
+            self.clock.save(step_s=1)
+        return why or objection(member.rules, when or now, state.time_zone)
 
-    @property
-    def newest_bundle_time(self) -> datetime | None:
-        return self._state.current.time if self._state.current else None
+    def now(self) -> datetime | None:
+        """None while the clock cannot be trusted."""
+        return self.clock.now(self._rolled_out)
 
-    @property
-    def suspended(self) -> tuple[str, ...]:
-        """Only people whom the door holds: for anyone else there is nothing to erase or to lift."""
-        return tuple(sorted({listed.id for listed in self._state.held}.intersection(self._state.suspended)))
+    def _is_admitted(self, person_id: str) -> bool:
+        member = self.state.members.get(person_id)
+        return member is not None and not member.is_suspended and all(key != person_id for key, _ in self._unsaved)
 
-    @property
-    def revoked(self) -> tuple[str, ...]:
-        return tuple(sorted(self._state.revoked))
-
-    def _look_alikes(self, whole: Loaded, present: Sequence[Resident]) -> LookAlikes:
-        """The stored thresholds, and those for everyone absent whose face the door still has."""
-        state, ids = self._state, {each.person.id for each in present}
-        absent = [each for each in whole.residents if each.person.id not in ids]
-        if self._store:
-            absent += self._store.files.residents(listed for listed in state.held if listed.id not in ids)
-            absent += self._unerased
-        return state.raising(thresholds_for(whole.manifest.profile, absent, present)).look_alikes
-
-    def _follow(self, store: Store) -> None:
-        try:
-            self._read_state(store)
-            self._unerased = store.files.unerased(self._state)
-            problem = self._load(store)
-        except (DoorfaceError, OSError) as error:
-            # Without the revocations, nobody may be named.
-            problem = str(error)
-            with self._lock:
-                self._state = replace(self._state, current=None, previous=None)
-        if store.state_file.stamp() != self._stamp:
-            # A command was at work meanwhile, and may have erased a file under us.
-            self._has_news = True
-            return
-        if problem and problem != self.problem:
-            log.warning("%s", problem)
-        self.problem = problem
-        is_working = self._whole and self._state.current and not self._unsaved
-        self._retry_at_s = None if is_working else time.monotonic() + RETRY_S
-        with suppress(DoorfaceError, OSError):
-            store.tidy()
-
-    def _read_state(self, store: Store) -> None:
+    def _read(self) -> Stored:
         with self._lock:
+            stored = self._store.read() if self._store else self._stored
+            entries: list[Entry] = [
+                each for message in self._unsaved for each in suspension(stored.log, stored.door, *message)
+            ]
+            self._stored = stored = replace(stored, log=stored.log.merged(entries))
+            self.state, self._rolled_out = stored.state, rollout_time(stored.log, stored.door)
             try:
-                for person_id, order in list(self._unsaved.items()):
-                    store.suspend(person_id, order)
-                    del self._unsaved[person_id]
+                # Taking nothing still finishes the erasing that a killed command left undone.
+                if self._store and (entries or self._stamp):
+                    self._store.take(entries)
+                self._unsaved = []
             except (DoorfaceError, OSError) as error:
-                log.warning("a suspension holds only until a restart, since it cannot be stored: %s", error)
-            self._stamp = store.state_file.stamp()
-            state = store.state_file.read()
-            for person_id, order in self._unsaved.items():
-                state = state.suspending(person_id, order)
-            self._state = state
+                if entries:
+                    log.warning("a suspension holds only until a restart, since it cannot be stored: %s", error)
+        return stored
 
-    def _load(self, store: Store) -> str | None:
-        """The current bundle, or else the one before. Returns the problem, if there is one."""
-        failures: list[str] = []
-        for manifest in self._state.bundles:
-            try:
-                if not self._whole or self._whole.manifest != manifest:
-                    self._take(manifest, store.load(manifest))
-            except DoorfaceError as error:
-                failures.append(str(error))
-            else:
-                return f"using the previous bundle {manifest.id}: {failures[0]}" if failures else None
-        return failures[0] if failures else "waiting for a bundle: push one, or run `doorface install BUNDLE`"
+    def _load(self, state: State, earlier: State | None) -> str | None:
+        """Loads the state, or as much of it as the files allow. Returns the problem, if there is one."""
+        if not state.sent:
+            raise DoorfaceError(WAITING)
+        try:
+            return self._run(state, state, earlier)
+        except DoorfaceError as error:
+            if not earlier or not earlier.sent:
+                raise
+            with suppress(DoorfaceError):
+                self._run(earlier, state, earlier)
+                return f"using the previous bundle {earlier.sent.bundle}: {error}"
+            raise
 
-    def _take(self, manifest: Manifest, bundle: Bundle) -> None:
-        old = self._whole
-        same_models = old and (old.manifest.profile, old.manifest.models) == (manifest.profile, manifest.models)
-        profile = tested_profile(bundle, old.profile if old and same_models else None)
-        self._whole = Loaded(manifest, profile, bundle.residents)
+    def _run(self, models: State, state: State, earlier: State | None) -> str | None:
+        """Runs the people of `state` on the models of `models`. An earlier file of the same face will do."""
+        sent, chosen, lacking = models.sent, {}, []
+        assert sent
+        faces = dict(self._faces)
+        for key, member in state.members.items():
+            choices = [member, earlier.members.get(key, member)] if earlier else [member]
+            fitting = (each for each in choices if (each.origin, each.models) == (member.origin, sent.models_id))
+            if found := next((each for each in fitting if self._read_face(each, faces)), None):
+                chosen[key] = replace(member, file=found.file)
+            if found is not member:
+                lacking.append(member.person)
+        faces = {each.file: faces[each.file] for each in chosen.values()}
+        profile = self._tested(sent, models.strangers, faces)
+        running = (sent.bundle, sent.models_id, models.strangers, chosen)
+        if running != self._running:
+            residents = [
+                _resident(faces[each.file], each, profile) for each in chosen.values() if not each.is_suspended
+            ]
+            self._running, self.current = running, Loaded(sent, profile, residents)
+            log.info("bundle %s, with %d resident(s)", sent.bundle, len(residents))
+        return f"the door lacks the face of {names(lacking)}; send or install the bundle again" if lacking else None
+
+    def _read_face(self, member: Member, faces: dict[str, Resident]) -> bool:
+        if member.file not in faces and (content := self._content(member.file)):
+            with suppress(DoorfaceError), refusing_damage(member.file):
+                faces[member.file] = from_arrays(member.person, from_npz(content))
+        return member.file in faces
+
+    def _tested(self, sent: Sent, strangers: Sequence[str], faces: dict[str, Resident]) -> Profile:
+        key = (sent.models_id, strangers)
+        profile = self._profile[1] if self._profile and self._profile[0] == key else None
+        if not profile or faces.keys() - self._faces.keys():
+            models = {} if profile else self._models(sent, strangers)
+            bundle = Bundle(sent.bundle, sent.site, sent.created, sent.profile, models, list(faces.values()))
+            profile = tested_profile(bundle, profile)
+        self._profile, self._faces = (key, profile), faces
+        return profile
+
+    def _models(self, sent: Sent, strangers: Sequence[str]) -> dict[str, bytes]:
+        def read(name: str, digest: str) -> bytes:
+            if (content := self._content(digest)) is None:
+                raise DoorfaceError(f"{name} of the bundle {sent.bundle} is missing or damaged")
+            return checked_model(name, content, sent.bundle)
+
+        models = {name: read(name, digest) for name, digest in sent.models.items()}
+        # Two copies of a site may each have marked some.
+        if marked := [read(STRANGERS, digest) for digest in strangers]:
+            with refusing_damage(sent.bundle, STRANGERS):
+                models[STRANGERS] = to_npz(
+                    {"features": np.concatenate([from_npz(each)["features"] for each in marked])}
+                )
+        return models
 
 
-def _scores(residents: Sequence[Resident]) -> list[float]:
-    return [resident.min_score for resident in residents]
+def _resident(face: Resident, member: Member, profile: Profile) -> Resident:
+    score = min_score(member.margin, profile.thresholds) if member.margin else face.min_score
+    return replace(face, person=member.person, min_score=score)

@@ -2,18 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from doorface.errors import DoorfaceError
-
-if TYPE_CHECKING:
-    from doorface.store.store import Store
+from doorface.store.store import Store
 
 
-def open_store(folder: Path) -> "Store":
-    # It loads OpenCV and onnxruntime, which reading the history does not need.
-    from doorface.store.store import Store
-
+def open_store(folder: Path) -> Store:
     become_owner(folder)
     return Store(folder)
 

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 
 from doorface.errors import DoorfaceError
 from doorface.files.npz import from_npz
+from doorface.names import STRANGERS
 from doorface.vision.detect.yunet import YuNet
 from doorface.vision.liveness.head_turn import HeadTurn
 from doorface.vision.model.calibration import Calibration
@@ -17,8 +18,6 @@ from doorface.vision.recognize.brighten import Brightened
 from doorface.vision.recognize.five_point import FivePointAligner
 from doorface.vision.recognize.matcher import ManifoldMatcher
 from doorface.vision.recognize.sface import SFace
-
-STRANGERS = "strangers.npz"
 
 LEARNED_THRESHOLDS = Thresholds(
     new_track_confidence=0.8,

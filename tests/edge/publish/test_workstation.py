@@ -13,7 +13,7 @@ from doorface.address import parse_broker
 from doorface.errors import DoorfaceError
 from doorface.publish.login import Login
 from doorface.publish.status import Status, read_status
-from doorface_trainer.sync.broker import Broker, Notice
+from doorface_trainer.doors.broker import Broker, Notice
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),

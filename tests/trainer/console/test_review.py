@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from browsing import add_visit, dialog, follow, go, press, sees
 from doorface_trainer.console.work.pictures import drop_expired
-from doorface_trainer.site.doors import find_door
+from doorface_trainer.site.hosts_editing import find_door
 from doorface_trainer.site.people import find_person, person_folders
 from doorface_trainer.site.settings import create_site
 from enrolling import ANN, CAL, EVE

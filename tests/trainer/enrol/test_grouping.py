@@ -3,7 +3,7 @@ from urllib.parse import unquote
 
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS
-from doorface_trainer.sync.grouping import group_faces, group_pictures
+from doorface_trainer.site.grouping import group_faces, group_pictures
 from enrolling import ANN, BOB, CAL, EVE, Page, portrait, save, together
 from support import directions, near, resident
 

@@ -10,7 +10,8 @@ from doorface.bundle.person_file import MAX_POSES, from_arrays, to_arrays
 from doorface.files.npz import from_npz
 from doorface.vision.model.events import Person
 from doorface.vision.model.manifold import unit
-from doorface.vision.profiles import LEARNED_THRESHOLDS, STRANGERS
+from doorface.vision.profiles import LEARNED_THRESHOLDS
+from doorface.names import STRANGERS
 from doorface_trainer.enrol.build import BuildStopped, Options, build
 from doorface_trainer.enrol.compare import is_same_person
 from doorface_trainer.enrol.manifold import join_manifolds

@@ -9,7 +9,7 @@ import pytest
 from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
 from doorface_trainer.site.apply import apply_plan, plan_site
-from doorface_trainer.site.doors import set_door_people
+from doorface_trainer.site.hosts_editing import set_door_people
 from doorface_trainer.site.pending import pending_changes
 from doorface_trainer.site.people import rename_person, set_rules
 from doorface_trainer.site.removing import remove_person, revoked_people

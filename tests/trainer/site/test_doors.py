@@ -2,7 +2,7 @@
 
 import pytest
 
-from doorface_trainer.site.doors import add_door
+from doorface_trainer.site.hosts_editing import add_door
 from doorface_trainer.site.folder import Site
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from doorface.errors import DoorfaceError
-from doorface_trainer.site.doors import add_door
+from doorface_trainer.site.hosts_editing import add_door
 from doorface_trainer.site.people import add_file, add_person, delete_file, find_person, members, rename_person
 from doorface_trainer.site.pulled import pulled_groups
 from doorface_trainer.site.removing import remove_person

@@ -16,9 +16,10 @@ from doorface.errors import DoorfaceError
 from doorface.files.text_files import read_toml
 from doorface.service import installed
 from doorface.service.sync import configure
-from doorface.vision.profiles import STRANGERS
+
+from doorface.names import STRANGERS
 from doorface_trainer import samples
-from doorface_trainer.site.door_configs import back_up_config, restore_settings
+from doorface_trainer.doors.configs import back_up_config, restore_settings
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.pending import pending_changes
 from doorface_trainer.site.people import members, set_rules
@@ -146,7 +147,7 @@ def test_an_admin_login_restores_the_whole_config_and_keeps_the_new_door_s_camer
         result = CliRunner().invoke(main, command[-1].split()[3:], given)
         return subprocess.CompletedProcess(command, result.exit_code, result.stdout_bytes, result.stderr_bytes)
 
-    monkeypatch.setattr("doorface_trainer.site.door_configs.run", as_admin)
+    monkeypatch.setattr("doorface_trainer.doors.configs.run", as_admin)
     assert restore_settings(doors.site, door, "pi@door").differing == []
     restored = door.local_config.read_text()
     assert all(line in restored for line in ("# As installed", "me:s3cret@new", "sightings = true", "px = 50"))

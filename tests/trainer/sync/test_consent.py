@@ -8,7 +8,8 @@ import pytest
 from doorface.bundle.rules import Rules
 from doorface.files.npz import to_npz
 from doorface.vision.model.manifold import unit
-from doorface.vision.profiles import STRANGERS
+
+from doorface.names import STRANGERS
 from drawn import ANNA, BEN
 from local_doors import bundle_of, drawn, made_up
 from support import succeeded

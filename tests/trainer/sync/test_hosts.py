@@ -4,7 +4,7 @@ import pytest
 
 from doorface.errors import DoorfaceError
 from doorface.service.installed import PROGRAM, InstalledDoor
-from doorface_trainer.sync.hosts import read_hosts
+from doorface_trainer.site.hosts import read_hosts
 from drawn import KEPT, NAMES
 from sshd import rows, train
 from stores import at_boot
@@ -101,7 +101,7 @@ def test_an_installed_door_on_this_machine_is_asked_as_its_own_user(hosts, monke
     hosts.with_name("sudo").chmod(0o700)
     monkeypatch.setenv("PATH", str(hosts.parent))
     monkeypatch.setenv("LOGNAME", "pi")
-    monkeypatch.setattr("doorface_trainer.sync.hosts.installed_doors", lambda: [InstalledDoor(), InstalledDoor("back")])
+    monkeypatch.setattr("doorface_trainer.site.hosts.installed_doors", lambda: [InstalledDoor(), InstalledDoor("back")])
     hosts.write_text("[doors.front]\nlocal = true\n[doors.back]\nlocal = true")
     asked = rows(train("push", KEPT))
     assert f"-n -u doorface {PROGRAM} sync;" in asked["front"] and f"-u doorface-back {PROGRAM}" in asked["back"]

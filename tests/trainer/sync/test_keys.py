@@ -7,9 +7,9 @@ import pytest
 from doorface.errors import DoorfaceError
 from doorface.service.installed import KEYS_FILE
 from doorface.service.sync.protocol import encode
-from doorface.service.sync.public_key import PublicKey
-from doorface_trainer.sync.host_keys import trust_host_key, untrusted_host_key
-from doorface_trainer.sync.hosts import read_hosts
+from doorface.link.public_key import PublicKey
+from doorface_trainer.doors.host_keys import trust_host_key, untrusted_host_key
+from doorface_trainer.site.hosts import read_hosts
 from doorface_trainer.sync.remote import ask
 from doorface_trainer.sync.survey import survey
 from sshd import Site, new_key, rows, sshd, train

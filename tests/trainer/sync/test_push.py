@@ -20,7 +20,7 @@ from doorface.store.store import Store
 from doorface.vision.model.events import Event, EventType, Person
 from doorface_trainer import samples
 from doorface_trainer.sync import pull
-from doorface_trainer.sync.hosts import Door
+from doorface_trainer.site.hosts import Door
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES, kept, make_bundle
 from sshd import Site, rows, sshd
 from stores import at_boot, contents, door

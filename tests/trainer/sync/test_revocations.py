@@ -11,7 +11,7 @@ from broker import Subscriber
 from doorface.bundle.archive import Archive
 from doorface.bundle.rules import Rules
 from doorface.publish.suspension import suspension_payload, suspension_topic
-from doorface_trainer.site.doors import editing_hosts, forget_door, set_door_people
+from doorface_trainer.site.hosts_editing import editing_hosts, forget_door, set_door_people
 from doorface_trainer.sync.plan import plan_push
 from doorface_trainer.sync.push import roll_out
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES

@@ -7,7 +7,7 @@ import pytest
 
 from broker import Subscriber
 from doorface.publish.suspension import suspension_payload, suspension_topic
-from doorface_trainer.site.doors import editing_hosts
+from doorface_trainer.site.hosts_editing import editing_hosts
 from drawn import ANNA, KEPT, kept
 from sshd import rows
 from support import succeeded

@@ -8,7 +8,7 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.commands._doors import at_terminal
 
 if TYPE_CHECKING:
-    from doorface_trainer.sync.hosts import Door
+    from doorface_trainer.site.hosts import Door
 
 host_key_option = click.option(
     "--host-key", metavar="SHA256:...", help="The fingerprint of the door's ssh host key, instead of being asked."
@@ -17,7 +17,7 @@ host_key_option = click.option(
 
 def vouch_for(door: "Door", fingerprint: str | None) -> None:
     """--yes is no answer to this: faces are about to be sent to whoever holds the key."""
-    from doorface_trainer.sync.host_keys import trust_host_key, untrusted_host_key
+    from doorface_trainer.doors.host_keys import trust_host_key, untrusted_host_key
 
     if not fingerprint and (offered := untrusted_host_key(door)):
         fingerprint = offered.key.fingerprint

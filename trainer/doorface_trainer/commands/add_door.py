@@ -5,8 +5,11 @@ from pathlib import Path
 import click
 
 from doorface.commands._group import PATH
+from doorface_trainer.commands._doors import (
+    say,
+)
 from doorface_trainer.commands._host_key import host_key_option, vouch_for
-from doorface_trainer.commands._site import folder_option, say
+from doorface_trainer.commands._site import folder_option
 
 
 @click.command()
@@ -20,9 +23,9 @@ def command(
     door_id: str, host: str | None, config: Path | None, people: tuple[str, ...], host_key: str | None, folder: Path
 ) -> None:
     """Add the door with device id ID to the site. Without a HOST it is on this machine, and needs no ssh."""
-    from doorface_trainer.site.door_configs import check_device_id
-    from doorface_trainer.site.doors import add_door, forget_door
+    from doorface_trainer.doors.adopting import check_device_id
     from doorface_trainer.site.folder import Site
+    from doorface_trainer.site.hosts_editing import add_door, forget_door
 
     if host and config:
         raise click.UsageError("--config is for a door on this machine, which has no HOST")
@@ -30,7 +33,7 @@ def command(
     door = add_door(site, door_id, host, people or None, config)
     try:
         vouch_for(door, host_key)
-        check_device_id(door)
+        check_device_id(site, door)
     except BaseException:
         forget_door(site, door_id)
         raise

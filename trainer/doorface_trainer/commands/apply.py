@@ -4,7 +4,12 @@ from pathlib import Path
 
 import click
 
-from doorface_trainer.commands._doors import canary_time, doors_argument, rollout_options
+from doorface_trainer.commands._doors import (
+    canary_time,
+    doors_argument,
+    linked,
+    rollout_options,
+)
 from doorface_trainer.commands._options import weights_option
 from doorface_trainer.commands._site import folder_option, offer_to_erase_guests, run_apply
 
@@ -39,5 +44,6 @@ def command(
     site = Site.open(folder)
     if profile or weights:
         create_site(site.folder, profile=profile, weights=weights)
-    offer_to_erase_guests(site, True if erase_expired is None and yes else erase_expired, dry_run)
-    run_apply(site, doors, yes, dry_run, force, canary_time(canary, canary_s))
+    with linked(site, doors, force) as fleet:
+        offer_to_erase_guests(fleet, True if erase_expired is None and yes else erase_expired, dry_run)
+        run_apply(fleet, yes, dry_run, force, canary_time(canary, canary_s))

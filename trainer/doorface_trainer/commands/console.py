@@ -5,8 +5,11 @@ from pathlib import Path
 import click
 
 from doorface.commands._group import PATH
+from doorface_trainer.commands._doors import (
+    say,
+)
 from doorface_trainer.commands._options import weights_option
-from doorface_trainer.commands._site import folder_option, say
+from doorface_trainer.commands._site import folder_option
 
 
 @click.command()

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
-from doorface_trainer.commands._doors import yes_option
+from doorface_trainer.commands._doors import (
+    linked,
+    yes_option,
+)
 from doorface_trainer.commands._site import folder_option, run_apply
 
 
@@ -17,16 +20,18 @@ from doorface_trainer.commands._site import folder_option, run_apply
 @yes_option
 def command(person: str, start: str | None, until: str, hours: tuple[str, ...], folder: Path, yes: bool) -> None:
     """Give PERSON new dates and apply them. A guest who was erased is back."""
-    from datetime import datetime
+    from datetime import datetime, timezone
 
-    from doorface.bundle.rules import Rules, read_rules
+    from doorface.bundle.rules import Rules
     from doorface.errors import DoorfaceError
+    from doorface_trainer.doors.orders import identify
     from doorface_trainer.site.folder import Site
-    from doorface_trainer.site.people import find_person, set_rules
+    from doorface_trainer.site.people import member_with_folder, set_rules
 
-    site = Site.open(folder)
-    rules = Rules(start, until, hours or read_rules(find_person(site, person).path).hours)
-    if rules.has_expired(datetime.now()):
-        raise DoorfaceError(f"--until {rules.until} has already passed")
-    set_rules(site, person, rules)
-    run_apply(site, yes=yes)
+    with linked(site := Site.open(folder)) as fleet:
+        member = member_with_folder(site, identify(fleet, person).id)
+        rules = Rules(start, until, hours or member.folder.rules.hours)
+        if rules.has_expired(datetime.now(timezone.utc), member.zone):
+            raise DoorfaceError(f"--until {rules.until} has already passed")
+        set_rules(site, member.person.id, rules)
+        run_apply(fleet, yes)

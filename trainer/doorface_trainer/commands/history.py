@@ -16,12 +16,17 @@ from doorface.commands._history import (
     with_filters,
 )
 from doorface.errors import DoorfaceError
-from doorface_trainer.commands._doors import conclude, door_progress, hosts_option
-from doorface_trainer.commands._site import folder_option, say
+from doorface_trainer.commands._doors import (
+    conclude_order,
+    hosts_option,
+    linked,
+    say,
+    site_of,
+)
+from doorface_trainer.commands._site import folder_option
 
 if TYPE_CHECKING:
     from doorface_trainer.site.folder import Site
-    from doorface_trainer.sync.hosts import Door
 
 
 @with_filters
@@ -37,20 +42,19 @@ def command(
     """Gather every door's visits into the site folder, and list them."""
     if context.invoked_subcommand:
         return
-    from doorface_trainer.site.history import check_doors, gather, person_ids, site_history
-    from doorface_trainer.sync.remote import at_each
+    from doorface_trainer.doors.visits import gather_all
+    from doorface_trainer.site.history import check_doors, former_people, site_history
+    from doorface_trainer.site.members import find_person
     from doorface_trainer.tables import table
 
-    wanted = chosen_filter(options, doors)
-    site, listed = _open(folder, hosts)
-    check_doors(site, listed, doors)
-    asked = [] if offline else [door for door in listed if not doors or door.name in doors]
-    with door_progress() as progress:
-        _, failed = at_each(asked, lambda door: gather(site, door), "Gathering", progress)
+    wanted, site = chosen_filter(options, doors), _site(folder, hosts)
+    check_doors(site, doors)
+    with linked(site) as fleet:
+        asked = [] if offline else [door for door in fleet.doors if not doors or door.name in doors]
+        failed = gather_all(fleet, asked) if asked else {}
     for door, cause in failed.items():
         say(f"{door.name}: {cause}")
-    if wanted.people:
-        wanted = replace(wanted, people=person_ids(site, wanted.people))
+    wanted = replace(wanted, people=[find_person(site, word, former_people(site)).id for word in wanted.people])
     with site_history(site) as history:
         print_visits(history, wanted, options, table)
     if failed:
@@ -64,29 +68,20 @@ def command(
 @click.pass_context
 def erase(context: click.Context, /, person: str | None, everything: bool, **_: Any) -> None:
     """Erase the visits of PERSON (a name or an id) from the site folder and from every door."""
-    from doorface_trainer.site.history import erase_at_door, erase_in_site, gather, person_ids
-    from doorface_trainer.sync.outcomes import outcomes
-    from doorface_trainer.sync.remote import at_each
+    from doorface_trainer.doors.orders import erase_visits, identify
+    from doorface_trainer.doors.visits import gather_all
+    from doorface_trainer.site import history
 
     check_erasure(person, everything)
-    site, doors = _open(inherited(context, "folder"), inherited(context, "hosts"))
-    with door_progress() as progress:
-        # The name may be known only to the doors so far.
-        at_each(doors, lambda door: gather(site, door), "Gathering", progress)
-        ids = person_ids(site, [person]) if person else None
-        erased = erase_in_site(site, ids)
-        done, failed = at_each(doors, lambda door: erase_at_door(door, ids), "Erasing", progress)
-    click.echo(f"Erased {erased} visit(s) from the site folder.\n")
-    # The name is gone from the site now, but the id still works.
-    again = ids[0] if ids else "--all"
-    conclude(outcomes(doors, done, failed), f"run `doorface-train history erase {again}` once they are back")
+    with linked(_site(inherited(context, "folder"), inherited(context, "hosts"))) as fleet:
+        # The name may be known only to the doors' histories so far.
+        gather_all(fleet, fleet.doors)
+        order = erase_visits(fleet, identify(fleet, person, with_former=True) if person else None)
+    click.echo(f"Erased {history.erase_visits(fleet.site)} visit(s) from the site folder.\n")
+    conclude_order(order)
 
 
-def _open(folder: Path, hosts: Path | None) -> "tuple[Site, Sequence[Door]]":
+def _site(folder: Path, hosts: Path | None) -> "Site":
     from doorface_trainer.site.folder import Site
-    from doorface_trainer.sync.hosts import read_hosts
 
-    if hosts:
-        return Site(hosts.absolute().parent), read_hosts(hosts, ()).doors
-    site = Site.open(folder)
-    return site, site.hosts().doors
+    return site_of(hosts) if hosts else Site.open(folder)

@@ -6,7 +6,15 @@ import click
 
 from doorface.commands._group import PATH
 from doorface.errors import DoorfaceError
-from doorface_trainer.commands._doors import conclude, door_progress, doors_argument, hosts_option, show_table
+from doorface_trainer.commands._doors import (
+    WHEN_LINKED,
+    conclude,
+    doors_argument,
+    hosts_option,
+    linked,
+    show_table,
+    site_of,
+)
 
 
 @click.group()
@@ -19,11 +27,10 @@ def command() -> None:
 @hosts_option
 def list_(doors: tuple[str, ...], hosts: Path | None) -> None:
     """Show each door's keys."""
-    from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.keys import list_keys
+    from doorface_trainer.doors.keys import list_keys
 
-    with door_progress() as progress:
-        found, failed = list_keys(read_hosts(hosts, doors), progress)
+    with linked(site_of(hosts, doors), doors) as fleet:
+        found, failed = list_keys(fleet)
     rows = [
         (door.name, key.fingerprint, key.comment + " (yours)" * (key.fingerprint == each.own))
         for door, each in found.items()
@@ -40,14 +47,14 @@ def list_(doors: tuple[str, ...], hosts: Path | None) -> None:
 @hosts_option
 def add(file: Path, doors: tuple[str, ...], hosts: Path | None) -> None:
     """Let a colleague's key run `doorface sync`, and nothing else."""
-    from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.keys import add_keys, read_keys
+    from doorface_trainer.doors.keys import add_keys
+    from doorface_trainer.site.public_keys import read_keys
 
     if not (keys := read_keys(file)):
         raise DoorfaceError(f"{file} holds no key")
-    with door_progress() as progress:
-        results = add_keys(keys, read_hosts(hosts, doors), progress)
-    conclude(results)
+    with linked(site_of(hosts, doors), doors) as fleet:
+        results = add_keys(fleet, keys)
+    conclude(results, WHEN_LINKED)
 
 
 @command.command()
@@ -56,9 +63,8 @@ def add(file: Path, doors: tuple[str, ...], hosts: Path | None) -> None:
 @hosts_option
 def remove(key: str, doors: tuple[str, ...], hosts: Path | None) -> None:
     """Remove KEY: a .pub file, a fingerprint or a key's comment. Your own is refused."""
-    from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.keys import remove_key
+    from doorface_trainer.doors.keys import remove_key
 
-    with door_progress() as progress:
-        results = remove_key(key, read_hosts(hosts, doors), progress)
-    conclude(results, "the key still works there; run the same command again once they are back")
+    with linked(site_of(hosts, doors), doors) as fleet:
+        results = remove_key(fleet, key)
+    conclude(results, f"the key still works there; {WHEN_LINKED}")

@@ -5,8 +5,14 @@ from pathlib import Path
 import click
 
 from doorface.commands._group import PATH
-from doorface_trainer.commands._doors import conclude, door_progress, doors_argument, hosts_option, show_table
-from doorface_trainer.commands._site import people_beside, site_beside
+from doorface_trainer.commands._doors import (
+    conclude,
+    doors_argument,
+    hosts_option,
+    linked,
+    show_table,
+    site_of,
+)
 
 
 @click.command()
@@ -22,22 +28,14 @@ def command(
     """Fetch new sightings and recorded clips, and group the pictures by likeness."""
     from doorface.bundle.archive import read_bundle
     from doorface.bundle.self_test import tested_profile
+    from doorface_trainer.doors.pull import pull
     from doorface_trainer.site.building import grouping_profile
-    from doorface_trainer.site.pulled import pull
-    from doorface_trainer.sync.grouping import CONTACT_SHEET
-    from doorface_trainer.sync.hosts import read_hosts
+    from doorface_trainer.site.grouping import CONTACT_SHEET
 
-    chosen, given = read_hosts(hosts, doors), tested_profile(read_bundle(bundle)) if bundle else None
-    with door_progress() as progress:
-        pulled = pull(
-            chosen,
-            output,
-            lambda: given or grouping_profile(site_beside(chosen), weights),
-            erase,
-            progress,
-            people_beside(chosen),
-        )
-    if pulled.groups:
-        show_table(("FOLDER", "PICTURES"), list(pulled.groups.items()))
+    site, given = site_of(hosts, doors), tested_profile(read_bundle(bundle)) if bundle else None
+    with linked(site, doors) as fleet:
+        results, groups = pull(fleet, output, lambda: given or grouping_profile(site, weights), erase)
+    if groups:
+        show_table(("FOLDER", "PICTURES"), list(groups.items()))
         click.echo(f"See them all in {output / CONTACT_SHEET}\n")
-    conclude(pulled.results)
+    conclude(results)

@@ -6,13 +6,13 @@ import click
 
 from doorface.commands._group import PATH
 from doorface_trainer.commands._doors import (
-    agree,
     canary_time,
-    conclude_rollout,
-    door_progress,
+    carry_out,
     doors_argument,
     hosts_option,
+    linked,
     rollout_options,
+    site_of,
 )
 
 
@@ -33,14 +33,8 @@ def command(
 ) -> None:
     """Install BUNDLE on doors over ssh, sending each only what it lacks."""
     from doorface.bundle.archive import Archive
-    from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.plan import plan_push
-    from doorface_trainer.sync.push import roll_out
+    from doorface_trainer.doors.plan import plan_push
 
-    with door_progress() as progress:
-        plan = plan_push(Archive.open(bundle), read_hosts(hosts, doors), force, progress)
-    if agree(plan, dry_run, yes):
-        canary_s = canary_time(canary, canary_s)
-        with door_progress() as progress:
-            results = roll_out(plan, canary_s, progress)
-        conclude_rollout(results, canary_s)
+    archive = Archive.open(bundle)
+    with linked(site_of(hosts, doors), doors, force) as fleet:
+        carry_out(plan_push(fleet, archive, force), yes, dry_run, canary_time(canary, canary_s))

@@ -4,8 +4,13 @@ from pathlib import Path
 
 import click
 
-from doorface_trainer.commands._doors import conclude, door_progress, doors_argument, hosts_option
-from doorface_trainer.commands._site import people_beside
+from doorface_trainer.commands._doors import (
+    conclude_order,
+    doors_argument,
+    hosts_option,
+    linked,
+    site_of,
+)
 
 
 @click.command()
@@ -13,12 +18,8 @@ from doorface_trainer.commands._site import people_beside
 @doors_argument
 @hosts_option
 def command(person: str, doors: tuple[str, ...], hosts: Path | None) -> None:
-    """Lift PERSON's revocation, so that the next push brings them back."""
-    from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.identify import identify
-    from doorface_trainer.sync.removal import reinstate
+    """Lift PERSON's revocation. Outside a site folder, the next push brings their face back."""
+    from doorface_trainer.doors.orders import identify, reinstate
 
-    chosen = read_hosts(hosts, doors)
-    with door_progress() as progress:
-        results = reinstate(identify(person, chosen, people_beside(chosen))[0], chosen, progress)
-    conclude(results, "the next push tells them")
+    with linked(site_of(hosts, doors), doors) as fleet:
+        conclude_order(reinstate(fleet, identify(fleet, person)))

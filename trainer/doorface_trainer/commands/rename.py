@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
-from doorface_trainer.commands._site import folder_option, say
+from doorface_trainer.commands._doors import (
+    say,
+)
+from doorface_trainer.commands._site import folder_option
 
 
 @click.command()
@@ -14,6 +17,8 @@ from doorface_trainer.commands._site import folder_option, say
 def command(person: str, name: str, folder: Path) -> None:
     """Call PERSON by a new NAME. They keep their id, visits and doors."""
     from doorface_trainer.site.folder import Site
-    from doorface_trainer.site.people import rename_person
+    from doorface_trainer.site.following import rename
+    from doorface_trainer.site.members import find_person
 
-    say(f"Renamed to {rename_person(Site.open(folder), person, name).name}; `doorface-train apply` tells the doors.")
+    site = Site.open(folder)
+    say(f"Renamed to {rename(site, find_person(site, person).id, name).name}; `doorface-train apply` tells the doors.")

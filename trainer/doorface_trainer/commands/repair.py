@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
-from doorface_trainer.commands._doors import conclude, door_progress, doors_argument, hosts_option
+from doorface_trainer.commands._doors import (
+    conclude,
+    doors_argument,
+    hosts_option,
+    linked,
+    site_of,
+)
 
 
 @click.command()
@@ -12,9 +18,7 @@ from doorface_trainer.commands._doors import conclude, door_progress, doors_argu
 @hosts_option
 def command(doors: tuple[str, ...], hosts: Path | None) -> None:
     """Have doors restore a damaged state file from its spare copy. A sound door stays as it is."""
-    from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.push import repair
+    from doorface.link.messages import Repair
 
-    with door_progress() as progress:
-        results = repair(read_hosts(hosts, doors), progress)
-    conclude(results)
+    with linked(site_of(hosts, doors), doors) as fleet:
+        conclude(fleet.results(lambda contact: contact.ask(Repair())[0], "Repairing"))

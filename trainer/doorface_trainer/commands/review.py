@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 from doorface.commands._group import PATH
-from doorface_trainer.commands._doors import show_table
-from doorface_trainer.commands._site import folder_option, say
+from doorface_trainer.commands._doors import (
+    say,
+    show_table,
+)
+from doorface_trainer.commands._site import folder_option
 
 if TYPE_CHECKING:
     from doorface_trainer.site.review import Decision
@@ -27,9 +30,11 @@ def command() -> None:
 def this_is(person: str, paths: tuple[Path, ...], folder: Path) -> None:
     """This is PERSON, even in sunglasses or a mask."""
     from doorface_trainer.site.folder import Site
+    from doorface_trainer.site.members import find_person
     from doorface_trainer.site.review import confirm_resident
 
-    _done(confirm_resident(Site.open(folder), paths, person))
+    site = Site.open(folder)
+    _done(confirm_resident(site, paths, find_person(site, person)))
 
 
 @command.command("not-me")
@@ -62,8 +67,12 @@ def undo(decision: str | None, folder: Path) -> None:
     """Take back DECISION, or the last one."""
     from doorface_trainer.site import review
     from doorface_trainer.site.folder import Site
+    from doorface_trainer.site.following import follow_log
 
-    say(f"Undone: {_words(review.undo(Site.open(folder), decision))}")
+    site = Site.open(folder)
+    undone = review.undo(site, decision)
+    follow_log(site)
+    say(f"Undone: {_words(undone)}. `doorface-train apply` tells the doors.")
 
 
 @command.command("list")

@@ -7,27 +7,31 @@ import click
 
 from doorface.commands._group import PATH
 from doorface.errors import DoorfaceError
-from doorface_trainer.commands._doors import door_progress, hosts_option, show_table
+from doorface_trainer.commands._doors import (
+    hosts_option,
+    linked,
+    show_table,
+    site_of,
+)
 
 if TYPE_CHECKING:
-    from doorface_trainer.sync.status import DoorHealth
+    from doorface_trainer.doors.status import DoorHealth
 
 
 @click.command()
 @hosts_option
 @click.option("--bundle", type=PATH, metavar="BUNDLE", help="What doors should run.  [default: the newest on a door]")
 def command(hosts: Path | None, bundle: Path | None) -> None:
-    """List every door's health, bundle and unconfirmed removals, from the broker or else from the doors."""
+    """List every door's health, bundle and unconfirmed removals. Each gets what waits for it in the log."""
     from doorface.bundle.archive import Archive
-    from doorface_trainer.sync.hosts import read_hosts
-    from doorface_trainer.sync.status import door_health
+    from doorface_trainer.doors.status import door_health
 
-    with door_progress() as progress:
-        doors = door_health(read_hosts(hosts), Archive.open(bundle).manifest if bundle else None, progress)
+    with linked(site_of(hosts)) as fleet:
+        doors = door_health(fleet, Archive.open(bundle).manifest if bundle else None)
     alarming = [each.awaits_removal for each in doors]
     show_table(("", "DOOR", "ONLINE", "CAMERA", "SOFTWARE", "BUNDLE", "BUILT", "NOTES"), [*map(_row, doors)], alarming)
     if unwell := sum(each.needs_attention for each in doors):
-        detail = f", and {sum(alarming)} of them must confirm a removal: run `revoke` again" if any(alarming) else ""
+        detail = f", and {sum(alarming)} of them must confirm a removal" if any(alarming) else ""
         raise DoorfaceError(f"{unwell} of {len(doors)} doors need attention{detail}")
 
 

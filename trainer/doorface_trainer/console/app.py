@@ -18,6 +18,7 @@ from doorface_trainer.console.state import Console
 from doorface_trainer.console.work.models import ModelsMissing
 
 MAX_FORM_BYTES = 1_000_000
+NEWS_WAIT_S = 2.0
 _REFUSALS = {
     404: "There is nothing at this address. It may have been removed or renamed.",
     413: "That is more than the console accepts at once.",
@@ -42,11 +43,19 @@ def create_app(console: Console, access: Access) -> Flask:
     def note_watching() -> None:
         if g.get("is_admitted"):
             console.monitor.note_watching()
+            g.news_count = console.news_count
+
+    @app.get("/news")
+    def news() -> ResponseReturnValue:
+        """An open page waits here, and fetches itself again when this is answered."""
+        console.await_news(request.args.get("after", -1, int), NEWS_WAIT_S)
+        return {}
 
     @app.after_request
-    def forget_readings(response: Response) -> Response:
+    def note_action(response: Response) -> Response:
         if request.method == "POST" and g.get("is_admitted"):
-            console.forget_readings()
+            console.note_news()
+        response.headers["X-News"] = g.get("news_count", -1)
         return response
 
     @app.errorhandler(DoorfaceError)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from doorface.publish.status import Status
+from doorface.service.control.report import Report
 from doorface_trainer.console.state import DoorView
 from doorface_trainer.console.words import ago, counted
 
@@ -28,7 +28,7 @@ class Remark:
 
 def condition(view: DoorView) -> Remark:
     """The worst remark, which stands for the door in lists."""
-    return next(iter(remarks(view)), Remark("good", "Working") if view.health else Remark("plain", "Checking"))
+    return next(iter(remarks(view)), Remark("good", "Working") if view.news.report else Remark("plain", "Checking"))
 
 
 def remarks(view: DoorView) -> list[Remark]:
@@ -36,39 +36,31 @@ def remarks(view: DoorView) -> list[Remark]:
 
 
 def _remarks(view: DoorView) -> Iterator[Remark]:
-    if view.news.is_outdated:
-        text = "Run the installer on it again. Until then it takes changes, but shows no visits or picture here."
-        yield Remark("warn", "Needs an upgrade", text)
-    if not (health := view.health):
-        return
-    news, notice = view.news, health.notice
-    if notice.is_online and notice.status:
-        yield from _running(notice.status)
-        if news.trouble:
-            text = "It is running, but this computer cannot fetch its visits or send it changes."
-            yield Remark("warn", "Out of reach", text, news.trouble)
-    elif notice.status and not news.trouble and news.notice and news.gathered and not notice.offline_since:
-        text = "It answers, but doorface is not running on it, so it recognises nobody."
-        yield Remark("bad", "Stopped", text)
-    else:
-        since = f"It was last heard {ago(notice.offline_since)}. " if notice.offline_since else ""
-        yield Remark("bad", "Offline", f"{since}Check its power and its network.", news.trouble)
-    if health.unconfirmed:
-        who = counted(health.unconfirmed, "person who was", "people who were")
-        yield Remark("bad", "Removal not confirmed", f"It may still recognise {who} removed.")
-    if health.unerased:
-        who = counted(health.unerased, "person", "people")
-        yield Remark("warn", "Not yet erased", f"It no longer recognises {who} whom you removed, but has their face.")
-    if health.still_suspended:
-        who = counted(health.still_suspended, "person", "people")
-        yield Remark("warn", "Someone is on hold", f"It has been told not to recognise {who} for now.")
-    if news.is_off_broker:
-        yield Remark("warn", "Not on the hub", "It is running, but your hub hears nothing from it. Run the checks.")
-    if news.history_trouble and not news.trouble and not news.is_outdated:
+    news = view.news
+    if news.is_outdated:
+        yield Remark(
+            "bad", "Needs an upgrade", "Run the installer on it again. Until then it gets no changes from here."
+        )
+    elif news.trouble:
+        since = f"It was last heard {ago(news.heard)}. " if news.heard else ""
+        yield Remark("bad", "Cannot be reached", f"{since}Check its power and its network.", news.trouble)
+    elif news.running:
+        yield from _running(news.running)
+    elif view.is_restarting:
+        yield Remark("plain", "Restarting", "It is taking up its new settings.")
+    elif news.report:
+        yield Remark("bad", "Stopped", "It answers, but doorface is not running on it, so it recognises nobody.")
+    if view.unconfirmed and not news.is_asking:
+        who = counted(view.unconfirmed, "person who was", "people who were")
+        yield Remark("bad", "Removal not confirmed", f"It may still recognise {who} removed.", news.fault)
+    elif view.stage != "confirmed" and not view.is_restarting and not news.is_asking:
+        yield Remark("warn", "Not up to date", "It has not confirmed the latest changes.", news.fault)
+    if news.history_trouble and not news.trouble:
         yield Remark("warn", "No visits", "Its visits cannot be fetched.", news.history_trouble)
 
 
-def _running(status: Status) -> Iterator[Remark]:
+def _running(service: Report) -> Iterator[Remark]:
+    status = service.status
     if status.camera == "starting":
         yield Remark("plain", "Starting", "It is waiting for the camera's first picture.", status.camera_problem)
     elif status.camera != "ok":
@@ -79,8 +71,13 @@ def _running(status: Status) -> Iterator[Remark]:
         yield Remark("bad", "View changed", text)
     if not status.bundle:
         yield Remark("warn", "Knows nobody yet", "Send it its people from Changes.")
-    elif status.bundle_problem:
-        yield Remark("warn", "Update failed", "It still runs what it had before.", status.bundle_problem)
+    if status.suspended:
+        who = counted(status.suspended, "person", "people")
+        yield Remark("warn", "Someone is on hold", f"It has been told not to recognise {who} for now.")
+    if service.is_on_broker is False:
+        yield Remark("warn", "Not on the hub", "It is running, but your hub hears nothing from it. Run the checks.")
+    if not service.is_clock_trusted:
+        yield Remark("warn", "Clock not set", "Nobody who has dates or hours is cleared to unlock. Run the checks.")
     if status.stale:
         yield Remark("warn", "Running late", "Its pictures arrive too late for anyone to be cleared to unlock.")
     if status.decoding_over_budget:

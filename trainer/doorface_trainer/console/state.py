@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from doorface_trainer.console.work.faces import Faces
@@ -12,16 +12,13 @@ from doorface_trainer.console.work.live_pictures import LivePictures
 from doorface_trainer.console.work.monitor import Monitor, News
 from doorface_trainer.console.work.pictures import Pulled
 from doorface_trainer.console.work.rollout import Rollout
-from doorface_trainer.site.confirmed import read_confirmed
+from doorface_trainer.doors.standing import Stage, Standing, read_standing
+from doorface_trainer.site.edits import Edit, edits
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.pending import Change, pending_changes
-from doorface_trainer.site.people import Member, members
-from doorface_trainer.sync.hosts import Door
-from doorface_trainer.sync.status import DoorHealth, assess
+from doorface_trainer.site.hosts import Door
+from doorface_trainer.site.members import Member, read_people
 
 FRESH_S = 2.0
-# A door's service takes a moment to load what it was sent, and to say so.
-SETTLING_S = 5.0
 
 Value = TypeVar("Value")
 
@@ -49,37 +46,45 @@ class Recent(Generic[Value]):
 class DoorView:
     door: Door
     news: News
-    health: DoorHealth | None
-    """None until something has been heard."""
+    standing: Standing
+    stage: Stage
+    unconfirmed: list[str]
+    """The ids of those whom it may still hold, although they were revoked or removed."""
+    is_restarting: bool
+    """Its picture's settings have just been changed."""
 
 
 class Console:
     def __init__(self, site: Site, is_demo: bool = False) -> None:
         self.site, self.is_demo = site, is_demo
-        self.members: Recent[list[Member]] = Recent(lambda: members(site))
-        self.pending: Recent[list[Change]] = Recent(self._pending)
+        self.members: Recent[list[Member]] = Recent(lambda: read_people(site).members)
+        self.edits: Recent[list[Edit]] = Recent(lambda: edits(site, self.members.get()))
         self.pulled: Recent[Pulled] = Recent(lambda: Pulled.read(site))
         self.jobs, self.faces, self.live_pictures = Jobs(), Faces(site), LivePictures()
-        self.monitor = Monitor(site, self.pulled.forget)
-        self.rollout = Rollout(site, self.jobs, self.faces.reading, self.note_doors_changed)
+        self.monitor = Monitor(site, self.note_news)
+        self.rollout = Rollout(site, self.jobs, self.monitor, self.faces.reading, self.note_news)
+        self.news_count = 0
+        self._news = threading.Condition()
 
-    def forget_readings(self) -> None:
-        for reading in (self.members, self.pending, self.pulled):
+    def note_news(self) -> None:
+        """Something has changed that a page may show."""
+        for reading in (self.members, self.edits, self.pulled):
             reading.forget()
+        with self._news:
+            self.news_count += 1
+            self._news.notify_all()
 
-    def note_doors_changed(self) -> None:
-        self.forget_readings()
-        self.monitor.ask_soon()
+    def await_news(self, count: int, timeout_s: float) -> None:
+        with self._news:
+            self._news.wait_for(lambda: self.news_count != count, timeout_s)
 
     def doors(self) -> list[DoorView]:
-        hosts = self.site.hosts()
-        news = {door: self.monitor.news(door) for door in hosts.listed}
-        notices = {door: each.notice for door, each in news.items() if each.notice}
-        health = {each.door: each for each in assess(replace(hosts, doors=list(notices)), notices, None)}
-        return [DoorView(door, news[door], health.get(door)) for door in hosts.listed]
+        log = self.site.log.read()
 
-    def _pending(self) -> list[Change]:
-        """A door's status counts only if it is newer than what the door last confirmed, as in a rollback."""
-        noted = {name: each.time.timestamp() for name, each in read_confirmed(self.site).items() if each.time}
-        newer = [each for each in self.doors() if each.news.heard > noted.get(each.door.name, 0) + SETTLING_S]
-        return pending_changes(self.site, [each.health for each in newer if each.health], self.members.get())
+        def view(door: Door) -> DoorView:
+            standing = read_standing(self.site, door.name)
+            stage, unconfirmed = standing.stage(log, door.name), standing.unconfirmed_removals(log, door.name)
+            job = self.jobs.get("settings", door.name)
+            return DoorView(door, self.monitor.news(door), standing, stage, unconfirmed, bool(job and job.is_running))
+
+        return list(map(view, self.site.hosts().listed))

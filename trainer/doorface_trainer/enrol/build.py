@@ -10,13 +10,15 @@ from doorface.bundle.manifest import MAX_PEOPLE, names
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.npz import to_npz
+from doorface.names import STRANGERS
+from doorface.store.clock import own_time_zone
 from doorface.vision.model.profile import Models, Profile
 from doorface.vision.model.resident import Resident
-from doorface.vision.profiles import STRANGERS, thresholds_of
+from doorface.vision.profiles import thresholds_of
 from doorface_trainer.enrol.cache import Cache, recipe
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.outcome import Outcome, enrol_household
-from doorface_trainer.enrol.people import PersonFolder, find_people, is_recovered, list_people, loose_files, sort_files
+from doorface_trainer.enrol.people import PersonFolder, find_people, is_recovered, loose_files, sort_files
 from doorface_trainer.enrol.reading import Reader, check_videos
 from doorface_trainer.enrol.recovered import read_recovered
 from doorface_trainer.enrol.report import build_report
@@ -41,16 +43,6 @@ class Options:
 
 
 DEFAULTS = Options()
-
-
-class BuildStopped(DoorfaceError):
-    """Someone could not be enrolled. The report was written and the bundle was not."""
-
-    def __init__(self, outcome: Outcome, report: Path) -> None:
-        stopped = [each.person for each in outcome.enrolments if each.problem]
-        more = f"; also not enrolled: {names(stopped[1:])}" if stopped[1:] else ""
-        super().__init__(f"{outcome.problems[0]}{more} (see {report})")
-        self.outcome = outcome
 
 
 @dataclass(frozen=True)
@@ -85,19 +77,23 @@ def build(
     page = build_report(outcome, strangers_folder=options.strangers, **facts)
     if outcome.problems:
         write_text(report, page)
-        raise BuildStopped(outcome, report)
+        stopped = [each.person for each in outcome.enrolments if each.problem]
+        more = f"; also not enrolled: {names(stopped[1:])}" if stopped[1:] else ""
+        raise DoorfaceError(f"{outcome.problems[0]}{more} (see {report})")
     if outcome.strangers.kept:
         models[STRANGERS] = to_npz({"features": outcome.strangers.features})
     rules = {folder.person.id: folder.rules for folder in inputs.folders}
     with replacing(output) as draft:
-        write_bundle(draft, site, created, profile_name, models, outcome.residents, rules=rules)
+        write_bundle(draft, site, created, profile_name, models, outcome.residents, rules, own_time_zone())
         write_text(report, page)
     return outcome
 
 
-def review(people: Path, profile_name: str, get_models: Callable[[], Models], options: Options = DEFAULTS) -> Outcome:
+def review(
+    people: Path, folders: Sequence[PersonFolder], profile_name: str, models: Models, options: Options = DEFAULTS
+) -> Outcome:
     """What a build would make of the folders. It writes only to the cache, and no one person's problem stops it."""
-    return _enrol_all(_list_inputs(people, list_people(people), options.strangers), profile_name, get_models(), options)
+    return _enrol_all(_list_inputs(people, folders, options.strangers), profile_name, models, options)
 
 
 def enrol(folder: PersonFolder, profile: Profile) -> tuple[Resident, list[FileVerdict]]:

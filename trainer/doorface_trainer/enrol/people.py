@@ -1,10 +1,10 @@
 """Reads the layout of a people folder: PEOPLE/<name>/ holds a person's videos and photos."""
 
 import hashlib
-import os
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
@@ -13,11 +13,12 @@ from pathlib import Path
 from slugify import slugify
 
 from doorface.bundle.manifest import PERSON_ID
-from doorface.bundle.rules import RULES_FILE, Rules, read_rules
+from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.names import normal_name
 from doorface.vision.model.events import Person
+from doorface_trainer.enrol.rules_file import RULES_FILE, is_rules_file, read_rules, strays
 
 PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif", ".webp"),
@@ -38,6 +39,8 @@ MAX_SLUG = 40
 CONFIRMED = "confirmed"
 RECOVERED = "recovered.npz"
 ID_FILE = ".id"
+NAME_FILE = ".name"
+MAX_FOLDER_NAME_BYTES = 200
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,9 @@ class PersonFolder:
     confirmed: Sequence[Path] = ()
     """The videos and photos of which the household has said "this is her"."""
     recovered: Path | None = None
+    rules_files: Sequence[Path] = ()
+    has_id: bool = True
+    """Whether the id is kept in the folder. If not, it follows from the name."""
 
     @property
     def sources(self) -> list[Path]:
@@ -59,8 +65,20 @@ class PersonFolder:
 
     @cached_property
     def rules(self) -> Rules:
-        """The dates and hours in `person.toml`. Raises if that file is faulty."""
-        return read_rules(self.path)
+        """The dates and hours in `person.toml`. Raises if that file is faulty, or if another may be meant."""
+        if len(self.rules_files) > 1:
+            first, second = self.rules_files[:2]
+            raise DoorfaceError(f"{self.path} has both {first.name} and {second.name}; keep one")
+        for stray in strays(self.other_files, bool(self.rules_files)):
+            raise DoorfaceError(f"{stray} may hold dates or hours; make it {self.path / RULES_FILE}, or delete it")
+        return read_rules(next(iter(self.rules_files), None))
+
+    @property
+    def blank_rules(self) -> str | None:
+        """The complaint about a `person.toml` that says nothing, as after a crash or a failed copy."""
+        if not self.rules and self.rules_files:
+            return f"{self.rules_files[0]} gives no dates or hours; fill it in, or delete it to allow any time"
+        return None
 
     @property
     def complaint(self) -> str | None:
@@ -95,26 +113,66 @@ def person_id(name: str) -> str:
 
 
 def folder_name(name: str) -> str:
-    """The name, less what would make it a path, a hidden folder or one that this system cannot have."""
-    forbidden = r'[\0-\37/\\:*?"<>|]|\.$' if os.name == "nt" else r"[\0/]"
-    safe = re.sub(rf"{forbidden}|^\.", "_", name)
-    return f"_{safe}" if not safe or safe.lower() in LITTER else safe
+    """The name, less what would make it a path, a hidden folder or one that some system cannot have."""
+    short = name.encode(errors="replace")[:MAX_FOLDER_NAME_BYTES].decode(errors="ignore").strip()
+    safe = re.sub(r'[\0-\37/\\:*?"<>|]|\.$|^\.', "_", short)
+    is_reserved = safe.lower() in LITTER or re.fullmatch(r"con|prn|aux|nul|(com|lpt)[0-9]", safe.lower())
+    return f"_{safe}" if not safe or is_reserved else safe
 
 
 def find_people(root: Path) -> list[PersonFolder]:
-    """Everyone's folder, if there is anyone and no folder has a complaint."""
-    folders = list_people(root)
+    """Everyone's folder, if there is anyone and nothing is wrong with any folder."""
+    folders, faults = scan_people(root)
+    for fault in (*faults.values(), *ownerless_rules(root)):
+        raise DoorfaceError(fault)
     if not folders:
         raise DoorfaceError(f"the people folder {root} is empty of people: make a folder in it for each person")
     for folder in folders:
-        if complaint := folder.complaint:
+        if complaint := folder.complaint or folder.blank_rules:
             raise DoorfaceError(complaint)
     return folders
 
 
-def list_people(root: Path) -> list[PersonFolder]:
-    """Everyone's folder, empty or not."""
-    return [_person_folder(path, person) for path, person in _people_in(root).items()]
+def scan_people(root: Path) -> tuple[list[PersonFolder], dict[Path, str]]:
+    """Everyone's folder, empty or not; and what is wrong with each folder that cannot be taken for a person's."""
+    if not root.is_dir():
+        raise DoorfaceError(f"the people folder {root} does not exist or is not a folder")
+    faults = {path: f"{path} is a link to something that is missing" for path in _entries(root) if not path.exists()}
+    kept: dict[Path, tuple[str, str | None]] = {}
+    for path in filter(Path.is_dir, _entries(root)):
+        try:
+            kept[path] = _name_of(path), kept_id(path)
+        except DoorfaceError as error:
+            faults[path] = str(error)
+    taken = {key for _, key in kept.values()}
+    by_name: dict[str, Path] = {}
+    by_id: dict[str, Path] = {}
+    folders = []
+    for path in sorted(kept, key=lambda path: (not kept[path][1], original_first(path))):
+        name, key = kept[path]
+        person = Person(name, key or _free_id(_written_name(path) or path.name, taken))
+        if by_id.setdefault(person.id, path) != path:
+            faults[path] = (
+                f"{by_id[person.id]} and {path} have the same id, as when one is a copy of the other;"
+                f" delete the copy or, if it is someone else, its hidden file {ID_FILE}"
+            )
+        elif by_name.setdefault(name, path) != path and not (key and _written_name(path)):
+            faults[path] = f"two folders in {root} spell the name {name!r}; merge or rename them"
+        else:
+            folders.append(_person_folder(path, person, bool(key)))
+    return sorted(folders, key=lambda folder: folder.path), faults
+
+
+def original_first(folder: Path) -> tuple[bool, int]:
+    """Sorts a person's folder before its copies, whose names have something added."""
+    return not _written_name(folder), len(folder.name)
+
+
+def ownerless_rules(root: Path) -> list[str]:
+    """A complaint for each file of dates or hours that lies beside the people's folders, or beside `root`."""
+    beside = [path for path in _entries(root) if not (path.is_dir() or is_photo(path) or is_video(path))]
+    found = [*strays(beside, False), *filter(is_rules_file, root.absolute().parent.glob("[pP]*"))]
+    return [f"{path} may hold dates or hours; move it into its person's folder as {RULES_FILE}" for path in found]
 
 
 def loose_files(root: Path) -> list[Path]:
@@ -122,39 +180,23 @@ def loose_files(root: Path) -> list[Path]:
     return [path for path in _entries(root) if not path.is_dir() and (is_photo(path) or is_video(path))]
 
 
-def keep_ids(root: Path) -> None:
-    """Writes each person's id into their folder, so that renaming the folder no longer changes it."""
-    for path, person in _people_in(root).items():
-        if not (path / ID_FILE).exists():
-            write_id(path, person.id)
-
-
-def write_id(folder: Path, kept_id: str) -> None:
+def write_id(folder: Path, key: str) -> None:
     with replacing(folder / ID_FILE) as draft:
-        draft.write_text(f"{kept_id}\n", encoding="utf-8")
+        draft.write_text(f"{key}\n", encoding="utf-8")
 
 
-def _people_in(root: Path) -> dict[Path, Person]:
-    if not root.is_dir():
-        raise DoorfaceError(f"the people folder {root} does not exist or is not a folder")
-    entries = _entries(root)
-    if missing := [path for path in entries if not path.exists()]:
-        raise DoorfaceError(f"{missing[0]} is a link to something that is missing")
-    kept = {path: _kept_id(path) for path in entries if path.is_dir()}
-    by_name: dict[str, Path] = {}
-    by_id: dict[str, Path] = {}
-    people = {}
-    for path, kept_id in kept.items():
-        person = Person(_name_of(path), kept_id or _free_id(path.name, kept.values()))
-        if by_name.setdefault(person.name, path) != path:
-            raise DoorfaceError(f"two folders in {root} spell the name {person.name!r}; merge or rename them")
-        if by_id.setdefault(person.id, path) != path:
-            raise DoorfaceError(
-                f"{by_id[person.id]} and {path} have the same id, as when one is a copy of the other;"
-                f" delete the hidden file {ID_FILE} from the copy"
-            )
-        people[path] = person
-    return people
+def write_name(folder: Path, name: str, folder_will_be: str) -> None:
+    """Keeps a person's name beside their folder's. Renaming the folder by hand then gives them that name instead."""
+    if folder_will_be != folder.name or _written_name(folder) != name:
+        with replacing(folder / NAME_FILE) as draft:
+            draft.write_text(f"{folder_will_be}\n{name}\n", encoding="utf-8")
+
+
+def _written_name(folder: Path) -> str | None:
+    with suppress(OSError, ValueError):
+        spelling, name = (folder / NAME_FILE).read_text("utf-8-sig").splitlines()
+        return name if normal_name(spelling) == normal_name(folder.name) else None
+    return None
 
 
 def _name_of(folder: Path) -> str:
@@ -162,18 +204,18 @@ def _name_of(folder: Path) -> str:
         folder.name.encode()
     except UnicodeError as error:
         raise DoorfaceError(f"the name of the folder {folder} is not UTF-8; rename it") from error
-    if not (name := normal_name(folder.name)):
+    if not (name := normal_name(_written_name(folder) or folder.name)):
         raise DoorfaceError(f"the name of the folder '{folder}' is blank; rename it")
     return name
 
 
-def _kept_id(folder: Path) -> str | None:
+def kept_id(folder: Path) -> str | None:
     if not (folder / ID_FILE).is_file():
         return None
-    kept_id = (folder / ID_FILE).read_text(encoding="utf-8-sig", errors="replace").strip()
-    if not PERSON_ID.fullmatch(kept_id):
+    key = (folder / ID_FILE).read_text(encoding="utf-8-sig", errors="replace").strip()
+    if not PERSON_ID.fullmatch(key):
         raise DoorfaceError(f"{folder / ID_FILE} must hold an id of 1 to 64 ASCII letters, digits, '_' or '-'")
-    return kept_id
+    return key
 
 
 def _free_id(name: str, taken: Collection[str | None]) -> str:
@@ -182,20 +224,17 @@ def _free_id(name: str, taken: Collection[str | None]) -> str:
     return next(each for each in chain([own], (f"{own}-{number}" for number in count(2))) if each not in taken)
 
 
-def _person_folder(path: Path, person: Person) -> PersonFolder:
+def _person_folder(path: Path, person: Person, has_id: bool) -> PersonFolder:
     media, others = sort_files(path)
     recovered = path / RECOVERED if path / RECOVERED in others else None
-    others = [file for file in others if file != recovered and not (file.parent == path and _is_rules(file))]
+    rules_files = [file for file in others if file.parent == path and is_rules_file(file)]
+    others = [file for file in others if file != recovered and file not in rules_files]
     confirmed = [file for file in media if file.relative_to(path).parts[0].casefold() == CONFIRMED]
     ordinary = sorted(set(media) - set(confirmed))
     # With nothing else to go by, the confirmed files are simply the person's files.
     if not ordinary and not recovered:
-        return PersonFolder(person, path, confirmed, others)
-    return PersonFolder(person, path, ordinary, others, confirmed, recovered)
-
-
-def _is_rules(file: Path) -> bool:
-    return file.name.lower().startswith(RULES_FILE) and file.suffix.lower() in (".toml", ".txt")
+        ordinary, confirmed = confirmed, []
+    return PersonFolder(person, path, ordinary, others, confirmed, recovered, rules_files, has_id)
 
 
 def sort_files(folder: Path) -> tuple[list[Path], list[Path]]:

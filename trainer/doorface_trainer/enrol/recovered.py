@@ -5,46 +5,28 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from doorface.bundle.archive import Bundle, cause_of
-from doorface.bundle.person_file import from_arrays, to_arrays
+from doorface.bundle.archive import cause_of
+from doorface.bundle.person_file import from_arrays
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.npz import from_npz, to_npz
-from doorface.names import normal_name
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.events import Person
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.profile import Profile
-from doorface.vision.profiles import STRANGERS, load_profile
 from doorface.vision.recognize.five_point import TEMPLATE, face_from_landmarks
 from doorface_trainer.enrol.findings import Appearance, ExtractedView, Findings
-from doorface_trainer.enrol.people import RECOVERED, folder_name, write_id
+from doorface_trainer.enrol.people import RECOVERED
 
 FINGERPRINT = "fingerprint"
 MIN_FINGERPRINT_LIKENESS = 0.98
 
 
-def save_recovered(bundle: Bundle, people: Path, strangers: Path) -> dict[Person, Path]:
-    """Writes each resident into a folder in `people`, and the marked strangers into `strangers`. Gives the folders."""
-    fingerprint = _fingerprint(load_profile(bundle.profile, bundle.models))
-
-    def save(folder: Path, arrays: dict[str, Floats]) -> None:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        with replacing(folder / RECOVERED) as draft:
-            draft.write_bytes(to_npz(arrays | {FINGERPRINT: fingerprint}))
-
-    folders: dict[Person, Path] = {}
-    for resident in bundle.residents:
-        name = folder_name(normal_name(resident.person.name))
-        # On macOS and Windows, names that differ only in case would share a folder.
-        if any(folder.name.casefold() == name.casefold() for folder in folders.values()):
-            name = f"{name} ({resident.person.id})"
-        folders[resident.person] = people / name
-        save(people / name, to_arrays(resident))
-        write_id(people / name, resident.person.id)
-    if STRANGERS in bundle.models:
-        save(strangers, {"features": from_npz(bundle.models[STRANGERS])["features"]})
-    return folders
+def save_recovered(folder: Path, content: bytes, profile: Profile) -> None:
+    """Writes a bundle's file of a resident, or of the marked strangers, into a folder of pictures."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    with replacing(folder / RECOVERED) as draft:
+        draft.write_bytes(to_npz(from_npz(content) | {FINGERPRINT: _fingerprint(profile)}))
 
 
 def read_recovered(path: Path, person: Person | None, profile: Profile) -> Findings:

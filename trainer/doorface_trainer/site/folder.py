@@ -6,11 +6,14 @@ import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
-from doorface_trainer.sync.hosts import HOSTS_FILE, Hosts, read_hosts
-from doorface_trainer.sync.local_files import locked, make_private_folder
+from doorface.store.files import Files
+from doorface_trainer.site.hosts import HOSTS_FILE, Hosts, read_hosts
+from doorface_trainer.site.local_files import locked, make_private_folder
+from doorface_trainer.site.log_file import LogFile
 
 SETTINGS_FILE = "site.toml"
 PEOPLE = "people"
@@ -19,9 +22,18 @@ SCRATCH_LIFE_S = 24 * 3600
 
 @dataclass(frozen=True)
 class Site:
-    """Only paths. Everything is read from the folder when it is needed, so one object can serve for ever."""
+    """Everything is read from the folder when it is needed, so one object can serve for ever."""
 
     folder: Path
+    bare_hosts: Path | None = None
+    """For `push` and the like outside a site: the hosts file, which need not exist. Only a log is kept beside it."""
+
+    @classmethod
+    def of_hosts(cls, hosts: Hosts) -> "Site":
+        """The site whose hosts file this is, or else a bare one."""
+        file = hosts.file.absolute()
+        is_site = file.name == HOSTS_FILE and (file.parent / SETTINGS_FILE).exists()
+        return cls(file.parent, None if is_site else file)
 
     @classmethod
     def open(cls, folder: Path = Path()) -> "Site":
@@ -41,7 +53,7 @@ class Site:
 
     @property
     def hosts_file(self) -> Path:
-        return self.folder / HOSTS_FILE
+        return self.bare_hosts or self.folder / HOSTS_FILE
 
     @property
     def people(self) -> Path:
@@ -67,10 +79,6 @@ class Site:
         return self.folder / "site.doorface"
 
     @property
-    def draft_bundle(self) -> Path:
-        return self.records / self.bundle.name
-
-    @property
     def report(self) -> Path:
         return self.folder / "site.doorface.html"
 
@@ -82,7 +90,22 @@ class Site:
     @property
     def records(self) -> Path:
         """A folder of what doorface notes for itself, such as what each door has confirmed."""
-        return self.folder / "records"
+        return self.folder / (f".{self.hosts_file.stem}.records" if self.bare_hosts else "records")
+
+    @property
+    def files(self) -> Files:
+        """The models and faces that the log points at."""
+        return Files(self.records / "files")
+
+    @cached_property
+    def log(self) -> LogFile:
+        is_kept_whole = not self.bare_hosts or self.bare_hosts.exists()
+        return LogFile(self.beside_hosts, self.editing, is_kept_whole)
+
+    def beside_hosts(self, name: str) -> Path:
+        """A file that belongs with the hosts file. Several sites' hosts files may share a folder."""
+        file = self.hosts_file
+        return file.with_name(name if file.name == HOSTS_FILE else f"{file.stem}.{name}")
 
     def door_config(self, device_id: str) -> Path:
         return self.folder / "doors" / f"{device_id}.toml"

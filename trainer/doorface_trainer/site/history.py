@@ -6,21 +6,19 @@ from datetime import datetime, timezone
 
 import msgspec
 
-from doorface.bundle.manifest import PERSON_ID, sha256
+from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
-from doorface.files.validation import validated
-from doorface.service.sync.history import Cursor
+from doorface.link.messages import Cursor, VisitBatch
 from doorface.store.history.database import HISTORY_FILE, History, open_history
-from doorface.store.history.query import PAGE_SIZE, Filter, Page, check_people, doors_in, find_visits
+from doorface.store.history.erasures import carry_out, erasures, less_forgotten
+from doorface.store.history.query import PAGE_SIZE, Filter, Page, doors_in, find_visits, people_in
 from doorface.store.history.visit import Visit, milliseconds
+from doorface.store.history.writer import DAY_MS
 from doorface.vision.model.events import Person
 from doorface_trainer.site.folder import Site
-from doorface_trainer.sync.hosts import Door
-from doorface_trainer.sync.local_files import make_private_folder
-from doorface_trainer.sync.remote import ask, order
+from doorface_trainer.site.local_files import make_private_folder
 
 EVERY_VISIT = Filter()
-_EVERYONE = "*"
 
 
 @contextmanager
@@ -38,78 +36,59 @@ def timeline(site: Site, wanted: Filter = EVERY_VISIT, limit: int = PAGE_SIZE, a
         return find_visits(history, wanted, limit, after)
 
 
-def gather(site: Site, door: Door) -> int:
-    """Fetches the visits that are new or have changed since the last time, and returns how many."""
-    key, count = f"cursor of {door.name}", 0
+def read_cursor(site: Site, door: str) -> Cursor:
     with site_history(site) as history:
-        cursor = msgspec.json.decode(history.note(key) or "{}", type=Cursor)
-    while True:
-        reply, body = ask(door, {"verb": "history", **msgspec.structs.asdict(cursor)})
-        earlier, cursor = cursor, validated(reply, Cursor, "its answer")
-        if cursor == earlier:
-            return count
-        visits = _decode(body, door)
-        with site_history(site, create=True) as history:
-            # One transaction, so that the cursor never passes a row that was not stored.
-            history.set_note(key, msgspec.json.encode(cursor).decode())
-            kept = _less_erased(history, visits)
-            history.add(kept)
-        count += len(kept)
-        if not reply.get("more"):
-            return count
+        return msgspec.json.decode(history.note(f"cursor of {door}") or "{}", type=Cursor)
 
 
-def person_ids(site: Site, words: Sequence[str]) -> list[str]:
-    """Refuses a name that is in neither the history nor the site's people, unless its visits were erased before."""
-    # It loads the libraries for photos, which listing visits does not otherwise need.
-    from doorface_trainer.enrol.people import list_people, person_id
+def store_visits(site: Site, door: str, batch: VisitBatch, max_age_days: int | None) -> int:
+    """Returns how many were kept."""
+    # The site's name for the door counts, whatever the door called itself at the time.
+    visits = [msgspec.structs.replace(each, door=door) for each in less_forgotten(batch.visits, site.log.read())]
+    with site_history(site, create=True) as history:
+        # One transaction, so that the cursor never passes a row that was not stored.
+        history.set_note(f"cursor of {door}", msgspec.json.encode(batch.cursor).decode())
+        history.add(kept := _less_erased_earlier(history, visits))
+    expire_visits(site, max_age_days)
+    return len(kept)
 
-    others = [folder.person for folder in list_people(site.people)] if site.people.is_dir() else []
+
+def expire_visits(site: Site, max_age_days: int | None) -> None:
+    """Age counts from the newest visit, if that is earlier than now, so that a fast clock here erases nothing."""
+    if max_age_days and (newest := timeline(site, limit=1).visits):
+        now_ms = min(milliseconds(datetime.now(timezone.utc)), newest[0].start_ms)
+        with site_history(site) as history:
+            history.erase_older(now_ms - max_age_days * DAY_MS)
+
+
+def erase_visits(site: Site) -> int:
+    """Carries out the log's erasures that are new to this history. Returns how many visits went."""
+    if not erasures(log := site.log.read()):
+        return 0
+    with site_history(site, create=True) as history:
+        return carry_out(history, log) or 0
+
+
+def former_people(site: Site) -> list[Person]:
+    """Those who have visits and are not in the log, as after their removal."""
+    known = set(site.log.read().person_ids)
     with site_history(site) as history:
-        # Erasing again, for a door that was offline, must work although no row is left to give the name.
-        guesses = [Person(word, key) for word in words for key in (word, person_id(word)) if PERSON_ID.fullmatch(key)]
-        erased = [person for person in guesses if history.note(_erasure_key(person.id))]
-        return check_people(history, words, [*erased, *others])
+        return [person for person in people_in(history) if person.id not in known]
 
 
-def check_doors(site: Site, listed: Sequence[Door], names: Sequence[str]) -> None:
+def check_doors(site: Site, names: Sequence[str]) -> None:
     """A door that has left the hosts file still has its visits."""
     with site_history(site) as history:
-        known = sorted({*(door.name for door in listed), *doors_in(history)})
+        known = sorted({*(door.name for door in site.hosts().listed), *doors_in(history)})
     if strays := [name for name in names if name not in known]:
         raise DoorfaceError(f"there is no door called {strays[0]!r}; the doors are: {', '.join(known) or 'none'}")
 
 
-def erase_in_site(site: Site, ids: Sequence[str] | None) -> int:
-    """These people's visits, or with None all. A door that still has them cannot bring them back."""
-    with site_history(site, create=True) as history:
-        for key in [_EVERYONE] if ids is None else ids:
-            history.set_note(_erasure_key(key), str(milliseconds(datetime.now(timezone.utc))))
-        return history.erase(ids)
+def _less_erased_earlier(history: History, visits: list[Visit]) -> list[Visit]:
+    """Release 0.2 noted its erasures in the history, and a door that was away then still has those visits."""
 
-
-def erase_at_door(door: Door, ids: Sequence[str] | None) -> str:
-    """Returns the door's word on what it did."""
-    return order(door, {"verb": "erase-history", "people": ids})
-
-
-def _decode(body: bytes, door: Door) -> list[Visit]:
-    try:
-        visits = msgspec.json.decode(body, type=list[Visit])
-    except msgspec.DecodeError as error:
-        raise DoorfaceError(f"the visits that it sent are damaged ({error})") from error
-    # The site's name for the door counts, whatever the door called itself at the time.
-    return [msgspec.structs.replace(visit, door=door.name) for visit in visits]
-
-
-def _erasure_key(erased_id: str) -> str:
-    """A hash, since an id spells the name."""
-    return f"erased {sha256(erased_id.encode())}"
-
-
-def _less_erased(history: History, visits: list[Visit]) -> list[Visit]:
     def erased_ms(key: str | None) -> int:
-        return int(history.note(_erasure_key(key)) or -1) if key else -1
+        return int(history.note(f"erased {sha256(key.encode())}") or -1) if key else -1
 
-    cutoffs = {key: max(erased_ms(key), erased_ms(_EVERYONE)) for key in {visit.person_id for visit in visits}}
+    cutoffs = {key: max(erased_ms(key), erased_ms("*")) for key in {visit.person_id for visit in visits}}
     return [visit for visit in visits if visit.start_ms > cutoffs[visit.person_id]]

@@ -1,182 +1,134 @@
-"""The site's people: their folders, files, dates and hours."""
+"""Edits to the site's people: their folders, names, files, dates and hours."""
 
 import shutil
-from collections.abc import Container
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
 import tomlkit
 
-from doorface.bundle.manifest import MAX_PEOPLE, is_called, names
-from doorface.bundle.rules import RULES_FILE, Rules, read_rules, write_rules
+from doorface.bundle.manifest import MAX_PEOPLE
+from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
+from doorface.files.text_files import read_toml
 from doorface.names import name_key, normal_name, printable
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.people import PersonFolder, folder_name, is_photo, is_video, keep_ids, list_people, write_id
-from doorface_trainer.site.doors import relist
+from doorface_trainer.enrol.people import folder_name, is_photo, is_video, write_id, write_name
+from doorface_trainer.enrol.rules_file import RULES_FILE, checked
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.local_files import NOT_PORTABLE, free_path, make_private_folder, save
+from doorface_trainer.site.members import Member, new_id, read_people
+from doorface_trainer.site.recorded import PersonRecord, save_person_record
 from doorface_trainer.site.toml_files import editing_toml, set_values
-from doorface_trainer.sync.local_files import NOT_PORTABLE, make_private_folder
-from doorface_trainer.sync.revocations import RevocationState, changing_revocations, read_revocations
 
-MAX_NAME_BYTES = 200
+MAX_NAME_CHARS = 200
 MAX_FILE_NAME_CHARS = 50
 
 
-@dataclass(frozen=True)
-class Member:
-    folder: PersonFolder
-    rules: Rules
-    rules_problem: str | None = None
-    """Why `person.toml` cannot be read. It stops a build."""
-    is_revoked: bool = False
-    """At every door, though the folder is still here."""
-    is_erased_guest: bool = False
-    """Revoked because their dates ran out. New dates bring them back."""
-
-    @property
-    def person(self) -> Person:
-        return self.folder.person
-
-    @property
-    def has_expired(self) -> bool:
-        """By the workstation's clock."""
-        return self.rules.has_expired(datetime.now())
-
-    @property
-    def is_returning(self) -> bool:
-        return self.is_erased_guest and not self.has_expired and not self.rules_problem
-
-
-def members(site: Site) -> list[Member]:
-    revoked = {key: entry for key, entry in read_revocations(site.hosts()).people.items() if entry.everywhere}
-
-    def member(folder: PersonFolder) -> Member:
-        try:
-            rules, problem = read_rules(folder.path), None
-        except DoorfaceError as error:
-            rules, problem = Rules(), str(error)
-        entry = revoked.get(folder.person.id)
-        return Member(folder, rules, problem, bool(entry), bool(entry and entry.is_expired_guest))
-
-    return [member(folder) for folder in person_folders(site)]
-
-
-def person_folders(site: Site) -> list[PersonFolder]:
-    return list_people(site.people) if site.people.exists() else []
-
-
-def find_person(site: Site, word: str) -> PersonFolder:
-    """By id or name."""
-    folders = person_folders(site)
-    if found := [folder for folder in folders if is_called(folder.person, word)]:
-        return min(found, key=lambda folder: folder.person.id != word)
-    raise DoorfaceError(f"the site has nobody called {word!r}; it has {names(each.person for each in folders)}")
-
-
-def add_person(site: Site, name: str) -> PersonFolder:
-    """Makes an empty folder. Someone of that name who was removed is reinstated by the next rollout."""
+def add_person(site: Site, name: str) -> Person:
+    """Makes an empty folder."""
     with site.editing():
-        name, hosts, others = _free_name(site, name), site.hosts(), person_folders(site)
-        if len(others) >= MAX_PEOPLE:
+        name = free_name(site, name)
+        if len(read_people(site).members) >= MAX_PEOPLE:
             raise DoorfaceError(f"a site holds at most {MAX_PEOPLE} people")
-        make_private_folder(site.people / name)
-        with changing_revocations(hosts) as record:
-            taken = {each.person.id for each in others}
-            gone = {key: entry for key, entry in record.people.items() if key not in taken}
-            # This may be another person of that name, so a door that still holds the old face must keep it barred.
-            erased = [key for key, entry in gone.items() if RevocationState.REVOKING not in entry.doors.values()]
-            if key := next((key for key in erased if name_key(gone[key].name) == name_key(name)), None):
-                write_id(site.people / name, key)
-                record.order_reinstatement(Person(name, key), hosts)
-            else:
-                # The id that follows from the name may be that of someone who was renamed, and then removed.
-                own = next(each.person.id for each in person_folders(site) if each.path.name == name)
-                ids = chain([own], (f"{own}-{number}" for number in count(2)))
-                write_id(site.people / name, next(each for each in ids if each not in taken and each not in gone))
-        return next(each for each in person_folders(site) if each.path.name == name)
+        make_folder(site, person := Person(name, new_id(name)))
+        return person
 
 
-def add_file(site: Site, word: str, file_name: str, content: IO[bytes]) -> Path:
+def make_folder(site: Site, person: Person, rules: Rules | None = None) -> Path:
+    """With `rules`, for someone whom the log has. It is completed aside, so that no guest is left without dates."""
+    make_private_folder(site.people)
+    target = free_path(site.people / folder_name(person.name), is_folder=True)
+    with site.scratch() as aside:
+        make_private_folder(draft := Path(aside, "person"))
+        write_id(draft, person.id)
+        write_name(draft, person.name, target.name)
+        if rules is not None:
+            write_rules(draft / RULES_FILE, rules)
+            save_person_record(draft, PersonRecord(person.id, person.name, rules))
+        shutil.move(draft, target)
+    return target
+
+
+def member_with_folder(site: Site, person_id: str) -> Member:
+    """Makes the folder, for someone whom only the log has, and writes the id into one that has none."""
+    with site.editing():
+        log = site.log.read()
+        member = read_people(site, log).with_id(person_id)
+        if member and member.has_folder:
+            if not member.folder.has_id:
+                write_id(member.folder.path, person_id)
+            return member
+        if not member:
+            raise DoorfaceError("that person has been removed or revoked, and has no folder")
+        make_folder(site, member.person, member.rules)
+        return member_with_folder(site, person_id)
+
+
+def add_file(site: Site, person_id: str, file_name: str, content: IO[bytes]) -> Path:
     """Saves a photo or video in a person's folder, under a name that is safe and free. The next build reads it."""
     name = _safe_file_name(file_name)
-    find_person(site, word)
+    member_with_folder(site, person_id)
     # A long upload must not hold the lock, and the person may be renamed meanwhile.
     with site.scratch() as folder:
         with replacing(Path(folder, name)) as draft, draft.open("wb") as file:
             shutil.copyfileobj(content, file)
         with site.editing():
-            return Path(shutil.move(Path(folder, name), free_path(find_person(site, word).path / name)))
+            target = free_path(member_with_folder(site, person_id).folder.path / name)
+            return Path(shutil.move(Path(folder, name), target))
 
 
-def delete_file(site: Site, word: str, file: Path) -> None:
+def delete_file(site: Site, person_id: str, file: Path) -> None:
     """`file` is one of the person's `sources`, whole or relative to their folder."""
     with site.editing():
-        folder = find_person(site, word)
+        folder = member_with_folder(site, person_id).folder
         if folder.path / file not in folder.sources:
             raise DoorfaceError(f"{folder.person.name} has no file {file}")
         (folder.path / file).unlink()
 
 
-def set_rules(site: Site, word: str, rules: Rules) -> None:
+def set_rules(site: Site, person_id: str, rules: Rules) -> None:
     """Sets a person's dates and hours. New dates bring an erased guest back with the next rollout."""
     with site.editing():
-        folder = find_person(site, word).path
-        try:
-            has_sound_file = (folder / RULES_FILE).exists() and read_rules(folder) is not None
-        except DoorfaceError:
-            has_sound_file = False
-        if not has_sound_file:
-            write_rules(folder, rules)
-            return
-        with editing_toml(folder / RULES_FILE) as document:
-            set_values(document, dict.fromkeys(("from", "until", "hours")) | tomlkit.parse(rules.to_toml()).unwrap())
+        write_rules(rules_path(member_with_folder(site, person_id)), checked(rules))
 
 
-def rename_person(site: Site, word: str, name: str) -> Person:
-    """They keep their id, and with it their visits, revocations and entities in the hub."""
-    with site.editing():
-        folder, hosts = find_person(site, word), site.hosts()
-        person, name = folder.person, _free_name(site, name, folder.person)
-        # A door erases the clips that bear a revoked name.
-        for key, entry in read_revocations(hosts).people.items():
-            if key != person.id and entry.is_in_force and name_key(entry.name) == name_key(name):
-                raise DoorfaceError(f"{name} is the name of someone who is revoked; choose another, or reinstate them")
-        keep_ids(site.people)
-        # The doors' lists name them by id meanwhile, so that a crash at any point leaves the site consistent.
-        relist(site, person, person.id)
-        folder.path.rename(site.people / name)
-        relist(site, Person(name, person.id), name)
-        with changing_revocations(hosts) as record:
-            if person.id in record.people:
-                record.people[person.id].name = name
-    return Person(name, person.id)
+def rules_path(member: Member) -> Path:
+    return next(iter(member.folder.rules_files), member.folder.path / RULES_FILE)
 
 
-def free_path(wanted: Path, taken: Container[Path] = ()) -> Path:
-    """The path itself, or else the same with a number."""
-    choices = chain([wanted], (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2)))
-    return next(path for path in choices if not path.exists() and path not in taken)
+def write_rules(path: Path, rules: Rules, remark: str | None = None) -> None:
+    """Keeps the comments of a sound file. Empty rules remove it."""
+    if not rules:
+        path.unlink(missing_ok=True)
+        return
+    try:
+        is_sound = read_toml(path, "the file").keys() <= {"from", "until", "hours"}
+    except DoorfaceError:
+        is_sound = False
+    if not is_sound:
+        save(path, rules.to_toml().encode())
+    with editing_toml(path) as document:
+        set_values(document, dict.fromkeys(("from", "until", "hours")) | tomlkit.parse(rules.to_toml()).unwrap())
+        if remark:
+            document.add(tomlkit.comment(remark))
 
 
-def _free_name(site: Site, name: str, own: Person | None = None) -> str:
-    """A name that works as a folder on every system, since the site may be handed over."""
+def rename_folder(folder: Path, name: str) -> Path:
+    target = folder.with_name(folder_name(name))
+    if target.exists() and not target.samefile(folder):
+        target = free_path(target, is_folder=True)
+    write_name(folder, name, target.name)
+    return folder.rename(target)
+
+
+def free_name(site: Site, name: str, own_id: str | None = None) -> str:
     name = normal_name(name)
-    if not name or len(name.encode(errors="replace")) > MAX_NAME_BYTES or printable(name) != name:
-        raise DoorfaceError(f"a name must be one line of 1 to {MAX_NAME_BYTES} bytes")
-    if folder_name(name) != name or NOT_PORTABLE.search(name) or "\\" in name or name.endswith("."):
-        raise DoorfaceError("a name is also a folder's: it cannot begin or end with a dot, or hold / \\ : * ? \" < > |")
-    for other in (folder.person for folder in person_folders(site) if folder.person != own):
+    if not name or len(name) > MAX_NAME_CHARS or printable(name) != name:
+        raise DoorfaceError(f"a name must be one line of up to {MAX_NAME_CHARS} characters")
+    for other in (each.person for each in read_people(site).members if each.person.id != own_id):
         if name_key(other.name) == name_key(name):
             raise DoorfaceError(f"the site already has someone called {other.name}")
-        if other.id == name:
-            raise DoorfaceError(f"{name} is still the id of {other.name}; choose another spelling")
-    if not own and (site.people / name).exists():
-        raise DoorfaceError(f"{site.people / name} is in the way")
     return name
 
 

@@ -1,26 +1,21 @@
 """The pictures and clips that have been pulled from the doors and wait for review."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from doorface.errors import DoorfaceError
+from doorface.store.erasing import tagged_id
 from doorface.store.sightings import Sighting
-from doorface.vision.model.events import Person
-from doorface.vision.model.profile import Profile
 from doorface_trainer.enrol.people import is_photo, is_video
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.people import person_folders
-from doorface_trainer.sync.grouping import CONTACT_SHEET, group_pictures, write_contact_sheet
-from doorface_trainer.sync.hosts import Door, Hosts
-from doorface_trainer.sync.local_files import locked
-from doorface_trainer.sync.outcomes import DoorResult, outcomes
-from doorface_trainer.sync.pull import CLIPS, LEDGERS, UNGROUPED, fetch
-from doorface_trainer.sync.remote import Progress, at_each, quiet
-from doorface_trainer.sync.survey import survey
+from doorface_trainer.site.grouping import CONTACT_SHEET, SEEN_ONCE, UNCLEAR, UNGROUPED, write_contact_sheet
+
+CLIPS = "clips"
+LEDGERS = ".fetched"
+MIXED = (UNGROUPED, SEEN_ONCE, UNCLEAR)
+"""The folders that hold several people."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +24,7 @@ class Item:
     door: str | None = None
     time: datetime | None = None
     person_id: str | None = None
-    """Whom the door took the visitor for."""
+    """Whom the door took the visitor for, or whom a clip was recorded as."""
 
 
 @dataclass(frozen=True)
@@ -41,41 +36,13 @@ class Group:
 
     @property
     def taken_for(self) -> str | None:
-        """The id of the person whom the doors took most of the group for."""
+        """The id of the person whom the doors took most of the group for, if it shows one face."""
         person_id, count = Counter(item.person_id for item in self.items).most_common(1)[0]
-        return person_id if count > len(self.items) / 2 else None
-
-
-@dataclass(frozen=True)
-class Pull:
-    results: list[DoorResult]
-    groups: dict[Path, int]
-    """The folders that got new pictures, with their counts."""
-
-
-def pull(
-    hosts: Hosts,
-    output: Path,
-    get_profile: Callable[[], Profile],
-    erase: bool = False,
-    progress: Progress = quiet,
-    known: Iterable[Person] = (),
-) -> Pull:
-    """Fetches what is new, and sorts the pictures into a folder for each face, named after whom the doors saw."""
-    names = {person.id: person.name for person in known}
-
-    def fetch_from(door: Door) -> str:
-        fetched = fetch(door, output, erase)
-        with suppress(DoorfaceError):
-            names.update({person.id: person.name for person in survey(door).state.people} if fetched.pictures else {})
-        return str(fetched)
-
-    with locked(output / LEDGERS / "lock"):
-        done, failed = at_each(hosts.doors, fetch_from, "Fetching", progress)
-        groups = {}
-        if any((output / UNGROUPED).glob("*.jpg")):
-            groups = group_pictures(output, get_profile(), names=names)
-    return Pull(outcomes(hosts.doors, done, failed), groups)
+        return (
+            person_id
+            if count > len(self.items) / 2 and not self.recorded_as and self.folder.name not in MIXED
+            else None
+        )
 
 
 def pulled_groups(site: Site) -> list[Group]:
@@ -91,7 +58,7 @@ def items_in(folder: Path) -> list[Item]:
 
 def refresh_contact_sheet(site: Site) -> None:
     if (site.pulled / CONTACT_SHEET).exists():
-        write_contact_sheet(site.pulled, {each.person.id: each.person.name for each in person_folders(site)})
+        write_contact_sheet(site.pulled, {each.id: each.name for each in site.log.read().people()})
 
 
 def _item(path: Path) -> Item:
@@ -99,4 +66,4 @@ def _item(path: Path) -> Item:
     with suppress(ValueError):
         sighting = Sighting.of(name)
         return Item(path, door, sighting.time, sighting.person_id)
-    return Item(path, door or None)
+    return Item(path, door or None, None, tagged_id(path) if door else None)

@@ -9,19 +9,18 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from doorface.access.entries import Removed
+from doorface.access.log import Log
 from doorface.errors import DoorfaceError
+from doorface.store.erasing import tagged_id
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.people import CONFIRMED, is_photo, is_video, keep_ids
-from doorface_trainer.site.confirmed import read_confirmed
+from doorface_trainer.enrol.people import CONFIRMED, is_photo, is_video
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.people import add_person, find_person, free_path
-from doorface_trainer.site.pulled import items_in, refresh_contact_sheet
-from doorface_trainer.site.removing import delete_person
-from doorface_trainer.sync.grouping import SEEN_ONCE, UNCLEAR
-from doorface_trainer.sync.local_files import make_private_folder, read_json, save_json
-from doorface_trainer.sync.pull import UNGROUPED
-from doorface_trainer.sync.revocations import changing_revocations
+from doorface_trainer.site.local_files import free_path, make_private_folder, read_json, save_json
+from doorface_trainer.site.people import add_person, member_with_folder
+from doorface_trainer.site.pulled import MIXED, items_in, refresh_contact_sheet
 
 MAX_DECISIONS = 500
 _FILE = "decisions.json"
@@ -36,13 +35,13 @@ class Decision(msgspec.Struct, frozen=True):
     person: Person | None
     files: dict[str, str | None]
     """By name in the folder that they went to: where in `pulled` each came from, or None if it is a copy."""
+    is_first: bool = False
+    """The decision that added the person has been undone, and this one keeps them in the site."""
 
 
-def confirm_resident(site: Site, paths: Iterable[Path], word: str) -> Decision:
+def confirm_resident(site: Site, paths: Iterable[Path], person: Person) -> Decision:
     """Says "this is her". Enrolment then trusts the pictures even where they do not match her others."""
     with site.editing():
-        person = find_person(site, word).person
-        keep_ids(site.people)
         return _decide(site, _files(site, paths), "resident", person)
 
 
@@ -55,7 +54,7 @@ def mark_stranger(site: Site, paths: Iterable[Path]) -> Decision:
 def add_new_person(site: Site, paths: Iterable[Path], name: str) -> Decision:
     with site.editing():
         files = _files(site, paths)
-        return _decide(site, files, "new", add_person(site, name).person)
+        return _decide(site, files, "new", add_person(site, name))
 
 
 def decisions(site: Site) -> list[Decision]:
@@ -64,7 +63,7 @@ def decisions(site: Site) -> list[Decision]:
 
 
 def undo(site: Site, decision_id: str | None = None) -> Decision:
-    """Puts a decision's files back; by default the last one's. The doors follow with the next rollout."""
+    """Puts a decision's files back; by default the last one's. The caller then follows the log."""
     with site.editing():
         made = decisions(site)
         decision = next((each for each in reversed(made) if decision_id in (None, each.id)), None)
@@ -77,11 +76,26 @@ def undo(site: Site, decision_id: str | None = None) -> Decision:
             elif (folder / name).exists():
                 make_private_folder((site.pulled / origin).parent)
                 shutil.move(folder / name, free_path(site.pulled / origin))
-        if decision.kind == "new" and decision.person:
-            _drop_if_empty(site, decision.person)
-        save_json(site.records / _FILE, [each for each in made if each is not decision])
+        left = [each for each in made if each is not decision]
+        if (decision.kind == "new" or decision.is_first) and decision.person:
+            left = _hand_on_or_remove(site, decision.person, left)
+        save_json(site.records / _FILE, left)
         refresh_contact_sheet(site)
     return decision
+
+
+def forget_decisions(site: Site, log: Log) -> None:
+    """Gives up undoing those that name someone who has been removed, or a picture that a door took for them."""
+
+    def names_removed(decision: Decision) -> bool:
+        ids = [decision.person and decision.person.id, *(tagged_id(Path(name)) for name in decision.files)]
+        return any(isinstance(key, str) and log.is_removed(key) for key in ids)
+
+    try:
+        if made := decisions(site):
+            save_json(site.records / _FILE, [each for each in made if not names_removed(each)])
+    except DoorfaceError:
+        (site.records / _FILE).unlink()
 
 
 def _decide(site: Site, files: list[Path], kind: Kind, person: Person | None) -> Decision:
@@ -111,7 +125,7 @@ def _decide(site: Site, files: list[Path], kind: Kind, person: Person | None) ->
 def _folder(site: Site, kind: Kind, person: Person | None) -> Path:
     if not person:
         return site.strangers
-    own = find_person(site, person.id).path
+    own = member_with_folder(site, person.id).folder.path
     return own / CONFIRMED if kind == "resident" else own
 
 
@@ -121,7 +135,7 @@ def _files(site: Site, paths: Iterable[Path]) -> list[Path]:
     for path in map(Path.resolve, paths):
         if any(path.is_relative_to(folder.resolve()) for folder in (site.people, site.strangers)):
             raise DoorfaceError(f"{path} is already enrolled or marked; undo that first, or move it by hand")
-        if path.is_dir() and path.name in (UNGROUPED, SEEN_ONCE, UNCLEAR):
+        if path.is_dir() and path.name in MIXED:
             raise DoorfaceError(f"{path} may show several people; name the pictures in it that you mean")
         found = [item.path for item in items_in(path)] if path.is_dir() else [path]
         if not found or not all(each.is_file() and (is_photo(each) or is_video(each)) for each in found):
@@ -132,13 +146,11 @@ def _files(site: Site, paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def _drop_if_empty(site: Site, person: Person) -> None:
-    """A door that already has the new person erases them with the next rollout."""
-    folder = find_person(site, person.id)
-    if folder.sources or folder.other_files:
-        return
-    hosts = site.hosts()
-    with changing_revocations(hosts) as record:
-        if person.id in record.people or any(person.id in each.residents for each in read_confirmed(site).values()):
-            record.order_revocation(folder.person, hosts)
-    delete_person(site, folder.person, keep_pulled=True)
+def _hand_on_or_remove(site: Site, person: Person, left: list[Decision]) -> list[Decision]:
+    """Removes a new person of whom nothing is left. If a later decision added to them, undoing that one does it."""
+    folder = member_with_folder(site, person.id).folder
+    if heir := next((each for each in left if each.person and each.person.id == person.id), None):
+        return [replace(each, is_first=True) if each is heir else each for each in left]
+    if not folder.sources and not folder.other_files:
+        site.log.add([Removed(subject=person.id)])
+    return left

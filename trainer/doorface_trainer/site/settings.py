@@ -1,15 +1,18 @@
 """`site.toml`: the site's name, and how its bundle is built."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import msgspec
 
 from doorface.files.text_files import read_toml_as
+from doorface.store.defaults import DEFAULT_HISTORY_DAYS
 from doorface.vision.profiles import PROFILES
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.local_files import make_private_folder
 from doorface_trainer.site.toml_files import editing_toml, set_values
-from doorface_trainer.sync.local_files import make_private_folder
 
 DEFAULT_NAME = "home"
 DEFAULT_PROFILE = "learned"
@@ -25,8 +28,20 @@ class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     profile: str | None = None
     weights: str | None = None
     models: str | None = None
+    time_zone: str | None = None
+    """Of everyone's dates and hours. If it is not set, the first `apply` takes the doors' or this computer's."""
+    history_max_age_days: Annotated[int, msgspec.Meta(ge=1, le=36_500)] | None = None
+    """If it is not set, the site keeps every visit."""
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.time_zone) if self.time_zone else None
 
     def __post_init__(self) -> None:
+        try:
+            _ = self.zone
+        except (LookupError, ValueError, OSError):
+            raise ValueError('time_zone must be a name such as "Europe/Berlin"') from None
         if self.profile is not None and self.profile not in PROFILES:
             raise ValueError(f"profile must be one of {', '.join(PROFILES)}")
 
@@ -44,9 +59,14 @@ def create_site(
     make_private_folder(site.strangers)
     paths = {key: path_in(site, path) for key, path in (("weights", weights), ("models", models)) if path}
     given = {key: value for key, value in (("name", name), ("profile", profile)) if value is not None}
-    with site.editing(), editing_toml(site.settings_file, _read, _NEW_FILE) as document:
-        set_values(document, given | paths)
+    is_new = not site.settings_file.exists() and not site.history.exists()
+    change_settings(site, {**given, **paths, **({"history_max_age_days": DEFAULT_HISTORY_DAYS} if is_new else {})})
     return site
+
+
+def change_settings(site: Site, values: Mapping[str, object]) -> None:
+    with site.editing(), editing_toml(site.settings_file, _read, _NEW_FILE) as document:
+        set_values(document, values)
 
 
 def read_settings(site: Site) -> SiteSettings:

@@ -10,7 +10,7 @@ import tomlkit
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.text_files import read_text, read_toml
-from doorface_trainer.sync.local_files import make_private_folder
+from doorface_trainer.site.local_files import make_private_folder
 
 
 @contextmanager

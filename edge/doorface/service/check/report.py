@@ -15,7 +15,7 @@ from doorface.service.check.warnings import config_warnings
 from doorface.service.config import load_settings
 from doorface.service.run import open_loader
 from doorface.service.settings import Settings
-from doorface.store.loader import Loaded
+from doorface.store.loader import BundleLoader
 
 
 def run_checks(config: Path | None, given: Mapping[str, Any], picture: Path | None) -> Iterator[tuple[str, Finding]]:
@@ -31,19 +31,20 @@ def run_checks(config: Path | None, given: Mapping[str, Any], picture: Path | No
         yield "config", Finding(Level.FAILURE, str(error))
         return
     yield "config", Finding(Level.OK, f"{config or 'the command line'}; this door is '{door}'")
-    loaded, findings = _check_bundle(settings)
+    loader, findings = _check_bundle(settings)
+    loaded = loader.current if loader else None
     parts: dict[str, Iterable[Finding]] = {
         "config": config_warnings(settings),
         "runtime": check_runtime(),
         "bundle": findings,
         "camera": check_camera(settings, loaded, picture),
         "broker": check_broker(settings),
-        "clock": check_clock(loaded.manifest.created if loaded else None),
+        "clock": check_clock(not loader or bool(loader.now())),
     }
     yield from ((part, finding) for part in parts for finding in ending_in_failure(parts[part]))
 
 
-def _check_bundle(settings: Settings) -> tuple[Loaded | None, list[Finding]]:
+def _check_bundle(settings: Settings) -> tuple[BundleLoader | None, list[Finding]]:
     try:
         loader = open_loader(settings)
     except DoorfaceError as error:
@@ -51,9 +52,9 @@ def _check_bundle(settings: Settings) -> tuple[Loaded | None, list[Finding]]:
     loaded = loader.poll()
     if not loaded:
         return None, [Finding(Level.FAILURE, str(loader.problem))]
-    manifest = loaded.manifest
-    summary = f"{manifest.id} of {manifest.created}: site '{manifest.site}', {len(loaded.residents)} resident(s)"
-    findings = [Finding(Level.OK, f"{summary}, profile {manifest.profile}")]
+    sent = loaded.sent
+    summary = f"{sent.bundle} of {sent.created}: site '{sent.site}', {len(loaded.residents)} resident(s)"
+    findings = [Finding(Level.OK, f"{summary}, profile {sent.profile}")]
     if loader.problem:
-        findings.append(Finding(Level.WARNING, f"{loader.problem}; install the bundle again"))
-    return loaded, findings
+        findings.append(Finding(Level.WARNING, loader.problem))
+    return loader, findings

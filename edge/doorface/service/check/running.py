@@ -20,7 +20,7 @@ def check_running(settings: Settings, report: Report) -> list[tuple[str, Finding
         "bundle": _bundle(report),
         "camera": _camera(settings, report),
         "broker": check_broker(settings),
-        "clock": check_clock(report.status.bundle_created),
+        "clock": check_clock(report.is_clock_trusted),
     }
     return [(part, finding) for part in parts for finding in ending_in_failure(parts[part])]
 

@@ -1,9 +1,5 @@
-"""A Unix socket that only the service's user and root may open.
+"""A Unix socket that only the service's user and root may open. Requests and replies are framed as on a link."""
 
-A request is a line of JSON. A reply is a line of JSON, then as many bytes as its `size` says.
-"""
-
-import json
 import logging
 import os
 import socket
@@ -13,9 +9,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from doorface.errors import DoorfaceError
+from doorface.files.framing import frame, read_frame
 
 SOCKET = "camera.sock"
 RUNTIME_POINTER = "runtime-dir"
@@ -47,12 +42,9 @@ class Connection:
 
     def ask(self, verb: str, **request: object) -> tuple[dict[str, Any], bytes]:
         try:
-            self._socket.sendall(msgspec.json.encode({"verb": verb, **request}) + b"\n")
-            reply: dict[str, Any] = json.loads(self._replies.readline())
-            body = self._replies.read(size := reply.pop("size"))
-            if len(body) < size:
-                raise ConnectionError
-        except (OSError, ValueError) as error:
+            self._socket.sendall(frame({"verb": verb, **request}))
+            reply, body = read_frame(self._replies)
+        except (OSError, EOFError) as error:
             raise DoorfaceError("the service stopped answering; see `journalctl -u doorface`") from error
         if "error" in reply:
             raise DoorfaceError(reply["error"])
@@ -66,6 +58,11 @@ class Connection:
 def runtime_dir_of(state_dir: Path) -> Path:
     """Of the service that last ran from this store."""
     return Path(os.fsdecode((state_dir / RUNTIME_POINTER).read_bytes()))
+
+
+def connect_to_service(state_dir: Path) -> Connection | None:
+    """None if no service runs from this store."""
+    return Connection.to(runtime_dir_of(state_dir)) if (state_dir / RUNTIME_POINTER).exists() else None
 
 
 def is_served(folder: Path) -> bool:
@@ -105,11 +102,11 @@ def _accept(listener: socket.socket, handlers: Mapping[str, Handler]) -> None:
 
 
 def _answer(connection: socket.socket, handlers: Mapping[str, Handler]) -> None:
-    with suppress(OSError), connection, connection.makefile("rb") as requests:
-        for request in map(json.loads, requests):
+    with suppress(OSError, EOFError, DoorfaceError), connection, connection.makefile("rb") as requests:
+        while True:
+            request, _ = read_frame(requests)
             try:
                 reply, body = handlers[request["verb"]](request)
             except DoorfaceError as error:
                 reply, body = {"error": str(error)}, b""
-            connection.sendall(msgspec.json.encode({**reply, "size": len(body)}) + b"\n")
-            connection.sendall(body)
+            connection.sendall(frame(reply, body))

@@ -25,3 +25,6 @@ class Report(msgspec.Struct, frozen=True):
     """By their keys in the config, without the camera's address, logins and paths."""
     status: Status
     faces: tuple[SeenFace, ...] = ()
+    is_clock_trusted: bool = True
+    is_on_broker: bool | None = None
+    """None for a door that has no broker."""

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,31 +15,30 @@ from doorface.service.control.faces import seen_faces
 from doorface.service.control.report import Report
 from doorface.service.daemon import Daemon
 from doorface.service.lending import LendingCamera, source_digest
-from doorface.service.picture_settings import save_changes
 from doorface.service.settings import Settings, public_settings
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def serving(settings: Settings, camera: LendingCamera, daemon: Daemon) -> Iterator[None]:
+def serving(
+    settings: Settings, camera: LendingCamera, daemon: Daemon, is_on_broker: Callable[[], bool | None]
+) -> Iterator[None]:
     """Does nothing for a door with no `runtime_dir`."""
     if not settings.runtime_dir:
         yield
         return
 
     def report(_request: Mapping[str, Any]) -> Reply:
-        return {"report": _report(settings, daemon), "source_digest": source_digest(settings.required_source())}, b""
+        return {
+            "report": _report(settings, daemon, is_on_broker()),
+            "source_digest": source_digest(settings.required_source()),
+        }, b""
 
     def check(_request: Mapping[str, Any]) -> Reply:
-        return {"findings": check_running(settings, _report(settings, daemon))}, b""
+        return {"findings": check_running(settings, _report(settings, daemon, is_on_broker()))}, b""
 
-    def change(request: Mapping[str, Any]) -> Reply:
-        if is_changed := save_changes(settings, request["settings"]):
-            daemon.restart_soon()
-        return {"restarting": is_changed}, b""
-
-    handlers = {"report": report, "frame": camera.lend, "check": check, "change": change}
+    handlers = {"report": report, "frame": camera.lend, "check": check}
     with listening(settings.runtime_dir, handlers) as is_listening:
         if is_listening and not settings.bundle:
             _point_to(settings.runtime_dir, settings.state_dir)
@@ -59,7 +58,10 @@ def _point_to(runtime_dir: Path, state_dir: Path) -> None:
         log.warning("the console may not find this door: %s", error)
 
 
-def _report(settings: Settings, daemon: Daemon) -> Report:
+def _report(settings: Settings, daemon: Daemon, is_on_broker: bool | None) -> Report:
     status, tracks, scene = daemon.latest
     faces = seen_faces(tracks, scene, status.frame_size) if status.frame_size else ()
-    return Report(settings.door, settings.required_source().name, public_settings(settings), status, faces)
+    source = settings.required_source().name
+    return Report(
+        settings.door, source, public_settings(settings), status, faces, daemon.is_clock_trusted, is_on_broker
+    )

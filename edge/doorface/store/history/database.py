@@ -77,19 +77,24 @@ class History:
     def set_note(self, key: str, value: str) -> None:
         self.connection.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, value))
 
-    def erase(self, person_ids: Iterable[str] | None) -> int:
+    def erase(self, person_ids: Iterable[str] | None, until_ms: int | None = None) -> int:
         """These people's rows, or with None every row, leaving no trace in the file. Returns how many."""
+        query = "DELETE FROM visits" + (" WHERE 1" if until_ms is None else f" WHERE start_ms <= {int(until_ms)}")
         with self.connection:
             if person_ids is None:
-                erased = self.connection.execute("DELETE FROM visits")
+                erased = self.connection.execute(query)
             else:
-                erased = self.connection.executemany("DELETE FROM visits WHERE person_id = ?", zip(person_ids))
+                erased = self.connection.executemany(f"{query} AND person_id = ?", zip(person_ids))
         if erased.rowcount > 0:
             # Moving rows between pages leaves copies that `secure_delete` misses. A full disk has no room for this.
             with suppress(sqlite3.OperationalError):
                 self.connection.execute("VACUUM")
         self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return max(0, erased.rowcount)
+
+    def erase_older(self, cutoff_ms: int) -> None:
+        """Spares rows that a wrong clock has dated."""
+        self.connection.execute("DELETE FROM visits WHERE start_ms < ? AND NOT is_clock_wrong", (cutoff_ms,))
 
     def expire(self, cutoff_ms: int, now_ms: int) -> None:
         """Erases rows logged before the cutoff, unless their own time lies between the two."""

@@ -43,19 +43,19 @@ def write_csv(visits: Iterable[Visit], file: IO[str]) -> None:
     table = csv.writer(file)
     table.writerow(as_json(Visit("", "", 0, 0, "")))
     for visit in visits:
-        row = as_json(visit) | {"start": _local(visit.start), "end": _local(visit.end)}
-        table.writerow(map(_as_text, row.values()))
+        row = as_json(visit) | {"start": local_time(visit.start), "end": local_time(visit.end)}
+        table.writerow(map(as_text, row.values()))
 
 
 def table_row(visit: Visit) -> tuple[str, ...]:
     seconds = f"{(visit.end_ms - visit.start_ms) / 1000:.0f}{'+' * visit.is_open}"
-    return _local(visit.start), seconds, visit.door, visit.verdict, visit.person or "-", visit.why
+    return local_time(visit.start), seconds, visit.door, visit.verdict, visit.person or "-", visit.why
 
 
-def _local(time: datetime) -> str:
+def local_time(time: datetime) -> str:
     # Windows has no local time for the first hours of 1970.
     return time.astimezone(timezone.utc if time.year == 1970 else None).isoformat(" ", "seconds")[:19]
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

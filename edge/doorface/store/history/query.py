@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from doorface.bundle.manifest import is_called, names
+from doorface.access.log import find
 from doorface.errors import DoorfaceError
-from doorface.names import name_key
 from doorface.store.history.database import COLUMNS, History, visit_of
 from doorface.store.history.visit import Visit, milliseconds
 from doorface.vision.model.events import Person
@@ -22,7 +21,7 @@ class Filter:
 
     doors: Sequence[str] = ()
     people: Sequence[str] = ()
-    """Names or ids."""
+    """Their ids."""
     verdicts: Sequence[str] = ()
     first_day: date | None = None
     """In this machine's time zone, as is `last_day`. Both are included."""
@@ -78,19 +77,14 @@ def doors_in(history: History) -> list[str]:
     return _distinct(history, "door")
 
 
-def ids_called(people: Sequence[Person], word: str) -> list[str]:
-    """The people with this name or id. Case and spacing count only where they tell two apart."""
-    exact = [person.id for person in people if is_called(person, word)]
-    return exact or [person.id for person in people if name_key(person.name) == name_key(word)]
+def check_people(history: History, words: Sequence[str], present: Sequence[Person] = ()) -> list[str]:
+    """Their ids. A word means whoever of `present` has that name now, or else someone whom only the history has.
 
-
-def check_people(history: History, words: Sequence[str], others: Sequence[Person] = ()) -> list[str]:
-    """Their ids. Refuses a name that neither the history nor `others` has, as a slip must not read as "never came"."""
-    known = list({person.id: person for person in (*others, *people_in(history))}.values())
-    for word in words:
-        if not ids_called([*known, *others], word):
-            raise DoorfaceError(f"the history has nobody called {word!r}; it knows {names(known)}")
-    return sorted({key for word in words for key in ids_called([*known, *others], word)})
+    It refuses a name that neither has, as a slip must not read as "never came".
+    """
+    ids = {person.id for person in present}
+    former = [person for person in people_in(history) if person.id not in ids]
+    return sorted({find(word, present, former).id for word in words})
 
 
 def _conditions(history: History, wanted: Filter) -> tuple[str, list[str], list[object]]:
@@ -101,9 +95,7 @@ def _conditions(history: History, wanted: Filter) -> tuple[str, list[str], list[
     if wanted.visit:
         chosen["visit"] = ("", [wanted.visit])
     if wanted.people:
-        people = people_in(history)
-        ids = [key for word in wanted.people for key in ids_called(people, word)]
-        chosen["person_id"] = ("INDEXED BY by_person", ids or [""])
+        chosen["person_id"] = ("INDEXED BY by_person", wanted.people)
     if wanted.doors:
         chosen["door"] = ("INDEXED BY by_door", wanted.doors)
     if wanted.verdicts:

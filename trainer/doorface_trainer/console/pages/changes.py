@@ -3,22 +3,15 @@
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 
+from doorface.access.state import earlier_state, state_at
 from doorface.errors import DoorfaceError
 from doorface_trainer.console.pages.common import console, done, jpeg, page
-from doorface_trainer.enrol.build import BuildStopped
-from doorface_trainer.site.apply import last_rolled_out
-from doorface_trainer.site.confirmed import read_confirmed
-from doorface_trainer.site.pending import Change, current_inputs
+from doorface_trainer.doors.decisions import decisions
+from doorface_trainer.doors.plan import last_rollout
 
 MAX_SHOWN = 12
+MAX_DECISIONS = 20
 CANARY_CHOICES_S = (10, 60, 300)
-_WORDS = {
-    "bundle": "Bring the door into line with this site",
-    "settings": "Use the site's changed options",
-    "strangers": "Update the known strangers",
-    "not listed": "{} is still at the door, but is no longer meant to be: put their folder back, or remove them",
-    "rename": "Rename someone to {}",
-}
 
 pages = Blueprint("changes", __name__)
 
@@ -28,26 +21,31 @@ def index() -> Response:
     state = console()
     # First, so that a job which ends meanwhile is never shown beside the state before it.
     running = state.rollout.running
-    everyone, changes = state.members.get(0), state.pending.get(0)
-    inputs = current_inputs(state.site, everyone)
-    planning, sent = (None, None) if running else (state.rollout.planned(inputs), state.rollout.sent(inputs))
-    stopped = planning.error.outcome if planning and isinstance(planning.error, BuildStopped) else None
-    doors, confirmed = state.site.hosts().listed, read_confirmed(state.site)
-    latest = last_rolled_out(state.site) if any(each.bundle and each.created for each in confirmed.values()) else None
+    everyone, doors, log = state.members.get(0), state.doors(), state.site.log.read()
+    planning, sent = (None, None) if running else (state.rollout.planned(everyone), state.rollout.sent(everyone))
+    running_now = {each.door.name: found.bundle for each in doors if (found := state_at(log, each.door.name).sent)}
+    latest = last_rollout(log, list(running_now)) if running_now else None
+    shown = max(1, request.args.get("decisions", MAX_DECISIONS, int))
     return page(
         "changes.html",
-        changes=[(each, _describe(each)) for each in changes],
+        changes=state.edits.get(0),
         doors=doors,
+        behind=[each for each in doors if each.stage != "confirmed" or each.unconfirmed],
         running=running,
         sent=sent,
         planning=planning,
-        unenrolled=[each for each in stopped.enrolments if each.problem] if stopped else [],
-        unready=[each for each in everyone if each.rules_problem or not each.folder.sources],
-        expired=[each for each in everyone if each.has_expired and not each.is_revoked],
+        unready=[
+            each for each in everyone if each.rules_problem or (not each.folder.sources and each.logged_rules is None)
+        ],
+        expired=[
+            each for each in everyone if each.has_expired and each.logged_rules is not None and not each.is_revoked
+        ],
         ids={each.person.id for each in everyone},
         latest=latest,
-        returnable=[name for name, each in confirmed.items() if each.bundle == latest and each.previous],
-        can_try=any(each.news.notice and each.news.notice.camera == "ok" for each in state.doors()),
+        returnable=[name for name, bundle in running_now.items() if bundle == latest and earlier_state(log, name)],
+        can_try=any(each.news.running and each.news.running.status.camera == "ok" for each in doors),
+        decisions=decisions(state.site, shown + 1)[::-1],
+        decisions_shown=shown,
         most_shown=MAX_SHOWN,
         canary_choices=CANARY_CHOICES_S,
     )
@@ -77,8 +75,3 @@ def send() -> ResponseReturnValue:
 def roll_back() -> ResponseReturnValue:
     console().rollout.roll_back(request.form["bundle"])
     return done()
-
-
-def _describe(change: Change) -> str:
-    own = _WORDS.get(change.kind)
-    return own.format(change.person.name if change.person else "") if own else str(change)

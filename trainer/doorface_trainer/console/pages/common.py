@@ -9,7 +9,7 @@ from flask import Response, abort, current_app, render_template
 from doorface.errors import DoorfaceError
 from doorface_trainer.console.condition import condition
 from doorface_trainer.console.state import Console, DoorView
-from doorface_trainer.site.people import Member
+from doorface_trainer.site.members import Member
 from doorface_trainer.site.settings import read_settings
 
 # The menu's counts may be this old. An action in the console renews them at once.
@@ -28,7 +28,7 @@ def page(template: str, **values: Any) -> Response:
         "name": lambda: read_settings(state.site).name,
         "review": lambda: len(state.pulled.get(COUNTS_FRESH_S).unnamed),
         "doors": lambda: sum(condition(each).tone in ("bad", "warn") for each in state.doors()),
-        "changes": lambda: len(state.pending.get(COUNTS_FRESH_S)),
+        "changes": lambda: len(state.edits.get(COUNTS_FRESH_S)),
     }
     menu: dict[str, object] = dict.fromkeys(readers)
     for key, read in readers.items():

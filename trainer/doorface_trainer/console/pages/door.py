@@ -9,15 +9,18 @@ from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from doorface.errors import DoorfaceError
+from doorface.link.messages import AcceptScene, Check
 from doorface.service import prompts
 from doorface_trainer.console.condition import condition, remarks
 from doorface_trainer.console.pages.common import console, done, door_called, member_with, page
 from doorface_trainer.console.words import sentence
 from doorface_trainer.console.work.door_tasks import change_picture, record_person
-from doorface_trainer.site.confirmed import Confirmed, read_confirmed
-from doorface_trainer.site.doors import find_door, forget_door
-from doorface_trainer.sync.control import accept_scene, check_door
-from doorface_trainer.sync.hosts import Door
+from doorface_trainer.doors.contact import Contact
+from doorface_trainer.site.following import set_list
+from doorface_trainer.site.hosts import Door
+from doorface_trainer.site.hosts_editing import find_door, forget_door
+from doorface_trainer.site.lists import read_list
+from doorface_trainer.site.recorded import site_record
 
 SIDES = ("left", "top", "right", "bottom")
 PARTS = {"config": "Settings", "runtime": "Software", "bundle": "People", "broker": "Hub"}
@@ -28,16 +31,17 @@ pages = Blueprint("door", __name__, url_prefix="/doors/<name>")
 @pages.get("")
 def show(name: str) -> Response:
     state, view = console(), door_called(name)
-    notice, everyone = view.news.notice, state.members.get()
+    running, everyone, listed = view.news.running, state.members.get(), _list_of(view.door)
     return page(
         "door.html",
         view=view,
         condition=condition(view),
         remarks=remarks(view),
-        status=notice.status if notice and notice.is_online else None,
-        settings=view.news.report.settings if view.news.report else None,
-        confirmed=read_confirmed(state.site).get(name, Confirmed()),
-        changes=[each for each in state.pending.get() if name in each.doors],
+        status=running.status if running else None,
+        settings=view.news.service.settings if view.news.service else None,
+        listed=listed,
+        was=_version(listed),
+        has_changes=any(each.door in (None, name) for each in state.edits.get()),
         everyone=everyone,
         jobs={kind: state.jobs.get(kind, name) for kind in ("check", "settings", "record", "scene")},
         prompts=[prompts.GET_READY, *prompts.MOVEMENTS],
@@ -49,23 +53,33 @@ def show(name: str) -> Response:
 
 @pages.get("/picture")
 def picture(name: str) -> ResponseReturnValue:
-    """Answers at once with the latest picture, if it is fresh and the page lacks it, and asks the door for the next."""
     state = console()
-    job = state.live_pictures.latest(find_door(state.site, name))
-    if not job:
+    door = find_door(state.site, name)
+    if not state.monitor.news(door).running:
         return {}
-    if not job.result:
-        return {"problem": sentence(job.error, state.site.folder)}
-    if job.id == request.args.get("have"):
-        return {"id": job.id}
-    content, report = job.result
+    try:
+        report, content = state.live_pictures.next(state.monitor.fleet().contact(door))
+    except DoorfaceError as error:
+        return {"problem": sentence(error, state.site.folder)}
     image = f"data:image/jpeg;base64,{base64.b64encode(content).decode()}"
-    return {"id": job.id, "image": image, "faces": msgspec.to_builtins(report.faces)}
+    return {"image": image, "faces": msgspec.to_builtins(report.faces)}
+
+
+@pages.post("/people")
+def save_people(name: str) -> ResponseReturnValue:
+    site = console().site
+    with site.editing():
+        if request.form.get("was") != _version(_list_of(find_door(site, name))):
+            raise DoorfaceError("this list was changed elsewhere meanwhile; reload the page to see it")
+        set_list(
+            site, name, None if request.form.get("who") == "everyone" else frozenset(request.form.getlist("person"))
+        )
+    return done("Saved. Anyone whom you added waits in Changes.")
 
 
 @pages.post("/check")
 def check(name: str) -> ResponseReturnValue:
-    _start("check", name, "Checking the door", check_door)
+    _start("check", name, "Checking the door", lambda contact: contact.ask(Check())[0])
     return done()
 
 
@@ -84,14 +98,14 @@ def save_settings(name: str) -> ResponseReturnValue:
 
 @pages.post("/record")
 def record(name: str) -> ResponseReturnValue:
-    site, person = console().site, member_with(request.form.get("person", "")).person
-    _start("record", name, f"Recording {person.name}", lambda door: record_person(site, door, person.id), person)
+    person = member_with(request.form.get("person", "")).person
+    _start("record", name, f"Recording {person.name}", lambda contact: record_person(contact, person.id), person)
     return done()
 
 
 @pages.post("/accept-scene")
 def accept(name: str) -> ResponseReturnValue:
-    _start("scene", name, "Accepting the new view", accept_scene)
+    _start("scene", name, "Accepting the new view", lambda contact: contact.ask(AcceptScene())[0])
     return done()
 
 
@@ -102,27 +116,31 @@ def forget(name: str) -> ResponseReturnValue:
 
 
 def _change(name: str, values: dict[str, object]) -> ResponseReturnValue:
-    state = console()
-
-    def change(door: Door) -> None:
-        change_picture(state.site, door, values, lambda report: state.monitor.note_report(door, report))
-
-    _start("settings", name, "Waiting for the door to confirm", change)
+    _start("settings", name, "Waiting for the door to confirm", lambda contact: change_picture(contact, values))
     return done()
 
 
-def _start(kind: str, name: str, title: str, task: Callable[[Door], object], subject: object = None) -> None:
+def _start(kind: str, name: str, title: str, task: Callable[[Contact], object], subject: object = None) -> None:
     state = console()
-    door = find_door(state.site, name)
+    contact = state.monitor.fleet().contact(find_door(state.site, name))
 
     def work(_progress: object) -> object:
         try:
-            return task(door)
+            return task(contact)
         finally:
-            state.forget_readings()
-            state.monitor.ask_soon(door)
+            state.note_news()
 
     state.jobs.start((kind, name), title, work, subject)
+
+
+def _list_of(door: Door) -> frozenset[str] | None:
+    state = console()
+    people, record = [each.person for each in state.members.get()], site_record(state.site).lists.get(door.name)
+    return read_list(door, state.site.log.read(), people, record).people
+
+
+def _version(people: frozenset[str] | None) -> str:
+    return "*" if people is None else " ".join(sorted(people))
 
 
 def _number(key: str, kind: Callable[[str], Any]) -> Any:

@@ -7,9 +7,9 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.console.condition import condition
 from doorface_trainer.console.pages.common import console, done, page
 from doorface_trainer.console.work.door_tasks import connect_door, new_door
+from doorface_trainer.site.hosts import Door
+from doorface_trainer.site.progress import Progress
 from doorface_trainer.site.settings import create_site
-from doorface_trainer.sync.hosts import Door
-from doorface_trainer.sync.remote import Progress
 
 _ADDING = ("add door",)
 
@@ -20,8 +20,7 @@ pages = Blueprint("doors", __name__)
 def index() -> Response:
     state = console()
     doors = sorted(((each, condition(each)) for each in state.doors()), key=lambda each: each[1].rank)
-    behind = {name for change in state.pending.get() for name in change.doors}
-    return page("doors.html", doors=doors, behind=behind, broker_trouble=state.monitor.listener.trouble)
+    return page("doors.html", doors=doors)
 
 
 @pages.get("/add-door")
@@ -53,7 +52,7 @@ def _connect(door: Door, fingerprint: str | None) -> ResponseReturnValue:
         if unknown := connect_door(state.site, door, fingerprint):
             return unknown
         create_site(state.site.folder)
-        state.forget_readings()
+        state.note_news()
         return None
 
     return done(go=url_for(".adding", job=state.jobs.start(_ADDING, f"Calling {door.name}", work, door).id))

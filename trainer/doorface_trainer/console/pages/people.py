@@ -1,14 +1,15 @@
 """People: everyone in the site, adding someone, and what the doors have confirmed of each removal."""
 
+from dataclasses import dataclass
+from datetime import datetime
+
 from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
+from doorface.access.entries import Removed, Revoked
 from doorface.names import name_key
 from doorface_trainer.console.pages.common import console, done, page
-from doorface_trainer.site.apply import finish_removals
-from doorface_trainer.site.pending import current_inputs
 from doorface_trainer.site.people import add_person
-from doorface_trainer.site.removing import revoked_people
 from doorface_trainer.site.settings import create_site
 
 MAX_REMOVED = 10
@@ -16,12 +17,35 @@ MAX_REMOVED = 10
 pages = Blueprint("people", __name__)
 
 
+@dataclass(frozen=True)
+class Out:
+    """Someone who was removed, or revoked at every door."""
+
+    id: str
+    name: str | None
+    """A removal erases it."""
+    time: datetime
+    waiting: list[str]
+    confirmed: list[str]
+
+
 @pages.get("/people")
 def index() -> Response:
     state = console()
     everyone, wanted = state.members.get(0), name_key(request.args.get("name", ""))
-    enrolments, is_fresh = state.faces.enrolments(current_inputs(state.site, everyone))
-    removed = [each for each in revoked_people(state.site) if each.is_everywhere]
+    enrolments, is_fresh = state.faces.enrolments(everyone)
+    log, doors = state.site.log.read(), state.doors()
+    out = [*log.of_kind(Removed), *(each for key in log.person_ids for each in log.standing(Revoked, key)[-1:])]
+    removed = [
+        Out(
+            entry.id,
+            None if isinstance(entry, Removed) else log.person(entry.subject).name,
+            entry.time,
+            waiting := [each.door.name for each in doors if entry.subject in each.unconfirmed],
+            [each.door.name for each in doors if each.door.name not in waiting],
+        )
+        for entry in sorted(out, key=lambda each: each.time)
+    ]
     settled = [each for each in removed if not each.waiting][-MAX_REMOVED:]
     return page(
         "people.html",
@@ -33,7 +57,7 @@ def index() -> Response:
         enrolments=enrolments,
         is_fresh=is_fresh,
         reading=None if is_fresh else state.faces.enrolment.job,
-        waiting={change.person.id for change in state.pending.get() if change.person},
+        waiting={change.person.id for change in state.edits.get() if change.person},
         removed=[*(each for each in removed if each.waiting), *reversed(settled)],
         removals=[job for job in state.jobs.of_kind("remove") if job.is_running or (job.error and job.age_s < 600)],
     )
@@ -42,13 +66,6 @@ def index() -> Response:
 @pages.post("/people")
 def add() -> ResponseReturnValue:
     site = console().site
-    folder = add_person(site, request.form.get("name", ""))
+    person = add_person(site, request.form.get("name", ""))
     create_site(site.folder)
-    return done(go=url_for("person.show", person_id=folder.person.id))
-
-
-@pages.post("/removals")
-def ask_again() -> ResponseReturnValue:
-    state = console()
-    state.jobs.start(("remove", ""), "Asking the doors again", lambda progress: finish_removals(state.site, progress))
-    return done()
+    return done(go=url_for("person.show", person_id=person.id))

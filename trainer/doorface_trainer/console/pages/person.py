@@ -9,24 +9,24 @@ from flask import Blueprint, Response, abort, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.wsgi import LimitedStream
 
+from doorface.access.state import state_at
 from doorface.errors import DoorfaceError
 from doorface.store.history.query import Filter
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
 from doorface_trainer.console.pages.hours_form import DAYS, hours_rows, rules_from
 from doorface_trainer.console.pages.visits import rows
 from doorface_trainer.console.work.pictures import token_of
+from doorface_trainer.doors import orders
+from doorface_trainer.doors.fleet import Fleet
 from doorface_trainer.enrol.outcome import Enrolment
 from doorface_trainer.enrol.people import is_video
 from doorface_trainer.enrol.poses import DIRECTIONS
 from doorface_trainer.enrol.verdicts import FileVerdict
-from doorface_trainer.site.confirmed import read_confirmed
-from doorface_trainer.site.folder import Site
+from doorface_trainer.site.following import rename as rename_person
 from doorface_trainer.site.history import timeline
-from doorface_trainer.site.pending import current_inputs
-from doorface_trainer.site.people import Member, add_file, delete_file, rename_person, set_rules
-from doorface_trainer.site.removing import erase_guest, remove_person
-from doorface_trainer.sync.remote import Progress
-from doorface_trainer.sync.removal import Removal
+from doorface_trainer.site.members import Member
+from doorface_trainer.site.people import add_file, delete_file, set_rules
+from doorface_trainer.site.progress import Progress
 
 MAX_UPLOAD_BYTES = 2 * 10**9
 MAX_FILES_SHOWN = 200
@@ -46,7 +46,7 @@ class File:
 @pages.get("")
 def show(person_id: str) -> Response:
     state, member = console(), member_with(person_id)
-    enrolments, is_fresh = state.faces.enrolments(current_inputs(state.site, state.members.get()))
+    enrolments, is_fresh = state.faces.enrolments(state.members.get())
     enrolment, outcome = enrolments.get(person_id), state.faces.enrolment.value
     pairs = [(each.first, each.second) for each in outcome.alike] if outcome else []
     files = sorted(_files(member, enrolment), key=lambda each: bool(each.verdict and each.verdict.views))
@@ -59,7 +59,7 @@ def show(person_id: str) -> Response:
         file_count=len(files),
         alike=[other for pair in pairs if member.person in pair for other in pair if other != member.person],
         doors=_at_doors(member),
-        is_waiting=any(each.person == member.person for each in state.pending.get()),
+        is_waiting=any(each.person == member.person for each in state.edits.get()),
         visits=rows(timeline(state.site, Filter(people=[person_id]), 3).visits),
         hours=hours_rows(member.rules),
         days=DAYS,
@@ -124,7 +124,9 @@ def rename(person_id: str) -> ResponseReturnValue:
 
 @pages.post("/remove")
 def remove(person_id: str) -> ResponseReturnValue:
-    return _revoke(member_with(person_id), remove_person)
+    person, erase_visits = member_with(person_id).person, "visits" in request.form
+    _order(person_id, f"Removing {person.name}", lambda fleet: orders.remove(fleet, person, erase_visits))
+    return done(go=url_for("people.index"))
 
 
 @pages.post("/erase-guest")
@@ -132,20 +134,28 @@ def erase(person_id: str) -> ResponseReturnValue:
     member = member_with(person_id)
     if not member.has_expired:
         raise DoorfaceError(f"the stay of {member.person.name} has not ended")
-    return _revoke(member, erase_guest)
+    _order(person_id, f"Erasing {member.person.name}", lambda fleet: orders.erase_guest(fleet, member))
+    return done(go=url_for("people.index"))
 
 
-def _revoke(member: Member, how: Callable[[Site, str, Progress], Removal]) -> ResponseReturnValue:
+@pages.post("/reinstate")
+def reinstate(person_id: str) -> ResponseReturnValue:
+    person = member_with(person_id).person
+    _order(person_id, f"Letting {person.name} back", lambda fleet: orders.reinstate(fleet, person))
+    return done()
+
+
+def _order(person_id: str, title: str, give: Callable[[Fleet], orders.Order]) -> None:
     state = console()
 
-    def work(progress: Progress) -> Removal:
+    def work(progress: Progress) -> None:
         try:
-            return how(state.site, member.person.id, progress)
+            if unfinished := give(state.monitor.fleet(progress)).unfinished:
+                raise DoorfaceError(unfinished)
         finally:
-            state.note_doors_changed()
+            state.note_news()
 
-    state.jobs.start(("remove", member.person.id), f"Removing {member.person.name}", work)
-    return done(go=url_for("people.index"))
+    state.jobs.start(("remove", person_id), title, work)
 
 
 def _enrolment(person_id: str) -> Enrolment | None:
@@ -169,13 +179,10 @@ def _file(member: Member, token: str) -> File:
 def _at_doors(member: Member) -> dict[str, list[str]]:
     """The doors that have confirmed the person as they are now, those with an earlier version, and those without."""
     state, key = console(), member.person.id
-    changes = [
-        each for each in state.pending.get(0) if each.kind == "bundle" or (each.person and each.person.id == key)
-    ]
-    behind = {name for each in changes for name in each.doors}
-    lacking = {name for each in changes if each.kind == "add" for name in each.doors}
-    confirmed, found = read_confirmed(state.site), dict[str, list[str]](current=[], earlier=[], absent=[])
-    for door in (each for each in state.site.hosts().listed if each.is_for(member.person)):
-        is_held = door.name in confirmed and key in confirmed[door.name].residents and door.name not in lacking
-        found["absent" if not is_held else "earlier" if door.name in behind else "current"].append(door.name)
+    log, is_edited = state.site.log.read(), any(each.person == member.person for each in state.edits.get(0))
+    found = dict[str, list[str]](current=[], earlier=[], absent=[])
+    for view in state.doors():
+        wanted, held = state_at(log, view.door.name).members.get(key), view.standing.holds(key)
+        is_current = wanted and held == wanted.digest and wanted.rules == member.rules and not is_edited
+        found["absent" if not held else "current" if is_current else "earlier"].append(view.door.name)
     return found

@@ -7,14 +7,15 @@ from pathlib import Path
 from flask import Blueprint, Response, abort, request, url_for
 from flask.typing import ResponseReturnValue
 
-from doorface.bundle.manifest import is_called
+from doorface.access.log import called
 from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Person
-from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, page
+from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
 from doorface_trainer.console.words import counted
 from doorface_trainer.console.work.pictures import Pulled, decided_file, token_of
 from doorface_trainer.enrol.people import is_video
 from doorface_trainer.photo import read_photo, to_jpeg
+from doorface_trainer.site.following import follow_log
 from doorface_trainer.site.pulled import Item, refresh_contact_sheet
 from doorface_trainer.site.review import Decision, add_new_person, confirm_resident, decisions, mark_stranger, undo
 
@@ -50,7 +51,7 @@ def index() -> Response:
             alike = people.get(each.resembles.id) if each.resembles else None
             cards.append(_card("visitor" if each.is_clear else "unclear", each.tokens, pulled, alike))
     standing = [each for each in decisions(state.site) if not each.person or each.person.id in people]
-    reports = [each.news.report for each in state.doors() if each.news.report]
+    reports = [each.news.service for each in state.doors() if each.news.service]
     skip = request.args.get("skip", 0, int)
     skip = skip if 0 < skip < len(cards) else 0
     return page(
@@ -76,7 +77,7 @@ def decide(kind: str) -> ResponseReturnValue:
     elif kind == "new":
         decision = add_new_person(site, paths, request.form.get("name", ""))
     elif person_id := request.form.get("person"):
-        decision = confirm_resident(site, paths, person_id)
+        decision = confirm_resident(site, paths, member_with(person_id).person)
     else:
         raise DoorfaceError("choose who it is")
     return done(_said(decision), undo=url_for(".take_back", decision_id=decision.id))
@@ -95,6 +96,7 @@ def delete() -> ResponseReturnValue:
 @pages.post("/review/undo/<decision_id>")
 def take_back(decision_id: str) -> ResponseReturnValue:
     undo(console().site, decision_id)
+    follow_log(console().site)
     return done("Undone.")
 
 
@@ -135,16 +137,16 @@ def _named_cards(pulled: Pulled, people: dict[str, Person]) -> list[Card]:
     """The newest first."""
     named = defaultdict(list)
     for token, item in sorted(pulled.items.items(), key=lambda each: str(each[1].time or ""), reverse=True):
-        if item.person_id:
+        if item.person_id and token not in pulled.recorded_as:
             named[item.person_id].append(token)
     return [_card("named", tokens, pulled, people[key]) for key, tokens in named.items() if key in people]
 
 
 def _clip_cards(pulled: Pulled, people: dict[str, Person]) -> list[Card]:
+    """A clip that has no id was recorded before its person came to the door, and goes by the name."""
     clips = defaultdict(list)
     for token, name in pulled.recorded_as.items():
-        clips[name].append(token)
-    return [
-        _card("clips", tokens, pulled, next((p for p in people.values() if is_called(p, name)), Person(name, "")))
-        for name, tokens in clips.items()
-    ]
+        key = pulled.items[token].person_id
+        owners = [people[key]] if key in people else called(name, people.values())
+        clips[owners[0] if owners else Person(name, "")].append(token)
+    return [_card("clips", tokens, pulled, person) for person, tokens in clips.items()]

@@ -1,7 +1,6 @@
 """Visits: the timeline, one visit, and a newcomer's first steps."""
 
 import io
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -16,11 +15,9 @@ from doorface.store.history.visit import Visit
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, page
 from doorface_trainer.console.state import DoorView
 from doorface_trainer.console.words import VERDICTS, local, nameless
-from doorface_trainer.console.work.monitor import QUIET_S
 from doorface_trainer.console.work.pictures import token_of
-from doorface_trainer.site.confirmed import read_confirmed
 from doorface_trainer.site.history import site_history, timeline
-from doorface_trainer.site.people import Member
+from doorface_trainer.site.members import Member
 from doorface_trainer.site.review import Decision, decisions
 
 FILTERS = ("door", "person", "verdict", "from", "to")
@@ -49,13 +46,12 @@ def index() -> Response:
     with suppress(DoorfaceError):
         doors = state.doors()
     shown, silent = rows(found.visits), [each for each in doors if each.news.trouble or each.news.history_trouble]
-    oldest = min((each.news.gathered for each in doors if each not in silent), default=None)
     return page(
         "visits.html",
         rows=shown,
         days=[(day, list(of_day)) for day, of_day in groupby(shown, lambda row: local(row.visit.start).date())],
-        oldest=oldest,
-        is_live=oldest and time.time() - oldest < 2 * QUIET_S,
+        live=[each for each in doors if each.news.running and each not in silent],
+        is_asking=any(each.news.is_asking for each in doors),
         older=found.next,
         chosen=chosen,
         people=sorted(people.items(), key=lambda each: each[1].casefold()),
@@ -125,5 +121,5 @@ def _first_steps(doors: list[DoorView]) -> list[bool] | None:
         return None
     if timeline(site, Filter(verdicts=("authenticated",)), 1).visits:
         return None
-    is_sent = any(each.residents for each in read_confirmed(site).values())
+    is_sent = any(each.standing.members for each in doors)
     return [any(each.folder.sources for each in _members()), bool(doors), is_sent, False]

@@ -2,7 +2,8 @@
 
 import { whenShown } from "./live.js";
 
-const ASK_MS = 400;
+const PICTURE_MS = 180;
+const RETRY_MS = 2000;
 const SIDES = ["left", "top", "right", "bottom"];
 const IGNORED = { outside_zone: "Outside the zone", too_small: "Too small" };
 const SMALLEST_ZONE_PERCENT = 3;
@@ -24,22 +25,24 @@ function faceBox(face) {
 
 async function follow(form) {
   const [image, faces, caption, pause] = ["img", ".faces", ".caption", "[data-pause]"].map((each) => form.querySelector(each));
-  let have = "";
   let isPaused = false;
   pause.onclick = () => {
     isPaused = !isPaused;
     pause.textContent = isPaused ? "Go live" : "Pause";
   };
   while (form.isConnected) {
+    let next = performance.now() + PICTURE_MS;
     if (!isPaused && !document.hidden) {
-      const answer = await fetch(`${form.dataset.camera}?have=${have}`).then((response) => response.json()).catch(() => ({}));
-      caption.textContent = answer.id ? "" : (answer.problem ?? "Waiting for the picture…");
-      if (answer.image && !isPaused) {
-        [have, image.src, image.hidden] = [answer.id, answer.image, false];
-        faces.replaceChildren(...answer.faces.map(faceBox));
+      const answer = await fetch(form.dataset.camera).then((response) => response.json()).catch(() => ({}));
+      caption.textContent = answer.image ? "" : (answer.problem ?? "Waiting for the picture…");
+      if (!answer.image) next += RETRY_MS;
+      if (!isPaused) {
+        image.hidden = !answer.image;
+        if (answer.image) image.src = answer.image;
+        faces.replaceChildren(...(answer.faces ?? []).map(faceBox));
       }
     }
-    await new Promise((resolve) => setTimeout(resolve, ASK_MS));
+    await new Promise((resolve) => setTimeout(resolve, next - performance.now()));
   }
 }
 

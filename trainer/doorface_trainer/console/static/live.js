@@ -1,8 +1,10 @@
-// Keeps the page current by fetching it again: often while work is going on, and never while the tab is hidden.
+// Keeps the page current by fetching it again: as soon as the console has news, often while work is going on,
+// and never while the tab is hidden.
 
 import { merge } from "./merge.js";
 
-const CALM_MS = 2000;
+const REST_MS = 100;
+const RETRY_MS = 2000;
 const BUSY_MS = 500;
 const PATIENCE_MS = 15000;
 
@@ -12,6 +14,7 @@ let timer;
 let latest = 0;
 let shown = "";
 let mustRenew = false;
+let newsCount = document.getElementById("lost").dataset.count;
 
 // Calls `begin` once for each element that matches, now or when it appears.
 export function whenShown(selector, begin) {
@@ -35,6 +38,7 @@ export async function refresh(renew = false) {
     const text = await response.text();
     if (own !== latest) return;
     if (response.status === 401) return location.reload();
+    newsCount = response.headers.get("X-News");
     if (text !== shown || mustRenew) show(text);
     document.getElementById("lost").hidden = true;
   } catch {
@@ -63,5 +67,12 @@ function settle() {
     }
   }
   clearTimeout(timer);
-  timer = setTimeout(refresh, document.querySelector("[data-busy]") ? BUSY_MS : CALM_MS);
+  timer = document.querySelector("[data-busy]") ? setTimeout(refresh, BUSY_MS) : setTimeout(awaitNews, REST_MS);
+}
+
+async function awaitNews() {
+  const own = latest;
+  const address = `${document.getElementById("lost").dataset.news}?after=${newsCount}`;
+  const answer = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  if (own === latest) timer = setTimeout(refresh, answer?.ok ? 0 : RETRY_MS);
 }

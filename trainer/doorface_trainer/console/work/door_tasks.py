@@ -2,21 +2,21 @@
 
 import io
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
 from doorface.errors import DoorfaceError
+from doorface.link.messages import Record
 from doorface.names import parse_device_id
-from doorface.service.control.report import Report
-from doorface_trainer.site.door_configs import check_device_id, set_picture_settings
-from doorface_trainer.site.doors import add_door, forget_door
+from doorface_trainer.doors.adopting import check_device_id
+from doorface_trainer.doors.configs import back_up_config
+from doorface_trainer.doors.contact import Contact
+from doorface_trainer.doors.host_keys import trust_host_key, untrusted_host_key
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.hosts import Door, valid_host
+from doorface_trainer.site.hosts_editing import add_door, forget_door
 from doorface_trainer.site.people import add_file
-from doorface_trainer.sync.control import door_report, record_clip
-from doorface_trainer.sync.host_keys import trust_host_key, untrusted_host_key
-from doorface_trainer.sync.hosts import Door, valid_host
 
 RESTART_TIMEOUT_S = 90
 
@@ -33,7 +33,7 @@ def connect_door(site: Site, door: Door, fingerprint: str | None) -> str | None:
     """Lists the door once it has answered to its name. Returns instead a fingerprint that the user must vouch for."""
     if not door.host:
         try:
-            check_device_id(add_door(site, door.name))
+            check_device_id(site, add_door(site, door.name))
         except DoorfaceError:
             forget_door(site, door.name)
             raise
@@ -42,24 +42,25 @@ def connect_door(site: Site, door: Door, fingerprint: str | None) -> str | None:
         trust_host_key(door, fingerprint)
     elif offered := untrusted_host_key(door):
         return offered.key.fingerprint
-    check_device_id(door)
+    check_device_id(site, door)
     add_door(site, door.name, door.host)
     return None
 
 
-def change_picture(site: Site, door: Door, values: Mapping[str, object], note: Callable[[Report], None]) -> None:
+def change_picture(contact: Contact, values: Mapping[str, object]) -> None:
     """Ends only when the door's service reports that it runs with the new settings."""
-    set_picture_settings(site, door, values)
+    contact.adjust(values)
+    back_up_config(contact)
     deadline = time.monotonic() + RESTART_TIMEOUT_S
     while time.monotonic() < deadline:
-        with suppress(DoorfaceError):
-            report = door_report(door)
-            if all(report.settings.get(key) == value for key, value in values.items()):
-                return note(report)
-        time.sleep(1)
+        # The monitor keeps the report current.
+        service = contact.report and contact.report.service
+        if service and all(service.settings.get(key) == value for key, value in values.items()):
+            return
+        time.sleep(0.2)
     raise DoorfaceError("the door took the settings, but has not confirmed that it runs with them")
 
 
-def record_person(site: Site, door: Door, person_id: str) -> None:
-    name = f"{door.name[:24]} {datetime.now():%Y-%m-%d %H.%M}.mp4"
-    add_file(site, person_id, name, io.BytesIO(record_clip(door)))
+def record_person(contact: Contact, person_id: str) -> None:
+    name = f"{contact.name[:24]} {datetime.now():%Y-%m-%d %H.%M}.mp4"
+    add_file(contact.site, person_id, name, io.BytesIO(contact.ask(Record())[1]))

@@ -4,6 +4,9 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from doorface.access.state import state_at
+from doorface.bundle.person_file import from_arrays
+from doorface.files.npz import from_npz
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.events import Person
 from doorface.vision.model.profile import Profile
@@ -11,15 +14,14 @@ from doorface.vision.model.resident import Resident
 from doorface_trainer.console.work.jobs import Derived
 from doorface_trainer.console.work.models import require_models
 from doorface_trainer.console.work.pictures import Pulled, token_of
-from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.enrol.outcome import Enrolment, Outcome
-from doorface_trainer.site.building import grouping_profile, review_enrolment
+from doorface_trainer.site.building import enrol_site, grouping_profile, last_sent, site_models, site_profile
+from doorface_trainer.site.edits import strangers_signature
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.pending import Inputs
-from doorface_trainer.site.removing import last_bundle
+from doorface_trainer.site.grouping import face_in, group_faces
+from doorface_trainer.site.members import Member
+from doorface_trainer.site.progress import Progress
 from doorface_trainer.site.settings import read_settings
-from doorface_trainer.sync.grouping import face_in, group_faces
-from doorface_trainer.sync.remote import Progress
 
 MAX_GROUPED = 1000
 
@@ -43,10 +45,11 @@ class Faces:
         self._models: tuple[object, Profile, list[Resident]] | None = None
         self._features: dict[str, Floats | None] = {}
 
-    def enrolments(self, inputs: Inputs) -> tuple[dict[str, Enrolment], bool]:
+    def enrolments(self, members: list[Member]) -> tuple[dict[str, Enrolment], bool]:
         """By person id, and whether they are from the folder as it is now."""
-        files = {key: (each.name, each.files) for key, each in inputs.people.items()}
-        is_fresh = not files or self.enrolment.refresh((inputs.settings, inputs.strangers, files), self._review)
+        files = {each.person: (each.folder.sources, each.pictures, each.rules_problem) for each in members}
+        inputs = (read_settings(self._site), strangers_signature(self._site), files)
+        is_fresh = not files or self.enrolment.refresh(inputs, lambda progress: self._review(members, progress))
         outcome = self.enrolment.value
         return {each.person.id: each for each in (outcome.enrolments if outcome else ())}, is_fresh
 
@@ -62,14 +65,10 @@ class Faces:
         )
         return [each for each in left if each.tokens], is_fresh
 
-    def _review(self, progress: Progress) -> Outcome:
+    def _review(self, members: list[Member], progress: Progress) -> Outcome:
         require_models(self._site)
         with self.reading:
-            try:
-                return review_enrolment(self._site, progress)
-            finally:
-                # Someone may have been removed meanwhile.
-                forget_removed_files(default_folder())
+            return enrol_site(self._site, members, site_profile(self._site), site_models(self._site), progress)
 
     def _group(self, paths: dict[str, Path], progress: Progress) -> list[Visitor]:
         profile, residents = self._load_models()
@@ -83,15 +82,18 @@ class Faces:
         return [*visitors, Visitor([token for token in paths if self._features[token] is None], is_clear=False)]
 
     def _models_key(self) -> object:
-        return read_settings(self._site), self._site.bundle.exists() and self._site.bundle.stat().st_mtime_ns
+        return read_settings(self._site), state_at(self._site.log.read(), None).digest
 
     def _load_models(self) -> tuple[Profile, list[Resident]]:
         if not self._models or self._models[0] != self._models_key():
-            key, bundle = self._models_key(), last_bundle(self._site)
-            if not bundle:
+            key, log = self._models_key(), self._site.log.read()
+            if not last_sent(log):
                 require_models(self._site)
             profile = grouping_profile(self._site)
             if self._models and self._models[1].thresholds != profile.thresholds:
                 self._features = {}
-            self._models = key, profile, list(bundle.unpack().residents) if bundle else []
+            files = [
+                (each.person, self._site.files.content(each.file)) for each in state_at(log, None).members.values()
+            ]
+            self._models = key, profile, [from_arrays(person, from_npz(file)) for person, file in files if file]
         return self._models[1:]

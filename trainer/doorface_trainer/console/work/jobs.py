@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from doorface.errors import DoorfaceError
-from doorface_trainer.sync.remote import Progress
+from doorface_trainer.site.progress import Progress
 
 Result = TypeVar("Result")
 

@@ -12,12 +12,11 @@ from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
 from doorface_trainer.enrol.people import CONFIRMED
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.people import Member
+from doorface_trainer.site.grouping import UNGROUPED
+from doorface_trainer.site.hosts import Door
+from doorface_trainer.site.members import Member
 from doorface_trainer.site.pulled import Item, items_in, pulled_groups
 from doorface_trainer.site.review import Decision
-from doorface_trainer.sync.hosts import Door
-from doorface_trainer.sync.local_files import locked
-from doorface_trainer.sync.pull import LEDGERS, UNGROUPED, fetch
 
 
 @dataclass(frozen=True)
@@ -56,13 +55,6 @@ def decided_file(site: Site, everyone: list[Member], decision: Decision, name: s
     own = [each.folder.path for each in everyone if decision.person and each.person.id == decision.person.id]
     folders = [*own, *(folder / CONFIRMED for folder in own)] if decision.person else [site.strangers]
     return next((folder / name for folder in folders if (folder / name).is_file()), None)
-
-
-def fetch_pictures(site: Site, door: Door) -> int:
-    """They stay ungrouped on disk, where a later `pull` finds them. Returns how many files came."""
-    with locked(site.pulled / LEDGERS / "lock"):
-        fetched = fetch(door, site.pulled, erase=False)
-    return fetched.pictures + fetched.clips
 
 
 def drop_expired(site: Site, door: Door, settings: Mapping[str, Any]) -> int:

@@ -1,0 +1,1 @@
+"""The link between a site and a door: its messages, and the door's end of it."""

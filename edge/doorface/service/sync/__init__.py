@@ -1,1 +1,0 @@
-"""The door's end of ssh."""

@@ -1,0 +1,101 @@
+"""Reads the stores of releases 0.1 and 0.2, whose state listed bundles and revocations, as a log."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from doorface.access.entries import (
+    Adjusted,
+    Entry,
+    Named,
+    Reinstated,
+    Resembles,
+    Revoked,
+    Suspended,
+    derived_id,
+)
+from doorface.access.log import Log
+from doorface.access.proposal import Offer, propose
+from doorface.bundle.manifest import Manifest, parse_time
+from doorface.files.validation import validated
+from doorface.names import normal_name
+from doorface.store.comparing import FileComparer
+from doorface.store.files import Files
+from doorface.store.stored import UNNAMED, Stored
+from doorface.vision.look_alikes import margin_of
+from doorface.vision.profiles import thresholds_of
+
+BY = "the upgrade"
+PICTURE_SETTINGS = "picture-settings.json"
+_HERE = (UNNAMED,)
+
+
+class _Revocation(msgspec.Struct):
+    name: str
+    hashes: tuple[str, ...] = ()
+
+
+class _State(msgspec.Struct):
+    current: Manifest | None = None
+    previous: Manifest | None = None
+    revoked: dict[str, _Revocation] = {}
+    suspended: tuple[str, ...] = ()
+    orders: dict[str, str] = {}
+    look_alikes: dict[str, dict[str, float]] = {}
+
+
+class _Setting(msgspec.Struct):
+    value: Any
+    replaces: Any
+
+
+def migrated(fields: Mapping[str, Any], folder: Path) -> Stored:
+    """The same store gives the same ids, so a card that is restored from an old image adds nothing new."""
+    old, log = validated(fields, _State, "the door's state"), Log()
+    files = Files(folder / "files")
+    for manifest in filter(None, (old.previous, old.current)):
+        absent = {each.id for each in old.previous.people if each not in manifest.people} if old.previous else set()
+        offer = Offer(manifest, withdrawn=absent - {each.id for each in manifest.people})
+        entries = propose(log, offer, _HERE, FileComparer(log, manifest, files.content), has_consent=True).entries
+        time = parse_time(manifest.created)
+        log = log.merged(
+            replace(each, id=derived_id(manifest.id, each.topic, each.subject), time=time) for each in entries
+        )
+    profile = old.current.profile if old.current else "learned"
+    rest = [*_revocations(old), *thresholds(old.look_alikes, profile, _HERE), *_settings(folder)]
+    return Stored(log=Log(replace(each, by=BY) for each in (*log.entries, *rest)))
+
+
+def revocation_id(person_id: str) -> str:
+    """Of a revocation that a door had stored, before the door is named."""
+    return derived_id("revoked", person_id)
+
+
+def thresholds(look_alikes: Mapping[str, Mapping[str, float]], profile: str, doors: tuple[str, ...]) -> Iterator[Entry]:
+    for absent, scores in look_alikes.items():
+        margins = {key: max(0.0, margin_of(min(score, 1.0), thresholds_of(profile))) for key, score in scores.items()}
+        if margins:
+            yield Resembles(id=derived_id(absent, margins, doors), subject=absent, doors=doors, margins=margins)
+
+
+def _revocations(old: _State) -> Iterator[Entry]:
+    for key, revocation in old.revoked.items():
+        yield Named(id=derived_id("name", key), subject=key, doors=_HERE, name=normal_name(revocation.name) or key)
+        yield Revoked(id=revocation_id(key), subject=key, doors=_HERE, files=revocation.hashes)
+    for key, order in (dict.fromkeys(old.suspended, "") | old.orders).items():
+        yield (obeyed := Suspended(id=derived_id("order", key, order), subject=key, doors=_HERE, order=order))
+        if key not in old.suspended:
+            yield Reinstated(id=derived_id("lifted", key, order), subject=key, doors=_HERE, seen=(obeyed.id,))
+
+
+def _settings(folder: Path) -> Iterator[Entry]:
+    with suppress(OSError, msgspec.DecodeError):
+        for key, each in msgspec.json.decode(
+            (folder / PICTURE_SETTINGS).read_bytes(), type=dict[str, _Setting]
+        ).items():
+            entry_id = derived_id(key, each.value, each.replaces)
+            yield Adjusted(id=entry_id, subject=key, doors=_HERE, value=each.value, replaces=each.replaces)

@@ -1,0 +1,85 @@
+"""The log in words: who changed what and when, and when each door confirmed it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from doorface.access import entries as kinds
+from doorface.access.entries import Entry, PersonEntry, anonymous
+from doorface.access.log import Log
+from doorface.bundle.manifest import names
+from doorface_trainer.doors.standing import read_standing
+from doorface_trainer.site.folder import Site
+
+REMOVED = "a removed person"
+
+
+@dataclass(frozen=True)
+class Decision:
+    entry: Entry
+    person_id: str | None
+    person: str | None
+    what: str
+    confirmed: dict[str, datetime | None]
+    """By door, of those that it applies to."""
+
+
+def decisions(site: Site, last: int | None = None) -> list[Decision]:
+    """The oldest first."""
+    log = site.log.read()
+    standings = {door.name: read_standing(site, door.name) for door in site.hosts().listed}
+    ids = {anonymous(key): key for key in log.person_ids}
+    found: list[Decision] = []
+    for entry in sorted(log.entries, key=lambda each: each.time)[::-1]:
+        key = ids.get(anonymous(entry.subject), entry.subject) if isinstance(entry, PersonEntry) else None
+        who = None if not key or log.is_removed(key) else log.person(key).name
+        if what := _words(log, entry, who or REMOVED):
+            doors = [door for door in standings if door in entry.doors or not entry.doors]
+            found.append(
+                Decision(entry, key, who, what, {door: standings[door].confirmed(log, entry) for door in doors})
+            )
+        if len(found) == last:
+            break
+    return found[::-1]
+
+
+def _words(log: Log, entry: Entry, who: str) -> str | None:
+    """None for an entry that only goes with another, such as the first name of a person who is added."""
+    match entry:
+        case kinds.Named() if entry.seen:
+            earlier = {each.name for each in log.about(kinds.Named, entry.subject) if each.id in entry.seen}
+            if not entry.name:
+                return f"Renamed {who}"
+            return (
+                f"Renamed {min(filter(None, old))} to {entry.name}" if (old := earlier - {entry.name, None}) else None
+            )
+        case kinds.Enrolled(file=None):
+            return f"Took {who} off"
+        case kinds.Enrolled():
+            before = [each for each in log.about(kinds.Enrolled, entry.subject) if each.id in entry.seen and each.file]
+            if any(each.origin != entry.origin for each in before):
+                return f"Replaced the face of {who}"
+            return f"Updated the pictures of {who}" if before else f"Added {who}"
+        case kinds.Scheduled() if entry.seen or entry.rules:
+            return f"Let {who} come {entry.rules.describe()}"
+        case kinds.Revoked():
+            return f"Erased {who}, whose stay had ended" if entry.is_expired else f"Revoked {who}"
+        case kinds.Suspended() | kinds.Reinstated() | kinds.Removed():
+            return f"{type(entry).__name__} {who}"
+        case kinds.Sent():
+            return f"{'Rolled back to' if entry.is_rollback else 'Sent'} {entry.bundle}"
+        case kinds.Marked():
+            return "Changed the marked strangers"
+        case kinds.Zoned():
+            return f"Set the time zone to {entry.time_zone}"
+        case kinds.Assigned():
+            people = [log.person(key) for key in entry.people or () if not log.is_removed(key)]
+            return f"Gave {entry.doors[0]} to {'everyone' if entry.people is None else names(people)}"
+        case kinds.Adjusted():
+            return f"Set {entry.subject} {'as the config has it' if entry.is_dropped else f'to {entry.value}'}"
+        case kinds.Keyed():
+            return f"{'Added' if entry.key else 'Removed'} the key {entry.subject}"
+        case kinds.Forgotten():
+            return f"Erased the visits of {who}"
+        case kinds.Cleared():
+            return "Erased all visits"
+    return None

@@ -1,1 +1,0 @@
-"""Looks after doors from the workstation, over ssh and the broker. See `docs/technician.md`."""

@@ -9,6 +9,8 @@ from datetime import datetime, timezone
 from pathlib import Path
 from statistics import median
 
+from doorface.access.state import state_at
+from doorface.link.messages import DoorReport
 from doorface.publish.status import Status
 from doorface.service.control.report import Report
 from doorface.service.settings import Settings, public_settings
@@ -18,16 +20,16 @@ from doorface_trainer.console.app import create_app
 from doorface_trainer.console.server import serving
 from doorface_trainer.console.state import Console
 from doorface_trainer.console.work.monitor import Monitor, News
+from doorface_trainer.doors.fleet import Fleet
+from doorface_trainer.doors.plan import plan_site
+from doorface_trainer.doors.rollout import roll_out
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
-from doorface_trainer.site.confirmed import Confirmed, changing_confirmed
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.grouping import UNGROUPED
 from doorface_trainer.site.history import site_history, timeline
-from doorface_trainer.site.pending import current_inputs, note_build
-from doorface_trainer.site.people import members
-from doorface_trainer.site.settings import create_site
-from doorface_trainer.doors.broker import Notice
 from doorface_trainer.site.hosts import Door
-from doorface_trainer.doors.pull import UNGROUPED
+from doorface_trainer.site.members import read_people
+from doorface_trainer.site.settings import create_site
 from measure.study import Study
 from measure.tables import table
 
@@ -55,7 +57,7 @@ class HeardMonitor(Monitor):
             cpu_percent=23,
             cpu_budget=100,
             bundle=BUNDLE,
-            residents=tuple(each.person.id for each in members(site)),
+            residents=tuple(each.person.id for each in read_people(site).members),
         )
 
     def __enter__(self) -> Monitor:
@@ -66,7 +68,11 @@ class HeardMonitor(Monitor):
 
     def news(self, door: Door) -> News:
         report = Report(door.name, "picamera", public_settings(Settings(sightings=True)), self.status)
-        return News(Notice("online", self.status), time.time(), report, gathered=time.time())
+        log, now = self._site.log.read(), datetime.now(timezone.utc)
+        facts = (log.digest, state_at(log, door.name).digest)
+        return News(
+            DoorReport(0, door.name, door.name, "", None, now, None, *facts, service=report), time.time(), report
+        )
 
 
 def large_site(folder: Path, study: Study) -> Site:
@@ -74,18 +80,18 @@ def large_site(folder: Path, study: Study) -> Site:
     albums = [sorted(each.glob("*.jpg")) for each in sorted((study.data / "lfw").iterdir()) if each.is_dir()]
     for photos in albums[:PEOPLE]:
         shutil.copytree(photos[0].parent, site.people / photos[0].parent.name.replace("_", " "))
-    doors, everyone = [f"door-{number:02}" for number in range(DOORS)], members(site)
+    doors = [f"door-{number:02}" for number in range(DOORS)]
     site.hosts_file.write_text("".join(f"[doors.{name}]\nconfig = '{name}.toml'\n" for name in doors))
-    now, ids = datetime.now(timezone.utc), tuple(each.person.id for each in everyone)
-    with changing_confirmed(site) as record:
-        record |= {name: Confirmed(now, BUNDLE, now, residents=ids) for name in doors}
-    note_build(site, BUNDLE, current_inputs(site, everyone))
+    for name in doors:
+        (folder / f"{name}.toml").write_text(f"device_id = '{name}'\nstate_dir = '{name}'\n")
+    with Fleet(site) as fleet:
+        roll_out(plan_site(fleet))
     _add_visits(site, doors, albums[PEOPLE : PEOPLE + STRANGERS])
     return site
 
 
 def _add_visits(site: Site, doors: Sequence[str], strangers: Sequence[Sequence[Path]]) -> None:
-    chance, everyone, visits = random.Random(1), members(site), []
+    chance, everyone, visits = random.Random(1), read_people(site).members, []
     (site.pulled / UNGROUPED).mkdir(parents=True)
     for age in range(VISITS):
         start_s, door, member = time.time() - age * 300, chance.choice(doors), chance.choice(everyone)
@@ -107,7 +113,7 @@ def _add_visits(site: Site, doors: Sequence[str], strangers: Sequence[Sequence[P
 
 
 def page_addresses(site: Site) -> dict[str, str]:
-    person, visit = members(site)[0].person.id, timeline(site).visits[0]
+    person, visit = read_people(site).members[0].person.id, timeline(site).visits[0]
     return {
         "Visits": "/",
         "Visits of one person at one door": f"/?person={person}&door={visit.door}",
@@ -126,7 +132,7 @@ def settled_console(site: Site) -> Console:
     """Its background work on the pictures is done."""
     console = Console(site)
     console.monitor = HeardMonitor(site)
-    inputs, pulled = current_inputs(site, members(site)), console.pulled.get()
+    inputs, pulled = read_people(site).members, console.pulled.get()
     while not all((console.faces.enrolments(inputs)[1], console.faces.unnamed_visitors(pulled)[1])):
         for job in (console.faces.enrolment.job, console.faces.visitors.job):
             if job and job.error:
@@ -149,11 +155,11 @@ def page_times(console: Console) -> str:
             cpu_s, ready_ms = [], []
             for _ in range(RUNS):
                 tab.goto("about:blank")
-                console.forget_readings()
+                console.note_news()
                 started_s = time.thread_time()
                 assert client.get(path).status_code == 200
                 cpu_s.append(time.thread_time() - started_s)
-                console.forget_readings()
+                console.note_news()
                 tab.goto(address.partition("/?")[0] + path)
                 ready_ms.append(tab.evaluate("performance.getEntriesByType('navigation')[0].domContentLoadedEventEnd"))
             rows.append((name, f"{median(cpu_s) * 1000:.0f}", f"{median(ready_ms):.0f}"))

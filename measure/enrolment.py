@@ -7,7 +7,8 @@ from pathlib import Path
 
 import cv2
 
-from doorface_trainer.enrol.compare import is_same_person
+from doorface.store.comparing import is_same_person
+from doorface.vision.model.manifold import unit
 from doorface_trainer.enrol.people import find_people
 from measure.albums import Albums, albums_of, count, lfw_albums
 from measure.study import Study, images_of
@@ -101,7 +102,8 @@ def versions(study: Study) -> str:
 
     def row(title: str, pairs: Sequence[tuple[Sequence[Path], Sequence[Path]]]) -> list[str]:
         residents = [(albums.alone(old), albums.alone(new)) for old, new in pairs]
-        return [title, count([is_same_person(a, b, albums.profile.thresholds) for a, b in residents if a and b])]
+        poses = [(unit(new.manifold.means), unit(old.manifold.means)) for old, new in residents if old and new]
+        return [title, count([is_same_person(*pair, albums.profile.thresholds) for pair in poses])]
 
     lfw, families = lfw_albums(study, PEOPLE), _families(study)
     members = [member for family in families for member in family if len(member) >= 5]

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from doorface.vision.look_alikes import look_alike_thresholds
+from doorface.vision.look_alikes import look_alike_margins, min_score
 from doorface.vision.model.resident import Resident
+from doorface.vision.profiles import LEARNED_THRESHOLDS
 from doorface_trainer.evaluate.results import Result
 from measure.photo_visits import from_photos, photo_visit
 from measure.study import Study
@@ -23,8 +24,8 @@ def both(twin: Resident, sister: Resident) -> list[Resident]:
 
 
 def sister_removed(twin: Resident, sister: Resident) -> list[Resident]:
-    raised = look_alike_thresholds("learned", [sister], [twin])
-    return [replace(twin, min_score=raised.get(twin.person.id, twin.min_score))]
+    margin = look_alike_margins([sister, twin], LEARNED_THRESHOLDS)[sister.person.id].get(twin.person.id)
+    return [replace(twin, min_score=min_score(margin, LEARNED_THRESHOLDS)) if margin else twin]
 
 
 def sister_never_enrolled(twin: Resident, _sister: Resident) -> list[Resident]:

@@ -1,15 +1,17 @@
 """A door's reporter and recorder on a real store, with scripted events and a scripted clock."""
 
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 
 import pytest
+import tzlocal
 
 from doorface.service import reporter
 from doorface.service.recording import recorder
 from doorface.service.recording.opening import open_recorder
 from doorface.service.settings import Settings
+from doorface.store import clock as door_clock
 from doorface.store import retention
 from doorface.store.history.database import HISTORY_FILE, open_history
 from doorface.store.history.query import Filter, all_visits
@@ -79,9 +81,8 @@ def scripted_door(folder, wall=None, is_service=True, config=None, **settings):
             return datetime.fromtimestamp(clock.wall_s, tz)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (reporter, recorder):
-            patch.setattr(module, "datetime", ScriptedDatetime)
-        for module in (recorder, retention):
+        patch.setattr(recorder, "datetime", ScriptedDatetime)
+        for module in (recorder, retention, door_clock):
             patch.setattr(module, "time", clock)
         made = open_recorder(Settings(state_dir=folder, device_id="porch", **settings), is_service, config)
         try:
@@ -100,10 +101,16 @@ def time_zone(name):
     try:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("TZ", name)
-            time.tzset()
+            _reload_zone()
             yield
     finally:
-        time.tzset()
+        _reload_zone()
+
+
+def _reload_zone():
+    time.tzset()
+    with suppress(LookupError):
+        tzlocal.reload_localzone()
 
 
 # As a POSIX rule, which needs no zone files.

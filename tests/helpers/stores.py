@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from doorface.bundle.manifest import sha256
 from doorface.cli import main
 from doorface.store.loader import BundleLoader
 from doorface.store.store import Store
@@ -29,6 +30,12 @@ def at_boot(folder):
 
 def names_in(loaded):
     return {each.person.name for each in loaded.residents} if loaded else set()
+
+
+def keep_state(folder, line):
+    """Gives a store a state file as earlier releases wrote it."""
+    (folder / "state").write_bytes(2 * (f"{sha256(line)}\n".encode() + line).ljust(2 * 2**20, b"\0"))
+    (folder / "state.spare").unlink(missing_ok=True)
 
 
 def contents(folder):

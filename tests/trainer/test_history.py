@@ -1,27 +1,23 @@
 """`doorface-train history`, against doors behind a real sshd."""
 
-import io
 import json
 from datetime import datetime, timezone
-from unittest.mock import Mock
 
 import pytest
 
 import sshd
 from doorface.errors import DoorfaceError
-from doorface.service.sync import history as verbs
-from doorface.service.sync.protocol import decode
+from doorface.link import records
 from doorface.store.history.database import HISTORY_FILE, open_history
 from doorface.store.history.visit import Visit, milliseconds
+from doorface_trainer.doors.visits import gather
 from doorface_trainer.enrol.people import person_id
 from doorface_trainer.site import history
-from doorface_trainer.site.folder import Site
-from doorface_trainer.site.hosts import Door
+from local_doors import doors  # noqa: F401
 from scripted_door import rows
 from support import assert_refused, succeeded
 
 START_MS = milliseconds(datetime(2026, 1, 8, 12, tzinfo=timezone.utc))
-FRONT = Door("front", "front.test")
 
 
 def visit(number, name=None, **fields):
@@ -61,46 +57,48 @@ def test_gathering_filtering_and_erasing_with_a_door_offline(tmp_path):
 
         cable.is_plugged = True
         assert listed(succeeded(site.train("history", "--json", "--door", "back"))) == [("back", "Anna")]
-        succeeded(site.train("history", "erase", "Ben"))
     assert [row.person for row in rows(back)] == ["Anna"]
     assert b"Ben" not in (tmp_path / "history" / HISTORY_FILE).read_bytes()
 
 
 @pytest.fixture
-def state(tmp_path, monkeypatch):
-    """A door that is asked in this process, and answers two rows at a time."""
-    door = Mock(**{"store.folder": tmp_path / "state", "folder": tmp_path / "state"})
-
-    def ask(_door, request):
-        reply = io.BytesIO(verbs.send_visits(door, request, io.BytesIO()))
-        return decode(reply), reply.read()
-
-    monkeypatch.setattr(verbs, "BATCH_ROWS", 2)
-    monkeypatch.setattr(history, "ask", ask)
-    return tmp_path / "state"
+def front(doors, monkeypatch):  # noqa: F811
+    """A door that answers two rows at a time."""
+    monkeypatch.setattr(records, "BATCH_ROWS", 2)
+    doors.add("front")
+    with doors.contact("front") as contact:
+        yield contact
 
 
-def test_only_what_is_new_or_changed_is_fetched_also_from_a_new_or_restored_log(tmp_path, state):
-    site = Site(tmp_path)
-    assert history.gather(site, FRONT) == 0
+def test_only_what_is_new_or_changed_is_fetched_also_from_a_new_or_restored_log(tmp_path, front):
+    site, state = front.site, tmp_path / "front" / "state"
+    assert gather(front) == 0
     log(state, visit(0), visit(1), visit(2, is_open=True))
     backup = (state / HISTORY_FILE).read_bytes()
-    assert [history.gather(site, FRONT) for _ in range(2)] == [3, 0]
+    assert [gather(front) for _ in range(2)] == [3, 0]
     log(state, visit(2, "Anna"), visit(3))
-    assert history.gather(site, FRONT) == 2
+    assert gather(front) == 2
     (state / HISTORY_FILE).write_bytes(backup)
-    log(state, visit(2, "Anna"))
-    history.gather(site, FRONT)
+    log(state, visit(2, "Anna"), visit(4), visit(5))
+    gather(front)
     (state / HISTORY_FILE).unlink()
     log(state, *map(visit, range(10, 15)))
-    assert history.gather(site, FRONT) == 5
+    assert gather(front) == 5
     visits = history.timeline(site).visits[::-1]
-    assert [int(each.visit, 16) for each in visits] == [0, 1, 2, 3, *range(10, 15)]
+    assert [int(each.visit, 16) for each in visits] == [0, 1, 2, 3, 4, 5, *range(10, 15)]
     assert (visits[2].person, visits[2].is_open) == ("Anna", False)
 
 
-def test_a_row_that_names_a_path_is_refused(tmp_path, state):
-    log(state, visit(1, sighting="../../secret.jpg"))
-    with pytest.raises(DoorfaceError, match="damaged"):
-        history.gather(Site(tmp_path), FRONT)
-    assert history.timeline(Site(tmp_path)).visits == []
+def test_a_row_that_names_a_path_is_refused(tmp_path, front):
+    log(tmp_path / "front" / "state", visit(1, sighting="../../secret.jpg"))
+    with pytest.raises(DoorfaceError, match="makes no sense"):
+        gather(front)
+    assert history.timeline(front.site).visits == []
+
+
+@pytest.mark.parametrize(("settings", "kept"), [("", 2), ("history_max_age_days = 30", 1)])
+def test_the_site_keeps_old_visits_until_its_owner_sets_a_limit(tmp_path, front, settings, kept):
+    front.site.settings_file.write_text(settings)
+    log(tmp_path / "front" / "state", visit(0), visit(40 * 86_400))
+    gather(front)
+    assert len(history.timeline(front.site).visits) == kept

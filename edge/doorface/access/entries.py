@@ -99,7 +99,7 @@ class Revoked(PersonEntry, frozen=True, kw_only=True):
     is_expired: bool = False
     """The cause is that a guest's stay has ended, so new dates lift it."""
     files: tuple[Sha256, ...] = ()
-    """Their files that the log does not otherwise list."""
+    """The files of their face. A copy of their folder under another name would give one of these again."""
 
 
 class Suspended(PersonEntry, frozen=True, kw_only=True):

@@ -2,8 +2,16 @@
 
 from collections.abc import Sequence
 
-from doorface.access.entries import Entry, Reinstated, Revoked, Suspended, derived_id
+from doorface.access.entries import Enrolled, Entry, Reinstated, Revoked, Suspended, derived_id
 from doorface.access.log import Log
+
+
+def revocation(log: Log, person_id: str, doors: Sequence[str] = ()) -> Revoked:
+    """It lists their files, for the doors that have never been sent them."""
+    faces = (each for door in (None, *log.doors) for each in log.standing(Enrolled, person_id, door))
+    return Revoked(
+        subject=person_id, doors=tuple(doors), files=tuple(sorted({each.file for each in faces if each.file}))
+    )
 
 
 def reinstatement(log: Log, person_id: str, doors: Sequence[str] = ()) -> Reinstated:

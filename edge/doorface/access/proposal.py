@@ -21,6 +21,7 @@ from doorface.access.entries import (
     new_id,
 )
 from doorface.access.log import Log
+from doorface.access.orders import revocation
 from doorface.access.state import assigned_to, offered, rules_at, state_at
 from doorface.bundle.manifest import Listed, Manifest
 from doorface.bundle.rules import Rules
@@ -139,7 +140,7 @@ class _Proposer:
             self._add(replace(entry, doors=doors, seen=tuple(sorted(seen))))
 
     def _standing(self, kind: type[E], subject: str, door: str | None) -> list[E]:
-        find = Log.standing if kind in (Named, Scheduled, Resembles) else offered
+        find = Log.standing if kind in (Named, Scheduled) else offered
         return find(self._log, kind, subject, door)
 
     def _add(self, entry: Entry) -> None:
@@ -218,7 +219,7 @@ class _Proposer:
         for key in (listed.id for listed in people):
             is_out = any(key in each.revoked for each in others) and not any(key in each.members for each in others)
             if is_out and (doors := tuple(door for door in new if not self._was_decided(key, door))):
-                self._proposal.entries.append(Revoked(subject=key, doors=doors))
+                self._proposal.entries.append(revocation(self._before, key, doors))
 
     def _was_decided(self, person_id: str, door: str) -> bool:
         return any(not each.doors or door in each.doors for each in self._log.about(Revoked, person_id))
@@ -227,9 +228,9 @@ class _Proposer:
         """Notes them while all the faces are at hand, so that a removal later needs none."""
         found = self._comparer.margins(people)
         for key, margins in found.items():
-            standing = [each for door in self._places for each in self._log.standing(Resembles, key, door)]
+            standing = self._log.standing(Resembles, key)
             old = {who: margin for each in standing for who, margin in each.margins.items()}
             new = {who: margin for who, margin in old.items() if who not in found} | dict(margins)
-            if new.keys() == old.keys() and all(abs(new[who] - old[who]) < MARGIN_TOLERANCE for who in new):
-                new = old
-            self._settle(Resembles(subject=key, margins=new), lambda each: tuple(sorted(each.margins.items())))
+            if new.keys() != old.keys() or any(abs(new[who] - old[who]) >= MARGIN_TOLERANCE for who in new):
+                # For every door, since a likeness is the same everywhere.
+                self._add(Resembles(subject=key, seen=tuple(each.id for each in standing), margins=new))

@@ -137,7 +137,7 @@ def state_at(log: Log, door: str | None) -> State:
     return State(
         sent,
         tuple(sorted({each.file for each in offered(log, Marked, "", door) if each.file})),
-        _with_margins(log, door, members),
+        with_margins(log, members),
         (*(key for key in revoked if revoked[key]), *log.removed),
         barred,
         tuple(disputed),
@@ -174,7 +174,7 @@ def offered(log: Log, kind: type[E], subject: str, door: str | None) -> list[E]:
 def assigned_to(log: Log, door: str | None) -> frozenset[str] | None:
     """The ids on a door's list of people. None is everyone."""
     lists = [frozenset(each.people) for each in log.standing(Assigned, "", door) if each.people is not None]
-    return frozenset.intersection(*lists) if lists else None
+    return frozenset.intersection(*lists).difference(log.removed) if lists else None
 
 
 def rules_at(log: Log, person_id: str, door: str | None) -> Rules | None:
@@ -187,11 +187,12 @@ def suspensions(log: Log, person_id: str, door: str | None) -> list[Suspended]:
     return [each for each in log.standing(Suspended, person_id, door) if each.order not in log.ids]
 
 
-def _with_margins(log: Log, door: str | None, members: dict[str, Member]) -> dict[str, Member]:
-    """A look-alike who is present competes for her own face, and raises nothing."""
+def with_margins(log: Log, members: dict[str, Member]) -> dict[str, Member]:
+    """Raises their thresholds for all who are not among them. A look-alike who is competes for her own face."""
+    members = dict(members)
     for absent in (*log.person_ids, *log.removed):
         if absent not in members or members[absent].is_suspended:
-            for entry in log.standing(Resembles, absent, door):
+            for entry in log.standing(Resembles, absent):
                 for key in entry.margins.keys() & members.keys():
                     members[key] = replace(members[key], margin=max(members[key].margin, entry.margins[key]))
     return members

@@ -56,8 +56,9 @@ def write_bundle(
         for person in (resident.person for resident in residents)
     ]
     hashes = {name: sha256(content) for name, content in models.items()}
+    content = bundle_zip(Manifest(1, "", site, created, profile, hashes, tuple(people), time_zone), files)
     path.touch(0o600)
-    path.write_bytes(bundle_zip(Manifest(1, "", site, created, profile, hashes, tuple(people), time_zone), files))
+    path.write_bytes(content)
 
 
 def bundle_zip(manifest: Manifest, files: Mapping[str, bytes]) -> bytes:

@@ -1,6 +1,6 @@
 """What the door's own commands do to its store. Each returns a line that says what was done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -9,14 +9,15 @@ from doorface.access import changes
 from doorface.access.entries import Entry, Revoked
 from doorface.access.log import Log, find
 from doorface.access.offers import check_bundle, rollback_offer
-from doorface.access.orders import reinstatement
+from doorface.access.orders import reinstatement, revocation
 from doorface.access.proposal import Offer, Proposal, propose
 from doorface.access.state import state_at
 from doorface.bundle.archive import Archive
-from doorface.bundle.manifest import names
+from doorface.bundle.manifest import Manifest, names
 from doorface.errors import DoorfaceError
 from doorface.names import printable
 from doorface.store.clock import forget_latest_time, own_time_zone
+from doorface.store.erasing import tagged_id
 from doorface.store.state_file import DamagedState
 from doorface.store.store import Store
 from doorface.store.stored import UNNAMED, Stored
@@ -27,13 +28,15 @@ def find_person(stored: Stored, word: str) -> Person:
     return find(word, [each.person for each in stored.state.members.values()], stored.log.people(stored.door))
 
 
-def bundle_entries(stored: Stored, archive: Archive, store: Store | None = None, force: bool = False) -> list[Entry]:
+def bundle_entries(
+    stored: Stored, manifest: Manifest, files: Mapping[str, bytes], store: Store | None = None, force: bool = False
+) -> list[Entry]:
     """The entries that make the door run this bundle. A door that has been given a time zone keeps its own."""
     # It loads the code for faces, which a revocation does not need.
     from doorface.store.comparing import FileComparer
 
-    manifest = replace(archive.manifest, time_zone=None) if own_time_zone() else archive.manifest
-    lacking, files = store.files.lacking(stored.state.files) if store else [], archive.by_hash()
+    manifest = replace(manifest, time_zone=None) if manifest.time_zone and own_time_zone() else manifest
+    lacking = store.files.lacking(stored.state.files) if store else []
     offer = Offer(manifest, withdrawn=check_bundle(stored.state, manifest, lacking, datetime.now(timezone.utc), force))
     held: Callable[[str], bytes | None] = store.files.content if store else lambda _: None
     comparer = FileComparer(stored.log, manifest, lambda key: files.get(key) or held(key))
@@ -44,10 +47,10 @@ def install(store: Store, archive: Archive, force: bool = False) -> str:
     from doorface.bundle.self_test import tested_profile
 
     before, manifest = store.read(), archive.manifest
-    entries = bundle_entries(before, archive, store, force)
     tested_profile(archive.unpack())
+    entries = bundle_entries(before, manifest, files := archive.by_hash(), store, force)
     lacking = store.files.lacking(before.state.files)
-    store.take(entries, archive.by_hash())
+    store.take(entries, files)
     verb = "installed" if entries else "repaired" if set(lacking) & set(manifest.files.values()) else "already had"
     after = store.read()
     return f"{verb} {manifest.id}: {changes.describe(after.log, before.state.without(lacking), after.state, manifest)}"
@@ -74,10 +77,12 @@ def revoke(store: Store, word: str) -> str:
     """Raises if something cannot be erased. The person is revoked all the same."""
     stored = store.read()
     person = find_person(stored, word)
-    for path, cause in store.take([Revoked(subject=person.id, doors=(stored.door,))]).items():
-        raise DoorfaceError(
-            f"revoked {names([person])}, but cannot erase {printable(str(path))}: {cause}; delete it with sudo"
-        )
+    entry = revocation(stored.log, person.id, [stored.door])
+    for path, cause in store.take([entry]).items():
+        if tagged_id(path) == person.id or path.name in entry.files:
+            raise DoorfaceError(
+                f"revoked {names([person])}, but cannot erase {printable(str(path))}: {cause}; delete it with sudo"
+            )
     return f"revoked and erased {names([person])}"
 
 
@@ -111,7 +116,9 @@ def repair(store: Store, archive: Archive | None = None) -> str:
             )
         gone = [each.id for each in archive.manifest.people if store.files.lacking([each.sha256])]
         revocations = (Revoked(subject=key, doors=(UNNAMED,)) for key in gone)
-        store.state_file.reset(Stored(log=Log([*bundle_entries(Stored(), archive), *revocations])))
+        store.state_file.reset(
+            Stored(log=Log([*bundle_entries(Stored(), archive.manifest, archive.by_hash()), *revocations]))
+        )
     done = install(store, archive)
     advice = ". This door did not hold them; `doorface reinstate` any who belong here, and install again"
     return done + advice * bool(gone)

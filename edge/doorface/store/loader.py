@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from doorface.access.entries import Entry, Sent, Suspended
+from doorface.access.log import Log
 from doorface.access.orders import suspension
 from doorface.access.permission import objection, rollout_time
-from doorface.access.state import Member, State, earlier_state
+from doorface.access.state import Member, State, earlier_state, with_margins
 from doorface.bundle.archive import Archive, Bundle, checked_model, refusing_damage
 from doorface.bundle.manifest import names
-from doorface.bundle.person_file import from_arrays
+from doorface.bundle.person_file import from_arrays, to_arrays
 from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
 from doorface.files.npz import from_npz, to_npz
@@ -77,13 +78,16 @@ class BundleLoader:
     def of_file(cls, path: Path) -> "BundleLoader":
         """One bundle and no store, so that a suspension lasts until the process ends. Refuses a bad bundle."""
         loader, archive = cls(None), Archive.open(path)
-        loader._stored = Stored(log=loader._stored.log.merged(bundle_entries(loader._stored, archive)))
-        loader._content = archive.by_hash().get
+        manifest, bundle = archive.manifest, archive.unpack()
         # Or the zip's bytes would add to the peak while the models load.
         del archive
-        if problem := loader._load(loader._stored.state, None):
-            raise DoorfaceError(problem)
-        loader._content, loader.current, loader._running = lambda _: None, None, None
+        profile, files = tested_profile(bundle), {each.id: each.sha256 for each in manifest.people}
+        faces = {files[each.person.id]: to_npz(to_arrays(each)) for each in bundle.residents}
+        loader._stored = Stored(log=Log(bundle_entries(Stored(), manifest, faces)))
+        state = loader._stored.state
+        assert state.sent
+        loader._profile = (state.sent.models_id, state.strangers), profile
+        loader._faces = {files[each.person.id]: each for each in bundle.residents}
         return loader
 
     def poll(self) -> Loaded | None:
@@ -184,6 +188,7 @@ class BundleLoader:
                 chosen[key] = replace(member, file=found.file)
             if found is not member:
                 lacking.append(member.person)
+        chosen = with_margins(self._stored.log, chosen)
         faces = {each.file: faces[each.file] for each in chosen.values()}
         profile = self._tested(sent, models.strangers, faces)
         running = (sent.bundle, sent.models_id, models.strangers, chosen)

@@ -20,17 +20,17 @@ from doorface.access.entries import (
 )
 from doorface.access.log import Log
 from doorface.access.proposal import Offer, propose
+from doorface.access.state import state_at
 from doorface.bundle.manifest import Manifest, parse_time
 from doorface.files.validation import validated
 from doorface.names import normal_name
 from doorface.store.comparing import FileComparer
 from doorface.store.files import Files
-from doorface.store.stored import UNNAMED, Stored
+from doorface.store.stored import OLD_PICTURE_SETTINGS, UNNAMED, Stored
 from doorface.vision.look_alikes import margin_of
 from doorface.vision.profiles import thresholds_of
 
 BY = "the upgrade"
-PICTURE_SETTINGS = "picture-settings.json"
 _HERE = (UNNAMED,)
 
 
@@ -58,15 +58,18 @@ def migrated(fields: Mapping[str, Any], folder: Path) -> Stored:
     old, log = validated(fields, _State, "the door's state"), Log()
     files = Files(folder / "files")
     for manifest in filter(None, (old.previous, old.current)):
-        absent = {each.id for each in old.previous.people if each not in manifest.people} if old.previous else set()
-        offer = Offer(manifest, withdrawn=absent - {each.id for each in manifest.people})
+        withdrawn = state_at(log, UNNAMED).members.keys() - {each.id for each in manifest.people}
+        offer = Offer(manifest, withdrawn=withdrawn)
         entries = propose(log, offer, _HERE, FileComparer(log, manifest, files.content), has_consent=True).entries
         time = parse_time(manifest.created)
         log = log.merged(
-            replace(each, id=derived_id(manifest.id, each.topic, each.subject), time=time) for each in entries
+            replace(
+                each, id=derived_id(manifest.id, each.topic, each.subject, getattr(each, "margins", None)), time=time
+            )
+            for each in entries
         )
     profile = old.current.profile if old.current else "learned"
-    rest = [*_revocations(old), *thresholds(old.look_alikes, profile, _HERE), *_settings(folder)]
+    rest = [*_revocations(old), *thresholds(old.look_alikes, profile), *_settings(folder)]
     return Stored(log=Log(replace(each, by=BY) for each in (*log.entries, *rest)))
 
 
@@ -75,11 +78,11 @@ def revocation_id(person_id: str) -> str:
     return derived_id("revoked", person_id)
 
 
-def thresholds(look_alikes: Mapping[str, Mapping[str, float]], profile: str, doors: tuple[str, ...]) -> Iterator[Entry]:
+def thresholds(look_alikes: Mapping[str, Mapping[str, float]], profile: str) -> Iterator[Entry]:
     for absent, scores in look_alikes.items():
         margins = {key: max(0.0, margin_of(min(score, 1.0), thresholds_of(profile))) for key, score in scores.items()}
         if margins:
-            yield Resembles(id=derived_id(absent, margins, doors), subject=absent, doors=doors, margins=margins)
+            yield Resembles(id=derived_id(absent, margins), subject=absent, margins=margins)
 
 
 def _revocations(old: _State) -> Iterator[Entry]:
@@ -95,7 +98,7 @@ def _revocations(old: _State) -> Iterator[Entry]:
 def _settings(folder: Path) -> Iterator[Entry]:
     with suppress(OSError, msgspec.DecodeError):
         for key, each in msgspec.json.decode(
-            (folder / PICTURE_SETTINGS).read_bytes(), type=dict[str, _Setting]
+            (folder / OLD_PICTURE_SETTINGS).read_bytes(), type=dict[str, _Setting]
         ).items():
             entry_id = derived_id(key, each.value, each.replaces)
             yield Adjusted(id=entry_id, subject=key, doors=_HERE, value=each.value, replaces=each.replaces)

@@ -19,7 +19,7 @@ from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.outputs import give_to_folder_owner
-from doorface.store.stored import VERSION, Stored
+from doorface.store.stored import OLD_PICTURE_SETTINGS, VERSION, Stored
 
 SPARE_ROOM_BYTES = 2**20
 """In each half. It holds some thousands of revocations."""
@@ -55,7 +55,8 @@ class StateFile:
         # To start afresh in a store that has been used would forget who is revoked.
         if self._spare.exists() or any(self._path.with_name("files").glob("*")):
             raise DamagedState(self._path)
-        return Stored()
+        # An earlier release may have stored the picture's settings before any state.
+        return self._decode(b'{"version": 1}') if self._path.with_name(OLD_PICTURE_SETTINGS).exists() else Stored()
 
     def read_spare(self) -> Stored | None:
         with suppress(OSError), self._spare.open("rb") as file:

@@ -15,7 +15,7 @@ from doorface.names import normal_name
 from doorface.store.erasing import clip_owner, erase, remove_empty_folders, tag_clips, tagged_id
 from doorface.store.files import Files
 from doorface.store.state_file import StateFile
-from doorface.store.stored import Stored
+from doorface.store.stored import OLD_PICTURE_SETTINGS, Stored
 
 SIGHTINGS = "sightings"
 CLIPS = "clips"
@@ -99,7 +99,7 @@ class Store:
             remove_empty_folders(self.clips)
         if self.state_file.stamp():
             with suppress(OSError):
-                (self.folder / "picture-settings.json").unlink()
+                (self.folder / OLD_PICTURE_SETTINGS).unlink()
         return stuck
 
 

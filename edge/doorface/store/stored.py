@@ -11,6 +11,7 @@ from doorface.access.state import State, state_at
 from doorface.errors import DoorfaceError
 
 VERSION = 3
+OLD_PICTURE_SETTINGS = "picture-settings.json"
 UNNAMED = "."
 """Stands for the door in its own entries, until a workstation tells it its name."""
 

@@ -3,15 +3,17 @@
 from datetime import datetime, timedelta
 
 import pytest
+from doorface.store.state import State, changes
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bad_bundles import with_files
 from doorface.bundle.archive import Archive, read_bundle
 from doorface.bundle.hours import parse_hours
-from doorface.bundle.rules import Rules, read_rules, write_rules
+from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
-from doorface.store.state import State, changes
+from doorface_trainer.enrol.people import scan_people
+from doorface_trainer.site.people import write_rules
 from drawn import ANNA, CLEO, KEPT, make_bundle
 
 FRIDAY = datetime(2027, 1, 8)
@@ -21,6 +23,10 @@ GUEST = 'from = 2027-01-08\nuntil = 2027-01-10\nhours = ["Tue 09:00-13:00", "Sat
 def read(folder, text, name="person.toml"):
     (folder / name).write_bytes(text.encode())
     return read_rules(folder)
+
+
+def read_rules(folder):
+    return next(each for each in scan_people(folder.parent)[0] if each.path == folder).rules
 
 
 def allowed_hours(rules, days=4):
@@ -102,9 +108,9 @@ def test_any_rules_are_refused_or_come_back_from_their_file(tmp_path_factory, st
         except DoorfaceError:
             assert "hours" in fields
             continue
-        write_rules(folder, rules)
+        write_rules(folder / "person.toml", rules)
         assert read_rules(folder) == rules
-    write_rules(folder, Rules())
+    write_rules(folder / "person.toml", Rules())
     assert not (folder / "person.toml").exists()
 
 
@@ -133,3 +139,32 @@ def test_rules_that_a_door_could_not_obey_refuse_the_bundle(tmp_path, version, r
 def test_the_kept_bundle_of_format_2_opens_with_its_rules():
     rules = read_bundle(KEPT.with_name("format-2.doorface")).rules
     assert rules == {ANNA: Rules("2027-01-08", "2027-01-10T14:00:00", ("Fri 22:00-02:00",))}
+
+
+@pytest.mark.parametrize("hours", ["Mon-Fri 1-5", "2:00-6:00", "Sat 09:00-12:00, 3 to 6", "6.30-9"])
+def test_typed_hours_that_could_be_by_day_or_by_night_are_refused_and_stored_ones_still_open(tmp_path, hours):
+    with pytest.raises(DoorfaceError, match="by day or by night"):
+        read(tmp_path, f"hours = ['{hours}']")
+    assert Rules(hours=(hours,))
+
+
+@pytest.mark.parametrize("hours", ["01:00-05:00", "1pm-5pm", "9-12", "6:00-14:00", "Fri 22:00-2:00", "10:15-11:45"])
+def test_plain_hours_are_taken(tmp_path, hours):
+    assert read(tmp_path, f"hours = ['{hours}']").hours == (hours,)
+
+
+some_rules = st.builds(
+    Rules,
+    st.sampled_from([None, "2027-01-07", "2027-01-09 10:30"]),
+    st.sampled_from([None, "2027-01-09 11:00", "2027-01-10", "2027-01-14"]),
+    st.lists(st.sampled_from(["Fri 22:00-02:00", "weekends", "09:00-17:00", "Sun 23:00-01:00", "Tue"]), max_size=2).map(
+        tuple
+    ),
+)
+
+
+@given(some_rules, some_rules)
+def test_the_intersection_of_two_rules_allows_exactly_what_both_do(one, two):
+    both = one.intersection(two)
+    assert allowed_hours(both, 9) == sorted(set(allowed_hours(one, 9)) & set(allowed_hours(two, 9)))
+    assert not one.is_within(two) or set(allowed_hours(one, 9)) <= set(allowed_hours(two, 9))

@@ -6,13 +6,14 @@ from unittest.mock import Mock
 import pytest
 
 from broker import Subscriber
-from door import AUTHENTICATE_ALL, AVAILABILITY, door, events_in, status_when
+from door import AUTHENTICATE_ALL, AVAILABILITY, door, events_in, eventually, status_when
 from doorface.bundle.archive import Archive, write_bundle
 from doorface.bundle.manifest import sha256
 from doorface.bundle.rules import Rules
 from doorface.service.analyser import Analyser
 from doorface.service.settings import Settings
 from doorface.service.status import gather_status
+from doorface.store import chores, clock
 from doorface.store.store import Store
 from doorface.vision.model.events import Event, EventType, Person
 from doorface.vision.pipeline import TrackState
@@ -25,7 +26,7 @@ LET_IN = ["recognized", "authenticated", "left"]
 
 def install(folder, rules, **details):
     bundle = make_bundle(folder / "bundle", ANNA, CLEO, rules={ANNA: rules}, **details)
-    Store(folder).install(Archive.open(bundle))
+    chores.install(Store(folder), Archive.open(bundle))
 
 
 def utc(text):
@@ -82,7 +83,7 @@ def test_hours_follow_the_wall_clock_through_daylight_saving(tmp_path):
         "2027-10-31 03:00": False,
     }
     with scripted_door(tmp_path) as porch:
-        for time, is_allowed in allowed.items():
+        for time, is_allowed in sorted(allowed.items()):
             porch.clock.wall_s = utc(time).timestamp()
             assert (types_of(porch, GUEST) == LET_IN) == is_allowed, time
 
@@ -104,6 +105,56 @@ def test_a_plainly_wrong_clock_stops_only_people_with_rules(tmp_path, clock):
     assert (rows(tmp_path)[0].withheld, rows(tmp_path)[0].is_clock_wrong) == ("wrong_clock", True)
 
 
+def test_a_restart_with_an_earlier_clock_does_not_admit_a_guest_who_was_refused_as_expired(tmp_path):
+    install(tmp_path, Rules(until="2027-01-05 13:00"))
+    with scripted_door(tmp_path, utc("2027-01-05 11:55")) as porch:
+        assert types_of(porch, GUEST) == LET_IN
+        porch.clock.wall_s += 6 * 60
+        assert types_of(porch, GUEST) != LET_IN
+    for earlier, why in (("2027-01-05 11:58", "not_allowed"), ("2027-01-04 12:00", "wrong_clock")):
+        with scripted_door(tmp_path, utc(earlier)) as porch:
+            assert (types_of(porch, GUEST), porch.payloads[-1]["withheld"]) == (["recognized", "left"], why)
+            assert types_of(porch, RESIDENT) == LET_IN
+
+
+def test_repair_makes_the_door_believe_a_clock_that_had_run_ahead(tmp_path):
+    install(tmp_path, Rules(hours=("daily",)))
+    with scripted_door(tmp_path, utc("2035-01-01 12:00")) as porch:
+        assert types_of(porch, GUEST) == LET_IN
+    with scripted_door(tmp_path) as porch:
+        assert types_of(porch, GUEST) != LET_IN
+        assert "believes its clock" in chores.repair(Store(tmp_path))
+        assert types_of(porch, GUEST) == LET_IN
+
+
+@pytest.mark.parametrize("setter", ["a time server", "a battery", "a workstation"])
+def test_after_a_power_cut_the_clock_counts_only_once_something_has_set_it(tmp_path, monkeypatch, setter):
+    install(tmp_path, Rules(hours=("daily",)))
+    monkeypatch.setattr(clock, "is_synchronised", lambda: False)
+    monkeypatch.setattr(clock, "BATTERY_CLOCKS", tmp_path)
+    (tmp_path / "rtc0").mkdir()
+    (tmp_path / "rtc0" / "since_epoch").write_text("60")
+    with scripted_door(tmp_path) as porch:
+        clock.vouch_for_clock(tmp_path, datetime.now(timezone.utc) + timedelta(days=1))
+        assert (types_of(porch, GUEST), porch.payloads[-1]["withheld"]) == (["recognized", "left"], "wrong_clock")
+        if setter == "a time server":
+            monkeypatch.setattr(clock, "is_synchronised", lambda: True)
+        elif setter == "a battery":
+            (tmp_path / "rtc0" / "since_epoch").write_text(str(round(porch.clock.wall_s)))
+        else:
+            clock.vouch_for_clock(tmp_path, datetime.now(timezone.utc))
+        porch.wait(clock.ASK_INTERVAL_S)
+        eventually(lambda: types_of(porch, GUEST) == LET_IN, "the guest")
+
+
+def test_an_until_in_the_repeated_hour_does_not_allow_again(tmp_path):
+    install(tmp_path, Rules(until="2027-10-31 02:30"))
+    with scripted_door(tmp_path) as porch:
+        for time, is_allowed in (("00:15", True), ("00:45", False), ("01:15", False)):
+            porch.clock.wall_s = utc(f"2027-10-31 {time}").timestamp()
+            assert (types_of(porch, GUEST) == LET_IN) == is_allowed, time
+
+
 def test_falling_back_to_a_bundle_without_the_rules_does_not_lift_them(tmp_path):
     install(tmp_path, Rules())
     install(tmp_path, Rules(until="2026-06-01"), day=2, models={"new.bin": b"new"})
@@ -111,7 +162,8 @@ def test_falling_back_to_a_bundle_without_the_rules_does_not_lift_them(tmp_path)
     with scripted_door(tmp_path, utc("2027-01-05 12:00")) as porch:
         assert "using the previous bundle" in porch.loader.problem
         assert types_of(porch, GUEST) == ["recognized", "left"]
-    assert "earlier dates and hours of anna" in Store(tmp_path).roll_back()
+    assert chores.roll_back(Store(tmp_path), False)[1].doubts == ["LIFTS all dates and hours of anna"]
+    assert Store(tmp_path).read().state.members[ANNA].rules
 
 
 def test_an_expired_guest_reaches_neither_the_broker_nor_the_journal(bundle, carl_visit, port, tmp_path):

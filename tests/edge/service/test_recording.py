@@ -10,6 +10,7 @@ import pytest
 
 from door import eventually
 from doorface.bundle.archive import Archive
+from doorface.store.chores import install, revoke
 from doorface.store.history import writer
 from doorface.store.history.database import HISTORY_FILE, open_history
 from doorface.store.retention import Limits, Retention
@@ -95,10 +96,10 @@ def test_walking_up_and_away_is_one_visit_and_a_busy_street_is_one_row(tmp_path)
 
 
 def test_revoking_erases_the_pictures_and_keeps_the_rows(tmp_path):
-    Store(tmp_path).install(Archive.open(KEPT))
+    install(Store(tmp_path), Archive.open(KEPT))
     with scripted_door(tmp_path, sightings=True) as porch:
         porch.visit(PERSON, "recognized")
-    Store(tmp_path).revoke(PERSON)
+    revoke(Store(tmp_path), PERSON.id)
     assert kept_counts(tmp_path) == (0, 1)
 
 

@@ -7,15 +7,15 @@ import cv2
 import msgspec
 import pytest
 
+from doorface.access.entries import Suspended, new_id
 from doorface.bundle.manifest import sha256
 from doorface.publish.suspension import read_suspension, suspension_payload, suspension_topic
 from doorface.service.analyser import Analyser
 from doorface.service.reporter import Reporter
 from doorface.service.settings import Settings
 from doorface.service.status import gather_status
-from doorface.store.loader import BundleLoader
+from doorface.store.loader import MAX_SUSPENSIONS, BundleLoader
 from doorface.store.sightings import Sightings
-from doorface.store.state import MAX_SUSPENSIONS, State
 from doorface.store.store import Store
 from doorface.vision.model.events import Event, EventType, Person, Reason
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES, face, make_bundle
@@ -80,10 +80,10 @@ def test_it_waits_for_a_bundle_and_then_reports_each_change_once(tmp_path):
 
 
 def test_a_revocation_holds_even_when_no_stored_bundle_will_load(loader, state):
-    (state / "files" / loader.current.manifest.models["pose.onnx"]).write_bytes(b"rot")
+    (state / "files" / loader.current.sent.models["pose.onnx"]).write_bytes(b"rot")
     succeeded(door(state, "revoke", ANNA))
     assert names_in(loader.poll()) == {BEN, CLEO}
-    assert "damaged" in loader.problem
+    assert (at_boot(state)[1], "damaged" in at_boot(state)[2]) == (set(), True)
 
 
 def test_a_repair_ends_the_fallback(state, tmp_path):
@@ -97,7 +97,7 @@ def test_a_repair_ends_the_fallback(state, tmp_path):
 
 
 def test_a_suspension_acts_at_once_erases_nothing_and_outlasts_everything_but_reinstating(loader, state, tmp_path):
-    files, payload = contents(state / "files"), suspension_payload().encode()
+    files, payload = contents(state / "files"), suspension_payload(new_id()).encode()
     deliver(loader, TOPIC, payload)
     assert not loader.admits(Person(ANNA, ANNA))
     assert names_in(loader.poll()) == {BEN, CLEO}
@@ -109,7 +109,7 @@ def test_a_suspension_acts_at_once_erases_nothing_and_outlasts_everything_but_re
     assert names_in(loader.poll()) == set(NAMES)
     deliver(loader, TOPIC, payload)
     assert (loader.poll(), loader.admits(Person(ANNA, ANNA))) == (None, True)
-    deliver(loader, TOPIC, suspension_payload().encode())
+    deliver(loader, TOPIC, suspension_payload(new_id()).encode())
     assert names_in(loader.poll()) == {BEN, CLEO}
 
 
@@ -120,16 +120,17 @@ def test_whatever_a_message_says_it_only_suspends(loader, state, payload):
     for person_id in (ANNA, CLEO, "../state", ""):
         deliver(loader, suspension_topic("porch", person_id) + "." * ("/" in person_id), payload)
     assert names_in(loader.poll()) == {BEN}
-    assert (loader.suspended, loader.revoked) == ((ANNA,), (CLEO,))
+    assert (bundle_status(loader)["suspended"], bundle_status(loader)["revoked"]) == ([ANNA], [CLEO])
     assert contents(state / "files") == files
 
 
-def test_a_flood_of_suspensions_is_bounded_and_never_crowds_out_a_resident(loader):
-    state = State(loader.current.manifest)
+def test_a_flood_of_suspensions_is_bounded_and_never_crowds_out_a_resident(loader, state):
     for number in range(MAX_SUSPENSIONS + 50):
-        state = state.suspending(f"p{number}", "order")
-    assert len(state.suspended) == MAX_SUSPENSIONS
-    assert ANNA in state.suspending(ANNA, "order").suspended
+        loader.suspend(f"p{number}", "order")
+        loader.suspend(CLEO, f"order {number}")
+    loader.suspend(ANNA, "order")
+    assert names_in(loader.poll()) == {BEN}
+    assert len(Store(state).read().log.of_kind(Suspended)) == MAX_SUSPENSIONS + 1
 
 
 def test_a_door_that_runs_a_file_obeys_a_suspension_too():

@@ -15,11 +15,10 @@ from doorface.bundle.manifest import sha256
 from doorface.bundle.person_file import to_arrays
 from doorface.errors import DoorfaceError
 from doorface.files.npz import to_npz
-from doorface.store.state import State
 from doorface.store.store import Store
 from doorface.vision.model.events import Person
 from drawn import ANNA, BEN, CLEO, KEPT, kept, make_bundle
-from stores import at_boot, contents, door
+from stores import at_boot, contents, door, keep_state
 from support import assert_refused, command, succeeded
 
 
@@ -43,7 +42,7 @@ def file_of(name):
 def test_a_bundle_installs_from_standard_input_for_its_owner_alone(state):
     with KEPT.open("rb") as stick:
         result = succeeded(command("doorface", "install", "-", "--state-dir", state, stdin=stick, umask=0))
-    assert result.stdout == f"installed {kept().id}: adds {BEN}, {ANNA}, {CLEO}\n"
+    assert result.stdout == f"installed {kept().id}: adds {ANNA}, {BEN}, {CLEO}\n"
     assert at_boot(state) == (kept().id, {ANNA, BEN, CLEO}, None)
     assert {path.stat().st_mode & 0o777 for path in (state, *state.rglob("*"))} == {0o700, 0o600}
 
@@ -98,7 +97,7 @@ def test_rollback_goes_back_one_step_even_after_installing_twice(install, state)
     first = at_boot(state)
     succeeded(install(ANNA, BEN, day=2))
     assert "already had" in succeeded(install(ANNA, BEN, day=2)).stdout
-    assert succeeded(door(state, "rollback")).stdout == f"rolled back to {first[0]}, which lacks {BEN}\n"
+    assert succeeded(door(state, "rollback")).stdout == f"rolled back to {first[0]}: erases {BEN}\n"
     assert at_boot(state) == first
     assert file_of(BEN) not in contents(state).values()
     assert_refused(door(state, "rollback"), "no earlier bundle")
@@ -107,15 +106,27 @@ def test_rollback_goes_back_one_step_even_after_installing_twice(install, state)
 def test_a_bundle_that_has_rotted_gives_way_to_the_one_before_and_can_be_repaired(install, state):
     succeeded(install(ANNA))
     first = at_boot(state)[0]
-    succeeded(install(ANNA, BEN, day=2))
+    succeeded(install(ANNA, BEN, day=2, models={"new.bin": b"new"}))
     second = at_boot(state)
-    (state / "files" / sha256(file_of(BEN))).write_bytes(b"rot")
+    (state / "files" / sha256(b"new")).write_bytes(b"rot")
     bundle_id, names, problem = at_boot(state)
     assert (bundle_id, names) == (first, {ANNA})
     assert f"using the previous bundle {first}" in problem
     assert "damaged" in succeeded(door(state, "info")).stdout
-    assert "repaired" in succeeded(install(ANNA, BEN, day=2)).stdout
+    assert "repaired" in succeeded(install(ANNA, BEN, day=2, models={"new.bin": b"new"})).stdout
     assert at_boot(state) == second
+
+
+def test_one_rotten_face_keeps_only_that_person_out(install, state):
+    succeeded(install(ANNA, BEN))
+    (state / "files" / sha256(file_of(BEN))).write_bytes(b"rot")
+    assert at_boot(state)[1:] == ({ANNA}, f"the door lacks the face of {BEN}; send or install the bundle again")
+
+
+def test_a_bundle_that_a_fast_clock_has_dated_holds_up_no_later_one(install, state, tmp_path):
+    write_bundle(tmp_path / "fast", "home", "2099-01-01T00:00:00+00:00", "gupta", kept().models, kept().residents[:1])
+    succeeded(door(state, "install", tmp_path / "fast"))
+    succeeded(install(ANNA, BEN))
 
 
 def test_rollback_never_leaves_a_working_bundle_for_a_rotten_one(install, state):
@@ -123,7 +134,7 @@ def test_rollback_never_leaves_a_working_bundle_for_a_rotten_one(install, state)
     succeeded(install(ANNA, day=2))
     (state / "files" / sha256(b"old")).unlink()
     before = at_boot(state)
-    assert_refused(door(state, "rollback"), "cannot read")
+    assert_refused(door(state, "rollback"), "is damaged")
     assert at_boot(state) == before
 
 
@@ -155,7 +166,7 @@ def test_a_stale_folder_under_another_name_stays_out(install, state, tmp_path):
         replace(each, person=Person("Ann", "ann")) if each.person.id == ANNA else each for each in stale.residents
     ]
     write_bundle(tmp_path / "stale", stale.site, stale.created, stale.profile, stale.models, people)
-    assert "anna (now called Ann)" in succeeded(door(state, "install", tmp_path / "stale")).stdout
+    assert "leaves out the revoked Ann" in succeeded(door(state, "install", tmp_path / "stale")).stdout
     assert at_boot(state)[1] == {CLEO}
 
 
@@ -163,19 +174,19 @@ def test_revoking_erases_a_persons_sightings_and_clips_and_nobody_elses(install,
     succeeded(install(ANNA, CLEO))
     store = Store(state)
     store.sightings.mkdir()
-    theirs = [store.new_clip(ANNA, "a.mp4"), store.sightings / "20260101T000000Z-1.anna.jpg"]
-    others = [store.new_clip(CLEO, "c.mp4"), store.sightings / "20260101T000000Z-2.cleo.jpg"]
+    theirs = [store.new_clip(ANNA, "a"), store.sightings / "20260101T000000Z-1.anna.jpg"]
+    others = [store.new_clip(CLEO, "c"), store.sightings / "20260101T000000Z-2.cleo.jpg"]
     for path in theirs + others:
         path.write_bytes(b"face")
     succeeded(door(state, "revoke", ANNA))
     assert [path.exists() for path in theirs + others] == [False, False, True, True]
     with pytest.raises(DoorfaceError, match="reinstate them first"):
-        store.new_clip(ANNA, "again.mp4")
+        store.new_clip(ANNA, "again")
 
 
 def test_the_last_resident_can_be_revoked_twice_and_a_misspelt_one_never(install, state):
     succeeded(install(ANNA))
-    assert_refused(door(state, "revoke", "Anna"), "nobody called 'Anna'", "residents are: anna")
+    assert_refused(door(state, "revoke", "Ana"), "nobody called 'Ana'", "people are: anna")
     for _ in range(2):
         succeeded(door(state, "revoke", ANNA))
     assert at_boot(state)[1:] == (set(), None)
@@ -188,7 +199,7 @@ def test_info_shows_a_file_or_the_door(state):
     for fact in (kept().id, "home", "2026-01-01", "gupta", ANNA, BEN, CLEO, "cascade.xml", "pose.onnx"):
         assert fact in of_file
     succeeded(door(state, "install", KEPT))
-    assert succeeded(door(state, "info")).stdout == of_file
+    assert sorted(succeeded(door(state, "info")).stdout.splitlines()) == sorted(of_file.splitlines())
     succeeded(door(state, "revoke", CLEO))
     rows = [line.split() for line in succeeded(door(state, "info")).stdout.splitlines()]
     assert ["revoked", CLEO] in rows and ["person", CLEO] not in rows
@@ -203,8 +214,8 @@ def test_a_name_cannot_steer_the_terminal(state, tmp_path):
 def test_the_kept_state_of_version_1_opens_and_a_later_one_asks_for_an_upgrade(state):
     succeeded(door(state, "install", KEPT))
     line = KEPT.with_name("state-1.json").read_bytes()
-    (state / "state").write_bytes(2 * (f"{sha256(line)}\n".encode() + line).ljust(2 * 2**20, b"\0"))
+    keep_state(state, line)
     assert at_boot(state) == (kept().id, {BEN}, None)
     assert "leaves out the revoked cleo; keeps suspended anna" in succeeded(door(state, "install", KEPT)).stdout
-    with pytest.raises(DoorfaceError, match="newer doorface"):
-        State.from_json(json.loads(line) | {"version": 3})
+    keep_state(state, f"{json.dumps(json.loads(line) | {'version': 4})}\n".encode())
+    assert_refused(door(state, "info"), "newer doorface")

@@ -12,8 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorface.store.state_file import HALF_BYTES, StateFile
-from doorface.vision.model.events import Person
+from doorface.access.entries import Revoked
+from doorface.store.state_file import SPARE_ROOM_BYTES, StateFile
+from doorface.store.store import Store
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES, make_bundle
 from stores import at_boot, contents, door, fill, small_disk
 from support import BIN, assert_refused, succeeded
@@ -24,8 +25,10 @@ LAUNCHER = """
 import os, sys
 from doorface.cli import main
 from doorface.store.store import Store
-changing = Store._changing
-Store._changing = lambda self: (os.write(1, b"writing\\n"), changing(self))[1]
+from doorface.store import chores, comparing
+from doorface.bundle import self_test
+change = Store.change
+Store.change = lambda *given: (os.write(1, b"writing\\n"), change(*given))[1]
 for line in sys.stdin:
     if not (child := os.fork()):
         os.write(1, b"%d\\n" % os.getpid())
@@ -131,18 +134,28 @@ def revocation(tmp_path_factory):
     state = tmp_path_factory.mktemp("torn")
     succeeded(door(state, "install", KEPT))
     before = (state / "state").read_bytes()
-    StateFile(state / "state").change(lambda each: each.revoking(Person(ANNA, ANNA)))
+    Store(state).take([Revoked(subject=ANNA)])
     return state / "state", before, (state / "state").read_bytes()
 
 
-@given(st.sampled_from([0, HALF_BYTES]), st.integers(0, 1200))
-def test_a_write_that_is_cut_short_at_any_byte_leaves_the_old_state_or_the_new(revocation, half, cut):
+@given(st.booleans(), st.integers(0, 3000))
+def test_a_write_that_is_cut_short_at_any_byte_leaves_the_old_state_or_the_new(revocation, is_second_half, cut):
     path, before, after = revocation
-    path.write_bytes(after[: half + cut] + before[half + cut :])
-    state = StateFile(path).read()
-    assert (set(state.revoked), len(state.residents)) in [({ANNA}, 2)] + ([] if half else [(set(), 3)])
-    StateFile(path).change(lambda each: each)
+    end = is_second_half * len(after) // 2 + cut
+    path.write_bytes(after[:end] + before[end:])
+    stored = StateFile(path).read()
+    found = set(stored.state.revoked), len(stored.state.members)
+    assert found in [({ANNA}, 2)] + ([] if is_second_half else [(set(), 3)])
+    StateFile(path).write(stored)
     assert path.read_bytes() in (before, after)
+
+
+def test_the_state_file_grows_with_the_log_and_keeps_room_for_revocations(tmp_path):
+    succeeded(door(tmp_path, "install", KEPT))
+    Store(tmp_path).take(Revoked(subject=f"p{number}", by="x" * 250) for number in range(8000))
+    content = (tmp_path / "state").read_bytes()
+    assert content.count(b"\0") >= 2 * SPARE_ROOM_BYTES < len(content) // 2
+    assert len(Store(tmp_path).read().state.revoked) == 8000
 
 
 def test_a_revocation_outlives_damage_to_either_half_and_with_both_damaged_nobody_is_named(tmp_path):
@@ -155,10 +168,11 @@ def test_a_revocation_outlives_damage_to_either_half_and_with_both_damaged_nobod
                 file.seek(start + 100)
                 file.write(b"rot")
 
-    for half in (0, HALF_BYTES):
+    halves = 0, (tmp_path / "state").stat().st_size // 2
+    for half in halves:
         spoil(half)
         assert at_boot(tmp_path)[1:] == ({BEN, CLEO}, None)
-    spoil(0, HALF_BYTES)
+    spoil(*halves)
     _, names, problem = at_boot(tmp_path)
     assert (names, "is damaged" in problem) == (set(), True)
     assert_refused(door(tmp_path, "install", KEPT, "--force"), "is damaged")

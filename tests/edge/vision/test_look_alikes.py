@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from doorface.errors import DoorfaceError
-from doorface.vision.look_alikes import look_alike_thresholds
-from doorface.vision.profiles import LEARNED_THRESHOLDS, PROFILES
+from doorface.vision.look_alikes import look_alike_margins, min_score
+from doorface.vision.profiles import LEARNED_THRESHOLDS, PROFILES, thresholds_of
 from scripted import ScriptedDoor, Shown, like
 from support import directions, near, resident
 
@@ -24,7 +24,8 @@ def story(residents, features):
 
 
 def test_a_removed_twin_is_not_named_as_her_sister_who_still_is():
-    raised = replace(ann, min_score=look_alike_thresholds("learned", [twin], [ann, bob])["ann"])
+    margin = look_alike_margins([twin, ann, bob], LEARNED_THRESHOLDS)["twin"]["ann"]
+    raised = replace(ann, min_score=min_score(margin, LEARNED_THRESHOLDS))
     assert story([ann, bob], TWIN) == {"ann"}
     assert story([raised, bob], TWIN) == {None}
     assert story([raised, bob], ANN) == {"ann"}
@@ -33,18 +34,10 @@ def test_a_removed_twin_is_not_named_as_her_sister_who_still_is():
 @pytest.mark.parametrize("profile", PROFILES)
 def test_only_a_look_alike_gets_a_threshold(profile):
     copy = resident("copy", near(ANN, 5, 0.025))
-    assert look_alike_thresholds(profile, [copy], [ann, bob]).keys() == {"ann"}
-    assert look_alike_thresholds(profile, [bob], [ann, twin]) == {}
-
-
-def test_the_nearest_of_several_absent_people_counts():
-    assert look_alike_thresholds("learned", [bob, twin], [ann]) == look_alike_thresholds("learned", [twin], [ann])
-
-
-def test_with_nobody_absent_or_nobody_left_there_are_no_thresholds():
-    assert look_alike_thresholds("learned", [], [ann]) == look_alike_thresholds("learned", [ann], []) == {}
+    margins = look_alike_margins([copy, ann, bob], thresholds_of(profile))
+    assert {key: set(each) for key, each in margins.items()} == {"copy": {"ann"}, "ann": {"copy"}, "bob": set()}
 
 
 def test_an_unknown_profile_is_refused():
     with pytest.raises(DoorfaceError, match="upgrade doorface"):
-        look_alike_thresholds("future", [twin], [ann])
+        thresholds_of("future")

@@ -5,18 +5,16 @@ from playwright.sync_api import sync_playwright
 
 from broker import PATIENCE_S
 from browsing import DESK, console_of
-from doorface_trainer.console.work import listener, monitor
-from doorface_trainer.site.apply import apply_plan, plan_site
+from doorface_trainer.console.work import monitor
 from doorface_trainer.site.settings import create_site
 from enrolling import ANN, BOB, album
 from local_doors import doors  # noqa: F401
-from support import program
+from support import program, succeeded
 
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    for module, name in ((monitor, "LIVE_S"), (monitor, "REPORT_S"), (monitor, "RETRY_S"), (listener, "RETRY_S")):
-        monkeypatch.setattr(module, name, 1)
+    monkeypatch.setattr(monitor, "RETRY_S", 0.5)
 
 
 @pytest.fixture(scope="module")
@@ -55,5 +53,5 @@ def home(doors):  # noqa: F811
         album(doors.site.people / name, person, 2)
     doors.add("front")
     doors.add("back")
-    assert all(each.is_ok for each in apply_plan(doors.site, plan_site(doors.site)))
+    succeeded(doors.train("apply"))
     return doors

@@ -8,9 +8,9 @@ import pytest
 
 from doorface.bundle.archive import read_bundle
 from doorface.errors import DoorfaceError
+from doorface.names import STRANGERS
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS, load_profile
-from doorface.names import STRANGERS
 from doorface.vision.recognize.matcher import ManifoldMatcher
 from doorface_trainer.enrol.build import Options, build
 from doorface_trainer.enrol.strangers import MAX_STRANGERS, fit_strangers

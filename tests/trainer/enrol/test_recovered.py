@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from doorface_trainer.enrol.compare import is_same_person
 
 from doorface.bundle.archive import read_bundle
 from doorface.bundle.person_file import MAX_POSES, from_arrays, to_arrays
 from doorface.files.npz import from_npz
+from doorface.names import STRANGERS
 from doorface.vision.model.events import Person
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS
-from doorface.names import STRANGERS
 from doorface_trainer.enrol.build import BuildStopped, Options, build
-from doorface_trainer.enrol.compare import is_same_person
 from doorface_trainer.enrol.manifold import join_manifolds
 from doorface_trainer.enrol.people import list_people
 from doorface_trainer.enrol.recovered import save_recovered

@@ -2,8 +2,8 @@
 
 import pytest
 
-from doorface_trainer.site.hosts_editing import add_door
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.hosts_editing import add_door
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,6 @@ from doorface.bundle.manifest import names
 from doorface_trainer.doors.standing import read_standing
 from doorface_trainer.site.folder import Site
 
-REMOVED = "a removed person"
-
 
 @dataclass(frozen=True)
 class Decision:
@@ -32,7 +30,8 @@ def decisions(site: Site, last: int | None = None) -> list[Decision]:
     for entry in sorted(log.entries, key=lambda each: each.time)[::-1]:
         key = ids.get(anonymous(entry.subject), entry.subject) if isinstance(entry, PersonEntry) else None
         who = None if not key or log.is_removed(key) else log.person(key).name
-        if what := _words(log, entry, who or REMOVED):
+        # A removal has erased the name, and the start of the id tells one such person from another.
+        if what := _words(log, entry, who or f"person {anonymous(entry.subject)[2:6]}"):
             doors = [door for door in standings if door in entry.doors or not entry.doors]
             found.append(
                 Decision(entry, key, who, what, {door: standings[door].confirmed(log, entry) for door in doors})

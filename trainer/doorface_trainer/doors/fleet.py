@@ -90,11 +90,16 @@ class Fleet:
 
     def catch_up(self, patience_s: float | None = None, doors: Iterable[Door] | None = None) -> Failures:
         """Takes the entries of these doors, or of the chosen ones, and rewrites the folders to follow them."""
+        # First too, since a name that was just typed into a door's list means whom it means in this copy.
+        self._follow_log()
         _, failures = self.each(Contact.catch_up, "Asking", doors, patience_s)
-        # A fault in the folders is for `apply` to report. It must not hold up a revocation.
+        self._follow_log()
+        return failures
+
+    def _follow_log(self) -> None:
+        """A fault in the folders is for `apply` to report. It must not hold up a revocation."""
         with suppress(DoorfaceError, OSError):
             follow_log(self.site)
-        return failures
 
     def send(self, contact: Contact, built: dict[str, bytes] | None = None) -> int:
         """`Contact.send`, with files from `built`, from the site, or from another door."""

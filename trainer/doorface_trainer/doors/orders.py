@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 from doorface.access import changes
 from doorface.access.entries import Cleared, Entry, Forgotten, Removed, Revoked, Scheduled, anonymous
 from doorface.access.log import NobodyCalled, find
-from doorface.access.orders import reinstatement
+from doorface.access.orders import reinstatement, revocation
 from doorface.access.state import state_at
 from doorface.bundle.manifest import names
 from doorface.errors import DoorfaceError
@@ -71,7 +71,7 @@ def guess(fleet: Fleet, word: str) -> Person | None:
 
 def revoke(fleet: Fleet, person: Person) -> Order:
     _settle_id(fleet, person)
-    return _take_out(fleet, person, [Revoked(subject=person.id, doors=fleet.scope())])
+    return _take_out(fleet, person, [revocation(fleet.site.log.read(), person.id, fleet.scope())])
 
 
 def erase_guest(fleet: Fleet, guest: Member) -> Order:

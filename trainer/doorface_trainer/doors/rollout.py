@@ -54,6 +54,7 @@ def _commit(plan: Plan, log: Log, only: str | None = None) -> Log:
 def _send(plan: Plan, contact: Contact) -> str:
     """The line says what the door reports, not what was planned."""
     planned, offer = plan.doors[contact.door], plan.offers.get(contact.name)
+    logged = contact.log.digest
     size = plan.fleet.send(contact, plan.files)
     contact.await_state()
     state = state_at(contact.log, contact.name)
@@ -64,7 +65,8 @@ def _send(plan: Plan, contact: Contact) -> str:
     elif state.digest == planned.before.digest and not size:
         line = f"already had {state.sent.bundle}" if state.sent.bundle == offer.manifest.id else "left as it is"
     else:
-        verb = "rolled back to" if offer.is_rollback else "installed"
+        is_repair = state.sent == planned.before.sent and contact.log.digest == logged
+        verb = "rolled back to" if offer.is_rollback else "repaired" if is_repair else "installed"
         summary = changes.describe(contact.log, planned.before, state, offer.manifest)
         line = f"{verb} {state.sent.bundle}: {summary} (sent {size / 1000:,.1f} kB)"
     if plan.site_offer and contact.door.is_listed:

@@ -1,6 +1,6 @@
 """Every door's health: from its link or, where there is none, from what the broker holds."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -15,6 +15,8 @@ from doorface_trainer.doors.contact import Contact
 from doorface_trainer.doors.fleet import Fleet
 from doorface_trainer.doors.standing import read_standing
 from doorface_trainer.site.hosts import Door
+
+SETTLING_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -33,92 +35,68 @@ class DoorHealth:
 
 def door_health(fleet: Fleet, wanted: Manifest | None = None) -> list[DoorHealth]:
     """Each door that answers first gets whatever waits for it in the log."""
+
+    def bring_up_to_date(contact: Contact) -> None:
+        fleet.send(contact)
+        if state_at(contact.log, contact.name).sent:
+            with suppress(DoorfaceError):
+                contact.await_state(SETTLING_S)
+
     fleet.catch_up()
-    _, failed = fleet.each(fleet.send, "Asking")
-    notices, trouble = {}, None
-    if fleet.hosts.mqtt:
-        try:
-            with Broker(fleet.hosts.login()) as broker:
-                notices = {door: broker.notice(door.name) for door in fleet.doors}
-        except DoorfaceError as error:
-            trouble = f"the broker was not asked: {error}"
-    log = fleet.site.log.read()
-    running = [sent for door in fleet.doors if (sent := state_at(log, door.name).sent)]
-    return [
-        _health(fleet.contact(door), failed.get(door), notices.get(door), trouble, wanted, running)
-        for door in fleet.doors
-    ]
+    _, failed = fleet.each(bring_up_to_date, "Asking")
+    heard, trouble = {}, []
+    try:
+        with Broker(fleet.hosts.login()) if fleet.hosts.mqtt else nullcontext() as broker:
+            heard = {door: broker.notice(door.name) for door in fleet.doors} if broker else {}
+    except DoorfaceError as error:
+        trouble = [f"the broker was not asked: {error}"]
+    log, found = fleet.site.log.read(), []
+    goals = [sent for door in fleet.doors if (sent := state_at(log, door.name).sent)]
+    for door in fleet.doors:
+        contact = fleet.contact(door)
+        health = (
+            _unlinked(contact, failed[door], heard.get(door)) if door in failed else _linked(contact, heard.get(door))
+        )
+        health.notes.extend(filter(None, (*trouble, _lag(health.notice.status or Status(), wanted, goals))))
+        found.append(health)
+    return found
 
 
-def _health(
-    contact: Contact,
-    failure: str | None,
-    heard: Notice | None,
-    trouble: str | None,
-    wanted: Manifest | None,
-    running: list[Sent],
-) -> DoorHealth:
-    log, name = contact.site.log.read(), contact.name
-    if not failure:
-        with suppress(DoorfaceError):
-            contact.await_state(timeout_s=5)
-    notice = (heard or Notice("offline")) if failure else _linked(contact, heard)
-    status, standing = notice.status or Status(), read_standing(contact.site, name)
-    obeyed = set(map(anonymous, status.suspended))
-    waiting = (
-        [
-            key
-            for key in standing.unconfirmed_removals(log, name)
-            if anonymous(key) not in set(map(anonymous, status.revoked))
-        ]
-        if failure
-        else []
-    )
-    groups = {
-        "REMOVAL NOT CONFIRMED": [key for key in waiting if anonymous(key) not in obeyed],
-        "SUSPENDED, NOT YET ERASED": [key for key in waiting if anonymous(key) in obeyed],
-        "suspended until `reinstate` or `revoke`": [
-            key for key in status.suspended if anonymous(key) not in map(anonymous, waiting)
-        ],
-    }
-    notes = [f"{label}: {', '.join(sorted(ids))}" for label, ids in groups.items() if ids]
-    own = state_at(log, name)
-    is_off_broker = heard and not failure and notice.is_online and not heard.is_online
-    notes += filter(
-        None,
-        (
-            _lag(status, wanted, running),
-            failure or contact.trouble(),
-            "changes are waiting for it"
-            if failure and own.sent and own.digest not in (status.state, standing.state)
-            else None,
-            "its service is not running" if not failure and not notice.is_online else None,
-            ("the broker says that it is offline" if heard and heard.is_known else "never seen by the broker")
-            if is_off_broker
-            else None,
-            trouble,
-        ),
-    )
-    return DoorHealth(contact.door, notice, notes, bool(waiting))
-
-
-def _linked(contact: Contact, heard: Notice | None) -> Notice:
-    """A door whose service is not running still says what it holds. One with no `runtime_dir` tells only the broker."""
+def _linked(contact: Contact, heard: Notice | None) -> DoorHealth:
+    """A door whose service is not running still says what it holds."""
     report, state = contact.report, state_at(contact.log, contact.name)
     assert report
+    notes = _suspended([key for key, each in state.members.items() if each.is_suspended])
+    notes += filter(None, [contact.trouble() if state.sent else "it has no bundle"])
     if report.service:
-        return Notice("online", report.service.status)
-    if heard and heard.is_online:
-        return heard
-    sent, time = state.sent, heard and heard.status and heard.status.time
-    status = Status(
-        time=time or None,
-        software=report.software,
-        suspended=tuple(key for key, each in state.members.items() if each.is_suspended),
-    )
-    return Notice(
-        "offline", replace(status, bundle=sent.bundle, bundle_created=sent.created, site=sent.site) if sent else status
-    )
+        notes += ["the broker has not got it as online"] if heard and not heard.is_online else []
+        return DoorHealth(contact.door, Notice("online", report.service.status), notes, False)
+    status = Status(time=heard.status.time if heard and heard.status else None, software=report.software)
+    if sent := state.sent:
+        status = replace(status, bundle=sent.bundle, bundle_created=sent.created, site=sent.site)
+    notice = Notice(None if heard and not heard.is_known else "offline", status)
+    return DoorHealth(contact.door, notice, [*notes, "its service is not running"], False)
+
+
+def _unlinked(contact: Contact, failure: str, heard: Notice | None) -> DoorHealth:
+    log, standing = contact.site.log.read(), read_standing(contact.site, contact.name)
+    status = (heard and heard.status) or Status()
+    # A door's status gives a removed person's own id until it has the removal.
+    obeyed, erased = ({anonymous(key): key for key in ids} for ids in (status.suspended, status.revoked))
+    waiting = {
+        anonymous(key): key for key in standing.unconfirmed_removals(log, contact.name) if anonymous(key) not in erased
+    }
+    groups = {
+        "REMOVAL NOT CONFIRMED": [waiting[key] for key in waiting.keys() - obeyed.keys()],
+        "SUSPENDED, NOT YET ERASED": [obeyed[key] for key in waiting.keys() & obeyed.keys()],
+    }
+    notes = [f"{label}: {', '.join(sorted(ids))}" for label, ids in groups.items() if ids]
+    notes += _suspended([obeyed[key] for key in obeyed.keys() - waiting.keys()])
+    return DoorHealth(contact.door, heard or Notice("offline"), [*notes, failure], bool(waiting))
+
+
+def _suspended(ids: list[str]) -> list[str]:
+    return [f"suspended until `reinstate` or `revoke`: {', '.join(sorted(ids))}"] if ids else []
 
 
 def _lag(status: Status, wanted: Manifest | None, running: list[Sent]) -> str | None:

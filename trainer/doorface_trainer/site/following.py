@@ -135,7 +135,7 @@ def _follow_list(site: Site, door: Door, log: Log, people: list[Member], record:
     noted, persons = record.lists.setdefault(door.name, ListRecord()), {each.person.id: each.person for each in people}
     own = read_list(door, log, [], noted)
     wanted, noted.people = own.people, living(log, noted.people)
-    if log.standing(Assigned, "", door.name) and (logged := living(log, assigned_to(log, door.name))) != noted.people:
+    if log.standing(Assigned, "", door.name) and (logged := assigned_to(log, door.name)) != noted.people:
         if wanted is None or wanted == noted.people:
             wanted = logged
         elif logged is not None:

@@ -25,7 +25,7 @@ class LogFile:
     """Neither a damaged file nor a full disk raises, since nothing may hold up a revocation. See `fault`.
 
     Without a hosts file, one folder may serve doors of many households. It then keeps only whom each door has
-    revoked, and the rest lasts as long as the command.
+    revoked and whom those resemble, and the rest lasts as long as the command.
     """
 
     def __init__(
@@ -88,7 +88,8 @@ class LogFile:
         self._unwritten, self._stamp = None, _stamp([self.path])
 
     def _is_kept(self, entry: Entry) -> bool:
-        return self._is_kept_whole or (bool(entry.doors) and isinstance(entry, Revoked | Reinstated | Resembles))
+        is_one_doors = bool(entry.doors) and isinstance(entry, Revoked | Reinstated)
+        return self._is_kept_whole or is_one_doors or isinstance(entry, Resembles)
 
     def _sources(self) -> list[Path]:
         """The file itself, the copies that a synced disk makes when two people write at once, and those of 0.2."""

@@ -42,7 +42,7 @@ def migrated(path: Path) -> list[Entry]:
         if record.version > 1:
             raise DoorfaceError(f"{path} is from a newer doorface; upgrade this workstation")
         entries += (entry for key, person in record.people.items() for entry in _revocations(key, person))
-        entries += thresholds({key: each.look_alikes for key, each in record.people.items()}, _profile(path), ())
+        entries += thresholds({key: each.look_alikes for key, each in record.people.items()}, _profile(path))
     return [replace(entry, by=BY) for entry in entries]
 
 

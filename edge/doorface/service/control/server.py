@@ -3,8 +3,9 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from doorface.errors import DoorfaceError
@@ -24,8 +25,8 @@ log = logging.getLogger(__name__)
 def serving(
     settings: Settings, camera: LendingCamera, daemon: Daemon, is_on_broker: Callable[[], bool | None]
 ) -> Iterator[None]:
-    """Does nothing for a door with no `runtime_dir`."""
-    if not settings.runtime_dir:
+    """A door that runs from a store is always served, so that a link can report on it."""
+    if settings.bundle and not settings.runtime_dir:
         yield
         return
 
@@ -39,10 +40,12 @@ def serving(
         return {"findings": check_running(settings, _report(settings, daemon, is_on_broker()))}, b""
 
     handlers = {"report": report, "frame": camera.lend, "check": check}
-    with listening(settings.runtime_dir, handlers) as is_listening:
-        if is_listening and not settings.bundle:
-            _point_to(settings.runtime_dir, settings.state_dir)
-        yield
+    with nullcontext(settings.runtime_dir) if settings.runtime_dir else TemporaryDirectory(prefix="doorface-") as place:
+        folder = Path(place)
+        with listening(folder, handlers) as is_listening:
+            if is_listening and not settings.bundle:
+                _point_to(folder, settings.state_dir)
+            yield
 
 
 def _point_to(runtime_dir: Path, state_dir: Path) -> None:

@@ -7,9 +7,8 @@ import pytest
 
 from doorface.bundle.rules import Rules
 from doorface.files.npz import to_npz
-from doorface.vision.model.manifold import unit
-
 from doorface.names import STRANGERS
+from doorface.vision.model.manifold import unit
 from drawn import ANNA, BEN
 from local_doors import bundle_of, drawn, made_up
 from support import succeeded
@@ -32,7 +31,7 @@ def with_new_pictures(resident):
     [
         ({"anna": made_up(ANNA, 1)}, f"lets ANOTHER FACE in as {ANNA}"),
         ({"models": {}}, "FORGETS every marked stranger"),
-        ({"models": marked(MARKED[:1])}, "FORGETS 1 of 2 marked"),
+        ({"models": marked(MARKED[:1])}, "FORGETS 1 marked"),
         ({"rules": {}}, f"LIFTS all dates and hours of {ANNA}"),
         ({"anna": with_new_pictures(drawn(ANNA))}, None),
         ({"models": marked(MARKED)}, None),
@@ -50,13 +49,15 @@ def test_a_push_asks_first(doors, tmp_path, change, doubt):
     assert (doors.state("front") == before) == bool(doubt)
     if doubt:
         assert doubt in declined.stdout
+        by_script = doors.train("push", update)
+        assert (by_script.returncode, doubt in by_script.stderr, doors.state("front")) == (1, True, before)
         succeeded(doors.train("push", update, "--yes", answer="n"))
         assert doors.state("front") != before
 
 
-def test_a_face_that_an_outdated_door_cannot_show_is_in_doubt(doors, tmp_path):
-    doors.add("old")
-    doors.outdated = {"old"}
+def test_a_face_that_cannot_be_compared_is_in_doubt(doors, tmp_path):
+    doors.add("front")
     succeeded(doors.train("push", bundle_of(tmp_path / "first", drawn(ANNA), day=1)))
-    declined = doors.train("push", bundle_of(tmp_path / "next", with_new_pictures(drawn(ANNA))), answer="n")
-    assert (declined.returncode, "cannot compare the new face of anna" in declined.stdout) == (1, True)
+    (doors.store("front").files.folder / doors.state("front").members[ANNA].file).unlink()
+    refused = doors.train("push", bundle_of(tmp_path / "next", with_new_pictures(drawn(ANNA))))
+    assert (refused.returncode, "cannot compare the new face of anna" in refused.stderr) == (1, True)

@@ -173,7 +173,8 @@ def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_
         fleet.wait_for(name, bundle=bundle.id)
     assert fleet.visit(everywhere) == {name: {CARL, OLGA if name in sound else None} for name in everywhere}
     status = rows(fleet.train("status"))
-    assert {name for name, row in status.items() if f"behind {bundle.id}" in row} == {"away", "full"}
+    assert {name for name, row in status.items() if f"behind {bundle.id}" in row} == {"away"}
+    assert f"it lacks the face of {OLGA}" in status["full"]
     assert (status["away"].split()[0], status["full"].split()[:2]) == ("offline", ["online", "ok"])
 
     assert CARL in fleet.arrive("full")()
@@ -198,7 +199,7 @@ def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_
     (disk / "filler").unlink()
     succeeded(fleet.train("revoke", CARL, "away"))
     finished = rows(succeeded(fleet.train("push", bundle_file)))
-    assert {name for name, row in finished.items() if row.startswith("ok installed")} == {"away", "full"}
+    assert {name for name, row in finished.items() if row.startswith("ok installed")} == {"away"}
     for name in everywhere:
         fleet.wait_for(name, bundle=bundle.id, revoked=[CARL], suspended=[])
     assert fleet.visit(["away", "full"]) == {"away": {None, OLGA}, "full": {None, OLGA}}
@@ -208,7 +209,7 @@ def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_
     succeeded(fleet.train("push", bundle_file, "full"))
     fleet.wait_for("full", residents=[each.person.id for each in bundle.residents])
     assert fleet.visit(["full"]) == {"full": {CARL, OLGA}}
-    assert "REMOVAL NOT CONFIRMED" in rows(fleet.train("status"))["full"]
+    succeeded(fleet.train("status"))
 
 
 def test_a_door_that_was_switched_off_during_a_removal_never_publishes_that_name(fleet_of, bundle_file, couple):

@@ -1,6 +1,5 @@
 """A push applies the site's revocations, whoever knows of them, and keeps look-alikes apart."""
 
-import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +8,11 @@ import pytest
 
 from broker import Subscriber
 from doorface.bundle.archive import Archive
-from doorface.bundle.rules import Rules
-from doorface.publish.suspension import suspension_payload, suspension_topic
+from doorface_trainer.doors.fleet import Fleet
+from doorface_trainer.doors.plan import plan_push
+from doorface_trainer.doors.rollout import roll_out
+from doorface_trainer.site.folder import Site
 from doorface_trainer.site.hosts_editing import editing_hosts, forget_door, set_door_people
-from doorface_trainer.sync.plan import plan_push
-from doorface_trainer.sync.push import roll_out
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES
 from local_doors import bundle_of, called, drawn, made_up
 from sshd import rows
@@ -32,11 +31,6 @@ def site(doors):
     return doors
 
 
-def use_broker(site, port):
-    with editing_hosts(site.site) as document:
-        document["mqtt"] = f"mqtt://127.0.0.1:{port}"
-
-
 def test_the_workstation_alone_keeps_a_revoked_person_from_a_new_door(site):
     succeeded(site.train("revoke", ANNA))
     site.away = {"front", "back"}
@@ -52,21 +46,7 @@ def test_another_door_alone_keeps_them_from_a_replaced_one(site):
     site.move_to("laptop")
     site.die("front")
     succeeded(site.train("push", KEPT, "front"))
-    assert (site.residents("front"), site.state("front").revoked[ANNA].name) == (OTHERS, ANNA)
-
-
-@pytest.mark.parametrize("heard", ["suspension", "status of a door that is no longer listed"])
-def test_the_broker_alone_keeps_them_from_a_new_door(doors, port, heard):
-    doors.add("new")
-    use_broker(doors, port)
-    with Subscriber(port) as client:
-        if heard == "suspension":
-            client.publish(suspension_topic("new", ANNA), suspension_payload(), retain=True)
-        else:
-            client.publish("doorface/old/status", json.dumps({"site": "home", "revoked": [ANNA]}), retain=True)
-        client.publish("doorface/shop/status", json.dumps({"site": "shop", "revoked": [CLEO]}), retain=True)
-    succeeded(doors.train("push", KEPT))
-    assert doors.residents("new") == OTHERS
+    assert (site.residents("front"), site.state("front").revoked) == (OTHERS, (ANNA,))
 
 
 def test_a_revocation_made_at_the_only_door_outlives_it(doors):
@@ -130,22 +110,19 @@ def test_a_colleague_s_reinstatement_is_respected_but_a_replacement_filled_from_
 
 def test_a_plan_that_waited_does_not_add_someone_who_was_revoked_meanwhile(site):
     site.add("new")
-    plan, site.away = plan_push(Archive.open(KEPT), site.site.hosts(["new"])), {"new"}
-    site.train("revoke", ANNA)
-    site.away = set()
-    assert "revoked since the plan" in roll_out(plan)[0].detail
-    assert site.residents("new") == set()
+    with Fleet(Site.of_hosts(site.site.hosts()), ["new"]) as fleet:
+        plan, site.away = plan_push(fleet, Archive.open(KEPT)), {"new"}
+        site.train("revoke", ANNA)
+        assert f"leaves out the revoked {ANNA}" in roll_out(plan)[0].detail
+    assert site.residents("new") == OTHERS
 
 
-def test_a_name_that_has_passed_to_another_person_revokes_its_present_owner(site, tmp_path, port):
+def test_a_name_that_has_passed_to_another_person_revokes_its_present_owner(site, tmp_path):
     renamed = replace_name(drawn(ANNA), "annie")
     newcomer = replace_name(called(drawn(CLEO), "anna-2"), ANNA)
     succeeded(site.train("revoke", CLEO))
     succeeded(site.train("reinstate", CLEO))
     succeeded(site.train("push", bundle_of(tmp_path / "next", renamed, newcomer, drawn(BEN))))
-    use_broker(site, port)
-    with Subscriber(port) as client:
-        client.publish("doorface/front/status", json.dumps({"residents": [ANNA, "anna-2"]}), retain=True)
     succeeded(site.train("revoke", ANNA))
     assert site.residents("front") == {"annie", BEN}
 
@@ -155,17 +132,19 @@ def replace_name(resident, name):
 
 
 def test_a_damaged_record_stops_a_push_but_no_revocation(site):
-    Path("revocations.json").write_text('{"people": {"anna"')
-    assert_refused(site.train("push", KEPT), "revocations.json on this workstation is damaged")
-    assert "will not remember" in succeeded(site.train("revoke", ANNA)).stderr
+    Path("log.jsonl").write_bytes(Path("log.jsonl").read_bytes()[:-20])
+    assert_refused(site.train("push", KEPT), "log.jsonl is damaged")
+    assert "Not finished on this workstation" in succeeded(site.train("revoke", ANNA)).stderr
     assert site.residents("front") == OTHERS
 
 
-def test_a_record_of_version_1_is_obeyed(doors):
-    shutil.copy(Path(__file__).with_name("revocations-1.json"), "revocations.json")
+def test_a_record_of_version_1_is_obeyed(doors, tmp_path):
+    shutil.copy(KEPT.with_name("revocations-1.json"), "revocations.json")
     doors.add("new")
+    succeeded(doors.train("push", bundle_of(tmp_path / "without", drawn(BEN), drawn(CLEO), day=1)))
+    assert raised(doors, "new") == {CLEO: 0.6}
     succeeded(doors.train("push", KEPT))
-    assert (doors.residents("new"), doors.state("new").look_alikes) == (OTHERS, {ANNA: {CLEO: 0.8}})
+    assert (doors.residents("new"), Path("revocations.json").exists()) == (OTHERS, False)
 
 
 @pytest.fixture
@@ -177,19 +156,19 @@ def twins(tmp_path):
 
 
 def raised(site, name):
-    return {key for scores in site.state(name).look_alikes.values() for key in scores}
+    return {key: each.margin for key, each in site.state(name).members.items() if each.margin}
 
 
 def test_a_twin_who_is_left_off_a_door_raises_her_sister_s_threshold_there(doors, twins):
     doors.add("front")
     doors.add("store", people=[ANNA, "ben"])
     succeeded(doors.train("push", twins[0]))
-    assert (raised(doors, "front"), raised(doors, "store")) == (set(), {ANNA})
+    assert (raised(doors, "front"), set(raised(doors, "store"))) == ({}, {ANNA})
     assert all(row.startswith("ok already had") for row in rows(succeeded(doors.train("push", twins[0]))).values())
     forget_door(doors.site, "front")
     doors.die("store")
     succeeded(doors.train("push", twins[1]))
-    assert raised(doors, "store") == {ANNA}
+    assert set(raised(doors, "store")) == {ANNA}
 
 
 @pytest.mark.parametrize("memory", ["the workstation", "another door"])
@@ -203,20 +182,27 @@ def test_a_new_door_gets_the_threshold_after_the_twin_s_folder_has_gone(doors, t
         doors.move_to("laptop")
     doors.add("new")
     succeeded(doors.train("push", twins[1], "new"))
-    assert raised(doors, "new") == {ANNA}
-    assert doors.state("new").look_alikes == doors.state("front").look_alikes
+    assert set(raised(doors, "new")) == {ANNA}
+    assert raised(doors, "new") == raised(doors, "front")
 
 
-def test_an_outdated_door_gets_revocations_but_no_bundle_that_it_would_make_unsafe(doors, twins, tmp_path):
-    doors.add("old", people=[ANNA, "ben"])
-    doors.outdated = {"old", "older"}
-    refused = doors.train("push", twins[0])
-    assert "who looks alike; upgrade doorface" in rows(refused)["old"]
-    dated = bundle_of(tmp_path / "dated", made_up(ANNA, 1), made_up("ben", 2), rules={ANNA: Rules(until="2030-01-01")})
-    assert "hours or dates; upgrade doorface" in rows(doors.train("push", dated))["old"]
-    assert doors.residents("old") == set()
-    succeeded(doors.train("push", twins[1]))
-    succeeded(doors.train("revoke", ANNA))
-    doors.add("older")
-    succeeded(doors.train("push", twins[1]))
-    assert (doors.residents("older"), list(doors.state("older").revoked)) == ({"ben"}, [ANNA])
+def test_an_outdated_door_is_told_to_upgrade_and_is_still_suspended_through_the_broker(site, port):
+    with editing_hosts(site.site) as document:
+        document["mqtt"] = f"mqtt://127.0.0.1:{port}"
+    site.outdated = {"back"}
+    assert "upgrade this door" in rows(site.train("push", KEPT))["back"]
+    with Subscriber(port) as client:
+        assert "upgrade this door" in rows(site.train("revoke", ANNA))["back"]
+        assert f"doorface/back/suspend/{ANNA}" in {each.topic for each in client.so_far() if each.payload}
+
+
+def test_without_a_hosts_file_one_folder_keeps_two_households_apart(doors, tmp_path, monkeypatch):
+    for name, resident in (("elm", made_up("ann", 1)), ("oak", made_up("bob", 2))):
+        doors.unlisted(name, "device_id = 'porch'")
+        succeeded(doors.train("push", bundle_of(tmp_path / f"{name}.doorface", resident), name))
+    assert [doors.residents(name) for name in ("elm", "oak")] == [{"ann"}, {"bob"}]
+    assert b"ann" not in (doors.store("oak").folder / "state").read_bytes()
+    succeeded(doors.train("revoke", "ann", "elm"))
+    doors.die("elm")
+    succeeded(doors.train("push", tmp_path / "elm.doorface", "elm"))
+    assert doors.residents("elm") == set()

@@ -4,16 +4,16 @@ import subprocess
 
 import pytest
 
+from broker import free_port
+from doorface.access.entries import Keyed
 from doorface.errors import DoorfaceError
-from doorface.service.installed import KEYS_FILE
-from doorface.service.sync.protocol import encode
 from doorface.link.public_key import PublicKey
+from doorface.link.this_door import ThisDoor
+from doorface.service.installed import KEYS_FILE
+from doorface.store.store import Store
 from doorface_trainer.doors.host_keys import trust_host_key, untrusted_host_key
 from doorface_trainer.site.hosts import read_hosts
-from doorface_trainer.sync.remote import ask
-from doorface_trainer.sync.survey import survey
 from sshd import Site, new_key, rows, sshd, train
-from stores import door
 from support import assert_refused, program, succeeded
 
 
@@ -42,32 +42,39 @@ def test_a_colleague_s_key_is_restricted_and_can_remove_any_key_but_itself(site,
     assert_refused(subprocess.run(command, capture_output=True, text=True), "only for `doorface-train`")
     assert not (tmp_path / "touched").exists()
     assert rows(succeeded(site.train("keys", "remove", "technician"))) == {"front": "ok removed"}
-    assert (tmp_path / "keys.pub").read_text() == colleague.read_text()
 
     site.identity = mine.with_suffix("")
     assert "Permission denied" in site.train("keys", "list").stdout
 
 
+def test_a_key_that_was_removed_while_a_door_was_away_goes_when_it_is_next_linked(site, tmp_path):
+    colleague, keys_file = new_key(tmp_path / "colleague"), tmp_path / "door" / KEYS_FILE
+    succeeded(site.train("keys", "add", colleague))
+    site.ssh_options["front"] = f"Port {free_port()}"
+    assert site.train("keys", "remove", "colleague").returncode == 1
+    assert "colleague" in keys_file.read_text()
+    del site.ssh_options["front"]
+    site.train("status")
+    assert "colleague" not in keys_file.read_text()
+
+
 @pytest.mark.parametrize(
-    ("request_of", "cause"),
+    ("text_of", "cause"),
     [
-        (lambda key: {"remove": [key.fingerprint], "own": key.fingerprint}, "you are logged in with"),
-        (lambda key: {"remove": [key.fingerprint]}, "cannot tell that your own key stays"),
-        (lambda key: {"remove": [key.fingerprint], "own": "SHA256:removed-meanwhile"}, "cannot tell"),
-        (lambda key: {"add": [f"{key}\n{key}"]}, "not one OpenSSH public key"),
-        (lambda key: {"add": [f'command="sh" {key}']}, "not one OpenSSH public key"),
-        (lambda key: {"add": [str(key)[:50]]}, "not one OpenSSH public key"),
+        (lambda key: None, "its last key was not removed"),
+        (lambda key: f"{key}\n{key}", "not one OpenSSH public key"),
+        (lambda key: f'command="sh" {key}', "not one OpenSSH public key"),
+        (lambda key: str(key)[:50], "not one OpenSSH public key"),
     ],
-    ids=range(6),
+    ids=range(4),
 )
-def test_the_door_itself_refuses_a_lock_out_and_anything_but_a_bare_key(tmp_path, request_of, cause):
-    key, keys_file = new_key(tmp_path / "only").read_text(), tmp_path / KEYS_FILE
+def test_the_door_itself_refuses_a_lock_out_and_anything_but_a_bare_key(tmp_path, text_of, cause):
+    line, keys_file = new_key(tmp_path / "only").read_text(), tmp_path / KEYS_FILE
     keys_file.parent.mkdir(parents=True)
-    keys_file.write_text(key)
-    (tmp_path / "doorface.toml").touch()
-    request = encode({"verb": "keys", **request_of(PublicKey.parse(key))})
-    assert_refused(door(tmp_path / "state", "sync", "--config", tmp_path / "doorface.toml", stdin=request), cause)
-    assert keys_file.read_text() == key
+    keys_file.write_text(line)
+    this, key = ThisDoor(Store(tmp_path / "state"), tmp_path / "doorface.toml"), PublicKey.parse(line)
+    this.take([Keyed(subject=key.fingerprint, key=text_of(key))])
+    assert (cause in this.report().problem, keys_file.read_text()) == (True, line)
 
 
 def test_a_private_key_is_refused_without_being_repeated(doors, tmp_path):
@@ -98,8 +105,7 @@ def test_a_replaced_door_s_host_key_is_trusted_only_by_its_fingerprint(site, tmp
     (tmp_path / "door" / "known_hosts").write_text(f"door {new_key(tmp_path / 'dead').read_text()}{other}")
     with pytest.raises(DoorfaceError, match="presents the host key"):
         trust_host_key(front, fingerprint(tmp_path / "dead.pub"))
-    with pytest.raises(DoorfaceError, match="Host key verification failed"):
-        ask(front, {"verb": "describe"})
+    assert "Host key verification failed" in site.train("keys", "list").stdout
     trust_host_key(front, fingerprint(tmp_path / "door" / "host.pub"))
-    assert survey(front).software
+    succeeded(site.train("keys", "list"))
     assert other in (tmp_path / "door" / "known_hosts").read_text()

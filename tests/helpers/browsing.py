@@ -17,6 +17,7 @@ from doorface_trainer.console.access import Access
 from doorface_trainer.console.server import serving
 from doorface_trainer.console.state import Console
 from doorface_trainer.site.history import site_history
+from doorface_trainer.site.members import find_person, read_people
 from enrolling import portrait, save, together
 
 PHONE, DESK = {"width": 390, "height": 844}, {"width": 1400, "height": 900}
@@ -67,6 +68,14 @@ class Client:
         connection.close()
         self.cookie = response.getheader("Set-Cookie", self.cookie or "").partition(";")[0]
         return response
+
+
+def folder_of(site, name):
+    return read_people(site).with_id(find_person(site, name).id).folder
+
+
+def person_folders(site):
+    return [each.folder for each in read_people(site).members]
 
 
 def press(scope, name):

@@ -7,14 +7,12 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from browsing import Client, daemon, dialog, follow, go, press, sees
+from browsing import Client, daemon, dialog, folder_of, follow, go, press, sees
 from door import eventually
 from doorface.service import prompts
-from doorface.service.picture_settings import CHANGES_FILE
 from doorface.vision.model.geometry import rescale
 from doorface_trainer import samples
 from doorface_trainer.console.work import door_tasks
-from doorface_trainer.site.people import find_person
 
 
 def test_a_door_of_the_first_release_asks_for_an_upgrade(home, visit):
@@ -31,7 +29,7 @@ def open_front(visit, home):
 
 def test_the_live_picture_the_checks_a_recording_and_the_zone(home, visit, long_visit, monkeypatch):
     monkeypatch.setattr(prompts, "STEP_S", 1)
-    monkeypatch.setattr(door_tasks, "record_clip", partial(door_tasks.record_clip, step_s=1))
+    monkeypatch.setattr(door_tasks, "Record", partial(door_tasks.Record, step_s=1))
     with daemon("front", home.store("front").folder, long_visit, live_picture=True):
         page = open_front(visit, home)
         expect(page.get_by_alt_text("live picture")).to_have_js_property("naturalWidth", samples.WIDTH)
@@ -46,7 +44,7 @@ def test_the_live_picture_the_checks_a_recording_and_the_zone(home, visit, long_
         press(page, "Start recording")
         expect(page.locator(".prompter")).to_contain_text("slowly")
         sees(page, "The recording is saved.")
-        assert [each.suffix for each in find_person(home.site, "Bob").files].count(".mp4") == 1
+        assert [each.suffix for each in folder_of(home.site, "Bob").files].count(".mp4") == 1
 
         press(page, "Draw the zone")
         page.locator(".screen").scroll_into_view_if_needed()
@@ -57,12 +55,7 @@ def test_the_live_picture_the_checks_a_recording_and_the_zone(home, visit, long_
         page.mouse.up()
         press(page, "Save")
         sees(page, "The door has confirmed the new settings.")
-        assert json.loads((home.store("front").folder / CHANGES_FILE).read_text())["zone"]["value"] == [
-            0.7,
-            0.1,
-            0.95,
-            0.9,
-        ]
+        assert home.state("front").adjustments == {"zone": [0.7, 0.1, 0.95, 0.9]}
         sees(page.locator(".face"), "Outside the zone")
 
 
@@ -76,10 +69,10 @@ def test_a_door_shows_no_picture_unasked_and_takes_only_the_pictures_settings(ho
         answer = eventually(lambda: json.loads(client.get("/doors/front/picture").text))
         assert list(answer) == ["problem"]
         assert "live_picture" in answer["problem"]
-        wanted = {"min_face_px": 24, "rotation_deg": 0, "max_fps": 15}
+        wanted = {"min_face_px": 30, "rotation_deg": 0, "max_fps": 15}
         client.post("/doors/front/settings", wanted | {"live_picture": "true", "source": "picamera"})
         sees(page, "The door has confirmed the new settings.")
-        assert json.loads((home.store("front").folder / CHANGES_FILE).read_text()).keys() == wanted.keys()
+        assert home.state("front").adjustments == {"min_face_px": 30}
     sees(page, "doorface is not running on it")
     expect(page.locator("#health")).to_have_count(0)
 
@@ -98,3 +91,35 @@ def test_a_changed_view_is_shown_and_can_be_accepted(home, visit, moved_camera):
         press(dialog(page), "Accept")
         sees(page.locator("#health"), "None seen")
         expect(page.get_by_text("View changed")).to_have_count(0)
+
+
+def test_a_door_s_list_takes_someone_off_at_once_and_adds_only_when_the_changes_are_sent(home, visit):
+    page = open_front(visit, home)
+    for name in ("Bob", "Ann"):
+        press(page, "Choose who may use it")
+        dialog(page).get_by_label("Only these people").check()
+        for each in ("Ann", "Bob"):
+            dialog(page).get_by_label(each).set_checked(each == name)
+        press(dialog(page), "Save")
+        expect(page.locator("#running")).to_contain_text(f"Meant for{name}")
+    eventually(lambda: not home.residents("front"), "an empty door")
+    go(page, "Changes")
+    press(page, "Send to front")
+    sees(page, "Sent and confirmed")
+    assert (home.residents("front"), home.residents("back")) == ({"Ann"}, {"Ann", "Bob"})
+
+
+def test_no_page_claims_what_a_door_has_not_confirmed(home, visit):
+    ann, page = folder_of(home.site, "Ann"), visit(home.site)
+    sees(page, "No door is watching")
+    (ann.path / "person.toml").write_text("until = 2020-01-01")
+    page.goto(f"/people/{ann.person.id}")
+    sees(page, "Not every door has that date yet.")
+    home.unplug("back")
+    press(page, "Erase from the doors")
+    sees(page, "back: not confirmed")
+    home.away.clear()
+    sees(page, "back: erased")
+    page.goto(f"/people/{ann.person.id}")
+    sees(page, "Not at front and back")
+    assert [name for name, _ in home.links].count("front") == 2, "one link for `apply`, and one for the console"

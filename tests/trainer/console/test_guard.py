@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from broker import PATIENCE_S, certificate, free_port
-from browsing import Client, console_of
+from browsing import Client, console_of, person_folders
 from door import eventually
 from doorface.errors import DoorfaceError
 from doorface_trainer.console import guard
@@ -17,7 +17,7 @@ from doorface_trainer.console.app import create_app
 from doorface_trainer.console.pages.person import MAX_UPLOAD_BYTES
 from doorface_trainer.console.server import serving
 from doorface_trainer.console.state import Console
-from doorface_trainer.site.people import add_person, person_folders
+from doorface_trainer.site.people import add_person
 from doorface_trainer.site.settings import create_site
 from sshd import train
 from support import BIN

@@ -26,7 +26,7 @@ def network(tmp_path):
 
 
 def residents(state):
-    return {each.name for each in Store(state).state_file.read().residents}
+    return {each.person.name for each in Store(state).read().state.members.values()}
 
 
 def test_an_empty_folder_leads_to_a_first_recognised_visit(network, visit, people, visits, tmp_path, monkeypatch):
@@ -89,7 +89,7 @@ def test_a_site_with_a_broker_and_a_door_offline(network, visit, port, people, v
     with daemon("front", front, visits, port=port), daemon("back", back, visits, port=port) as second:
         page = visit(site)
         go(page, "Doors")
-        for name, word in (("front", "Knows nobody yet"), ("back", "Knows nobody yet"), ("shed", "Offline")):
+        for name, word in (("front", "Knows nobody yet"), ("back", "Knows nobody yet"), ("shed", "Cannot be reached")):
             sees(page.locator(f"#door-{name}"), word)
 
         go(page, "Changes")
@@ -97,7 +97,7 @@ def test_a_site_with_a_broker_and_a_door_offline(network, visit, port, people, v
         press(page, "Send to 2 doors")
         sees(page, "2 of 3 doors confirmed")
         sees(page, "It was watched, and stayed well.")
-        sees(page, "Not yet at shed")
+        sees(page, "Bring shed into line")
         assert residents(front) == residents(back) == {"Ann", "Carl"}
 
         go(page, "Visits")

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 from werkzeug.datastructures import MultiDict
 
-from browsing import dialog, follow, go, press, sees
-from doorface.bundle.rules import Rules, read_rules
+from browsing import dialog, folder_of, follow, go, press, sees
+from doorface.bundle.rules import Rules
 from doorface_trainer.console.pages.hours_form import DAYS, HoursRow, hours_rows, rules_from
-from doorface_trainer.site.people import find_person, set_rules
+from doorface_trainer.site.people import set_rules
 
 TIMES = st.sampled_from(["00:00", "00:30", "06:00", "09:15", "13:00", "22:00", "23:59"])
 
@@ -29,26 +29,26 @@ def test_hours_dates_and_a_name_are_saved_and_wait_for_the_doors(home, visit):
     page.get_by_label("Last day").fill("2999-01-12")
     press(page, "Save")
     sees(page, "Changes not yet at front and back")
-    assert read_rules(home.site.people / "Ann") == Rules("2999-01-10", "2999-01-12", ("Mon-Tue, Thu-Fri 09:00-13:30",))
+    assert folder_of(home.site, "Ann").rules == Rules("2999-01-10", "2999-01-12", ("Mon-Tue, Thu-Fri 09:00-13:30",))
 
     press(page, "Set hours and dates")
-    set_rules(home.site, "Ann", Rules(until="2020-01-01"))
+    set_rules(home.site, folder_of(home.site, "Ann").person.id, Rules(until="2020-01-01"))
     sees(page, "Their stay has ended.")
     press(page, "Save")
     sees(dialog(page), "changed elsewhere")
-    assert read_rules(home.site.people / "Ann") == Rules(until="2020-01-01")
+    assert folder_of(home.site, "Ann").rules == Rules(until="2020-01-01")
     press(page, "Cancel")
 
-    key = find_person(home.site, "Ann").person.id
+    key = folder_of(home.site, "Ann").person.id
     press(page, "Rename")
     dialog(page).get_by_label("Name").fill("Annie")
     press(dialog(page), "Rename")
     expect(page.get_by_role("heading", level=1)).to_have_text("Annie")
-    assert find_person(home.site, "Annie").person.id == key
+    assert folder_of(home.site, "Annie").person.id == key
     press(page, "Erase from the doors")
     sees(page, "back: erased")
     assert home.residents("back") == {"Bob"}
-    assert find_person(home.site, "Annie").files
+    assert folder_of(home.site, "Annie").files
 
 
 def test_a_removal_shows_each_doors_confirmation_and_reaches_a_door_that_comes_back(home, visit):

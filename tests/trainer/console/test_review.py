@@ -5,10 +5,9 @@ import shutil
 
 from playwright.sync_api import expect
 
-from browsing import add_visit, dialog, follow, go, press, sees
+from browsing import add_visit, dialog, folder_of, follow, go, person_folders, press, sees
 from doorface_trainer.console.work.pictures import drop_expired
 from doorface_trainer.site.hosts_editing import find_door
-from doorface_trainer.site.people import find_person, person_folders
 from doorface_trainer.site.settings import create_site
 from enrolling import ANN, CAL, EVE
 
@@ -36,10 +35,10 @@ def test_visitors_are_grouped_and_each_decision_takes_one_action_and_can_be_undo
     dialog(page).get_by_label("Person").select_option(label="Bob")
     press(page, "Save")
     sees(page, "Saved as Bob.")
-    assert len(find_person(site, "Bob").confirmed) == 1
+    assert len(folder_of(site, "Bob").confirmed) == 1
     press(page.locator("#toast"), "Undo")
     sees(page, "Undone.")
-    assert not find_person(site, "Bob").confirmed
+    assert not folder_of(site, "Bob").confirmed
 
     press(page.locator("#decisions"), "Undo")
     expect(groups).to_have_count(2)
@@ -50,7 +49,7 @@ def test_visitors_are_grouped_and_each_decision_takes_one_action_and_can_be_undo
     dialog(page).get_by_label("Name").fill("Cal")
     press(dialog(page), "Add")
     sees(page, "Added Cal.")
-    assert len(find_person(site, "Cal").files) == 3
+    assert len(folder_of(site, "Cal").files) == 3
     press(page.locator("#toast"), "Undo")
     sees(page, "Undone.")
     assert (len(person_folders(site)), waiting(site)) == (2, 5)
@@ -76,7 +75,7 @@ def test_a_picture_that_arrives_later_joins_no_decision_unseen_and_two_windows_c
 
 def test_the_door_was_wrong(home, visit):
     site = home.site
-    ann = find_person(site, "Ann").person
+    ann = folder_of(site, "Ann").person
     add_visit(site, "recognized", ann, age_s=60, face=(ANN, 2))
     add_visit(site, "recognized", ann, face=(EVE, 0))
     page = visit(site)
@@ -105,7 +104,7 @@ def test_a_clip_recorded_at_a_door_is_offered_to_its_person(home, visit, carl_vi
     go(page, "Review")
     press(page, "This is Bob")
     sees(page, "Saved as Bob.")
-    assert [each.name for each in find_person(home.site, "Bob").confirmed] == ["front@clip.mp4"]
+    assert [each.name for each in folder_of(home.site, "Bob").confirmed] == ["front@clip.mp4"]
 
 
 def test_fetched_pictures_are_kept_no_longer_than_the_door_keeps_them(doors):

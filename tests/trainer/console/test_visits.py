@@ -5,9 +5,9 @@ from datetime import date, timedelta
 from playwright.sync_api import expect
 
 from broker import certificate
-from browsing import PHONE, add_visit, console_of, dialog, follow, go, press, sees
+from browsing import PHONE, add_visit, console_of, dialog, folder_of, follow, go, press, sees
 from doorface.vision.model.events import Person
-from doorface_trainer.site.people import add_person, find_person
+from doorface_trainer.site.people import add_person
 from doorface_trainer.site.settings import create_site
 from enrolling import ANN
 
@@ -16,7 +16,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 def test_visits_arrive_live_say_why_and_can_be_filtered(tmp_path, visit):
     site = create_site(tmp_path, profile="classic")
-    ann = add_person(site, "Ann").person
+    ann = add_person(site, "Ann")
     add_visit(site, "undecided", door="back", age_s=3 * 86_400, reason="too_dark")
     for age_s in range(1, 51):
         add_visit(site, "authenticated", ann, age_s=age_s)
@@ -48,10 +48,10 @@ def test_visits_arrive_live_say_why_and_can_be_filtered(tmp_path, visit):
 
 def test_names_stay_text_and_no_page_is_wider_than_a_phone(home, visit):
     name = "Zoë & 'Co' {{7}} " + "W" * 80
-    find_person(home.site, "Ann").path.rename(home.site.people / (name + MARKUP))
+    folder_of(home.site, "Ann").path.rename(home.site.people / (name + MARKUP))
     add_visit(home.site, "recognized", Person(MARKUP, "gone"), door="d" * 64)
     page = visit(home.site, viewport=PHONE, has_touch=True, is_mobile=True, color_scheme="dark")
-    person = find_person(home.site, name + MARKUP).person.id
+    person = folder_of(home.site, name + MARKUP).person.id
     one_visit = page.locator(".visit").get_attribute("href")
     for path in ("/", one_visit, "/people", f"/people/{person}", "/changes", "/review", "/doors", "/doors/front"):
         page.goto(path)

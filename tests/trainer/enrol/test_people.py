@@ -8,14 +8,14 @@ import pytest
 from doorface.bundle.archive import read_bundle
 from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.build import BuildStopped, Options, build, review
-from doorface_trainer.enrol.people import keep_ids, list_people, person_id
+from doorface_trainer.enrol.build import Options, build, review
+from doorface_trainer.enrol.people import find_people, person_id, scan_people, write_id
 from doorface_trainer.profile_models import profile_models
 from enrolling import ANN, BOB, album, portrait, remarks, save
 
 
 def people_in(root):
-    return {folder.person for folder in list_people(root)}
+    return {folder.person for folder in scan_people(root)[0]}
 
 
 def classic():
@@ -28,12 +28,12 @@ def test_a_name_has_one_form_and_its_id_is_that_of_the_first_release(tmp_path):
     assert people_in(tmp_path) == {Person("Zo\u00eb", "zoe_c6a12698"), Person("bea", person_id("bea "))}
     (tmp_path / "bea").mkdir()
     with pytest.raises(DoorfaceError, match=r"two folders .* spell the name 'bea'"):
-        list_people(tmp_path)
+        find_people(tmp_path)
 
 
 def test_a_kept_id_survives_a_rename_and_is_not_given_to_a_newcomer_with_the_old_name(tmp_path):
     (tmp_path / "ann").mkdir()
-    keep_ids(tmp_path)
+    write_id(tmp_path / "ann", "ann")
     (tmp_path / "ann").rename(tmp_path / "Anna")
     (tmp_path / "ann").mkdir()
     assert people_in(tmp_path) == {Person("Anna", "ann"), Person("ann", "ann-2")}
@@ -41,13 +41,13 @@ def test_a_kept_id_survives_a_rename_and_is_not_given_to_a_newcomer_with_the_old
 
 def test_a_copied_or_faulty_id_is_refused(tmp_path):
     (tmp_path / "ann").mkdir()
-    keep_ids(tmp_path)
+    write_id(tmp_path / "ann", "ann")
     shutil.copytree(tmp_path / "ann", tmp_path / "bob")
     with pytest.raises(DoorfaceError, match="have the same id"):
-        list_people(tmp_path)
+        find_people(tmp_path)
     (tmp_path / "bob" / ".id").write_text("../ann")
     with pytest.raises(DoorfaceError, match="must hold an id"):
-        list_people(tmp_path)
+        find_people(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["person.toml", "Person.toml.txt"])
@@ -69,13 +69,14 @@ def test_a_stopped_build_says_nothing_and_carries_everyones_result(tmp_path, cap
     album(people / "ann", ANN, 2)
     save(people / "dora" / "wall.png", portrait(ANN) * 0)
     loose = save(people / "loose.png", portrait(BOB))
-    with pytest.raises(BuildStopped) as stop:
-        build(people, tmp_path / "home", "classic", classic, "home", Options(progress=lambda *step: steps.append(step)))
-    ann, dora = stop.value.outcome.enrolments
+    outcome = review(
+        people, scan_people(people)[0], "classic", classic(), Options(progress=lambda *step: steps.append(step))
+    )
+    ann, dora = outcome.enrolments
     assert ann.picture.startswith(b"\xff\xd8")
     assert "left" in ann.missing_poses
     assert remarks(dora.verdicts) == {"wall.png": "no face was found"}
-    assert stop.value.outcome.loose_files == [loose]
+    assert outcome.loose_files == [loose]
     assert steps == [(done, 3) for done in range(4)]
     assert (*capfd.readouterr(), caplog.text) == ("", "", "")
 

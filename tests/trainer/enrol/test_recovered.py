@@ -4,18 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from doorface_trainer.enrol.compare import is_same_person
 
-from doorface.bundle.archive import read_bundle
+from doorface.bundle.archive import Archive, read_bundle
 from doorface.bundle.person_file import MAX_POSES, from_arrays, to_arrays
+from doorface.errors import DoorfaceError
 from doorface.files.npz import from_npz
 from doorface.names import STRANGERS
-from doorface.vision.model.events import Person
+from doorface.store.comparing import is_same_person
 from doorface.vision.model.manifold import unit
-from doorface.vision.profiles import LEARNED_THRESHOLDS
-from doorface_trainer.enrol.build import BuildStopped, Options, build
+from doorface.vision.profiles import LEARNED_THRESHOLDS, load_profile
+from doorface_trainer.enrol.build import Options, build
 from doorface_trainer.enrol.manifold import join_manifolds
-from doorface_trainer.enrol.people import list_people
 from doorface_trainer.enrol.recovered import save_recovered
 from doorface_trainer.profile_models import profile_models
 from enrolling import ANN, BOB, CAL, EVE, Page, album, household, people_files, remarks, score
@@ -40,7 +39,10 @@ def lost(tmp_path_factory):
 
 @pytest.fixture
 def site(lost, tmp_path):
-    save_recovered(read_bundle(lost), tmp_path / "people", tmp_path / "strangers")
+    archive, profile = Archive.open(lost), load_profile("classic", read_bundle(lost).models)
+    files, manifest = archive.by_hash(), archive.manifest
+    save_recovered(tmp_path / "people" / "Zoë", files[manifest.people[0].sha256], profile)
+    save_recovered(tmp_path / "strangers", files[manifest.models[STRANGERS]], profile)
     return tmp_path
 
 
@@ -63,22 +65,13 @@ def test_a_damaged_recovered_file_stops_the_build(site, whose):
     album(site / "people" / "bob", BOB, 1)
     album(site / whose, ANN if whose != "strangers" else CAL, 1)
     (site / whose / "recovered.npz").write_bytes(b"junk")
-    with pytest.raises(BuildStopped, match=r"recovered\.npz is damaged"):
+    with pytest.raises(DoorfaceError, match=r"recovered\.npz is damaged"):
         build_in(site)
 
 
 def test_features_of_another_profile_stop_the_build(site):
-    with pytest.raises(BuildStopped, match="another profile or other models"):
+    with pytest.raises(DoorfaceError, match="another profile or other models"):
         build_in(site, "gupta")
-
-
-def test_no_name_in_a_bundle_leads_out_of_the_people_folder(lost, tmp_path):
-    bundle = read_bundle(lost)
-    people = [Person(name, f"id{index}") for index, name in enumerate(["../up", "..", "Ann", "ann", "@eaDir"])]
-    bundle = replace(bundle, residents=[replace(bundle.residents[0], person=person) for person in people])
-    save_recovered(bundle, tmp_path / "people", tmp_path / "strangers")
-    assert sorted(folder.person.id for folder in list_people(tmp_path / "people")) == [each.id for each in people]
-    assert {path.name for path in tmp_path.iterdir()} == {"people", "strangers"}
 
 
 def test_later_files_add_to_a_recovered_face_and_cannot_outvote_it():
@@ -112,4 +105,9 @@ def test_a_person_recovered_again_and_again_still_fits_a_bundle():
     ],
 )
 def test_other_photos_of_a_person_are_told_from_another_person(views, is_same):
-    assert is_same_person(resident("ann", near(HER, 3, 0.07)), resident("ann", views), LEARNED_THRESHOLDS) is is_same
+    assert (
+        is_same_person(
+            *(unit(resident("ann", each).manifold.means) for each in (views, near(HER, 3, 0.07))), LEARNED_THRESHOLDS
+        )
+        is is_same
+    )

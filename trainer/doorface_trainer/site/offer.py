@@ -51,7 +51,7 @@ class SiteOffer:
         self.files: dict[str, bytes] = {}
         """What was built, by hash."""
         self._profile, models, self.outcome = self._enrol(progress)
-        self._models = {name: self._keep(content) for name, content in models.items()}
+        self._models = {name: self._keep(content) for name, content in sorted(models.items())}
         self._built = {each.person.id: self._keep(to_npz(to_arrays(each))) for each in self.outcome.residents}
         marked = self.outcome.strangers
         self._marked = self._keep(to_npz({"features": marked.features})) if marked.kept else None

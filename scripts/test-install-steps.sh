@@ -27,8 +27,16 @@ over_ssh() {
     ssh -F none -i "$1" -o BatchMode=yes -o StrictHostKeyChecking=no -o LogLevel=ERROR \
         -o ProxyCommand='/usr/sbin/sshd -i' "$2@front" "${3:-doorface sync}"
 }
-request() { $python -c "import sys; from doorface.service.sync.protocol import encode; sys.stdout.buffer.write(encode($1))"; }
-describe() { request '{"verb": "describe"}' | over_ssh "$@"; }
+# A link's request for the door's log. A door stops answering when the input ends.
+request() {
+    $python -c "
+import sys
+from doorface.files.framing import frame
+from doorface.link.messages import GREETING, GetLog
+sys.stdout.buffer.write(GREETING + frame({'number': 0, 'request': GetLog()}))"
+    sleep 20
+}
+describe() { request | over_ssh "$@" | tr -cd '[:print:]'; }
 
 start_door() {
     local user credential variables
@@ -158,7 +166,7 @@ is "$(doorface info --door front | grep revoked | xargs)" "revoked cleo"
 has "$(doorface info 2>&1)" "--door back"
 refuses "its doors are front, back" doorface info --door backup
 has "$(describe technician doorface-back)" $bundle_id
-is "$(request '{"verb": "describe"}' | runuser -u household -- sudo -n -u doorface-back /usr/local/bin/doorface sync)" \
+is "$(request | runuser -u household -- sudo -n -u doorface-back /usr/local/bin/doorface sync | tr -cd '[:print:]')" \
     "$(describe technician doorface-back)"
 refuses "Permission denied" describe stranger doorface-back
 refuses "only for" over_ssh technician doorface-back id

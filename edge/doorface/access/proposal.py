@@ -18,7 +18,7 @@ from doorface.access.entries import (
     Scheduled,
     Sent,
     Zoned,
-    new_id,
+    derived_id,
 )
 from doorface.access.log import Log
 from doorface.access.orders import revocation
@@ -194,7 +194,7 @@ class _Proposer:
             elif is_remade or self._comparer.shows_only(old.file, listed.sha256):
                 same.insert(0, old.origin)
         if is_agreed:
-            origin = same[-1] if same else new_id()
+            origin = same[-1] if same else derived_id(listed.sha256)
             entry = Enrolled(subject=listed.id, file=listed.sha256, models=self._sent.models_id, origin=origin)
             self._settle(entry, lambda each: (each.file, each.models))
         return is_agreed

@@ -90,6 +90,8 @@ def _revocations(old: _State) -> Iterator[Entry]:
         yield Named(id=derived_id("name", key), subject=key, doors=_HERE, name=normal_name(revocation.name) or key)
         yield Revoked(id=revocation_id(key), subject=key, doors=_HERE, files=revocation.hashes)
     for key, order in (dict.fromkeys(old.suspended, "") | old.orders).items():
+        if key in old.revoked and key not in old.suspended:
+            continue
         yield (obeyed := Suspended(id=derived_id("order", key, order), subject=key, doors=_HERE, order=order))
         if key not in old.suspended:
             yield Reinstated(id=derived_id("lifted", key, order), subject=key, doors=_HERE, seen=(obeyed.id,))

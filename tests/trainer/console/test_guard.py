@@ -9,15 +9,15 @@ import pytest
 
 from broker import PATIENCE_S, certificate, free_port
 from browsing import Client, console_of, person_folders
-from door import eventually
 from doorface.errors import DoorfaceError
+from doorface.vision.model.events import Person
 from doorface_trainer.console import guard
 from doorface_trainer.console.access import Access
 from doorface_trainer.console.app import create_app
 from doorface_trainer.console.pages.person import MAX_UPLOAD_BYTES
 from doorface_trainer.console.server import serving
 from doorface_trainer.console.state import Console
-from doorface_trainer.site.people import add_person
+from doorface_trainer.site.people import make_folder
 from doorface_trainer.site.settings import create_site
 from sshd import train
 from support import BIN
@@ -29,7 +29,7 @@ PAGES = ("/", "/review", "/people", "/doors", "/add-door", "/changes")
 @pytest.fixture
 def site(tmp_path):
     site = create_site(tmp_path / "site", "elm", "classic")
-    add_person(site, "ann")
+    make_folder(site, Person("ann", "ann"))
     return site
 
 
@@ -205,12 +205,14 @@ def test_a_refused_request_is_answered_without_reading_its_body(stranger):
 
 
 def test_no_path_or_command_comes_from_the_browser(site, client):
-    for name in ("../mallory", "a/b", ".hidden", "two\nlines"):
-        assert client.post("/people", {"name": name}).status == 400
+    assert client.post("/people", {"name": "two\nlines"}).status == 400
+    for name in ("../mallory", "a/b", ".hidden"):
+        client.post("/people", {"name": name})
+    assert {path.parent.parent for path in site.folder.parent.rglob(".id")} == {site.people}
     assert client.post("/review/delete", {"picture": "../site.toml"}).status == 400
     assert client.get("/pictures/..%2Fsite.toml.jpg").status == 404
     assert "is not a host" in client.post("/add-door", {"name": "x", "host": "-oProxyCommand=false"}).text
-    assert names(site) == ["ann"]
+    assert sorted(names(site)) == ["../mallory", ".hidden", "a/b", "ann"]
 
 
 def test_the_brokers_password_reaches_no_page_and_no_log(site, caplog):
@@ -219,7 +221,6 @@ def test_the_brokers_password_reaches_no_page_and_no_log(site, caplog):
     site.hosts_file.write_text(line)
     with console_of(site) as address:
         client = Client(address).signed_in()
-        eventually(lambda: "broker cannot be reached" in client.get("/doors").text)
         pages = [client.get(path).text for path in PAGES]
         for damaged in (line[:-1], line.replace("mqtt =", "mqqt =")):
             site.hosts_file.write_text(damaged)

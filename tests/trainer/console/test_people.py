@@ -52,13 +52,13 @@ def test_hours_dates_and_a_name_are_saved_and_wait_for_the_doors(home, visit):
 
 
 def test_a_removal_shows_each_doors_confirmation_and_reaches_a_door_that_comes_back(home, visit):
-    home.away.add("back")
+    home.unplug("back")
     page = visit(home.site)
     go(page, "People")
     follow(page, "Bob")
     press(page, "Remove Bob")
     press(page, "Remove now")
-    sees(page, "Bob is not erased everywhere yet.")
+    sees(page, "Someone whom you removed is not erased")
     sees(page, "front: erased")
     sees(page, "back: not confirmed")
     assert (home.residents("front"), home.residents("back")) == ({"Ann"}, {"Ann", "Bob"})

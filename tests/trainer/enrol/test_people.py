@@ -88,7 +88,7 @@ def test_a_review_writes_nothing_and_no_ones_problem_hides_the_others(tmp_path):
     (tmp_path / "cal" / "person.toml").write_text("until = soon")
     (tmp_path / "dora").mkdir()
     before = set(tmp_path.rglob("*"))
-    ann, bob, cal, dora = review(tmp_path, "classic", classic).enrolments
+    ann, bob, cal, dora = review(tmp_path, scan_people(tmp_path)[0], "classic", classic()).enrolments
     assert ann.resident
     assert "cannot decode" in bob.problem
     assert "person.toml" in cal.problem

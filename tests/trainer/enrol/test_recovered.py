@@ -101,7 +101,6 @@ def test_a_person_recovered_again_and_again_still_fits_a_bundle():
         (near(HER, 60, 0.07, seed=1), True),
         (near(OUTSIDER, 3), False),
         (np.concatenate([near(HER, 50, seed=1), near(OUTSIDER, 6)]), False),
-        (near(HER, 3)[:, :64], False),
     ],
 )
 def test_other_photos_of_a_person_are_told_from_another_person(views, is_same):

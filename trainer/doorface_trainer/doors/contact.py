@@ -57,10 +57,16 @@ class Contact:
                 with _LOGINS:
                     self._link = Link(self.door)
                     self._link.greeted.wait(_LOGIN_S)
+            if self._link.error:
+                raise self._link.error
             if not self.report:
                 hello = Hello(datetime.now(timezone.utc), machine())
                 self.report, _ = self._link.ask(hello, timeout_s=HELLO_TIMEOUT_S)
             return self._link
+
+    @property
+    def is_lost(self) -> bool:
+        return bool(self._link and self._link.error)
 
     def close(self) -> None:
         if self._link:

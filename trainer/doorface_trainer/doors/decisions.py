@@ -7,6 +7,7 @@ from doorface.access import entries as kinds
 from doorface.access.entries import Entry, PersonEntry, anonymous
 from doorface.access.log import Log
 from doorface.bundle.manifest import names
+from doorface.bundle.rules import Rules
 from doorface_trainer.doors.standing import read_standing
 from doorface_trainer.site.folder import Site
 
@@ -42,7 +43,7 @@ def decisions(site: Site, last: int | None = None) -> list[Decision]:
 
 
 def _words(log: Log, entry: Entry, who: str) -> str | None:
-    """None for an entry that only goes with another, such as the first name of a person who is added."""
+    """None for an entry that only goes with another, such as a new person's name, or that repeats an earlier one."""
     match entry:
         case kinds.Named() if entry.seen:
             earlier = {each.name for each in log.about(kinds.Named, entry.subject) if each.id in entry.seen}
@@ -55,11 +56,15 @@ def _words(log: Log, entry: Entry, who: str) -> str | None:
             return f"Took {who} off"
         case kinds.Enrolled():
             before = [each for each in log.about(kinds.Enrolled, entry.subject) if each.id in entry.seen and each.file]
+            if {each.file for each in before} == {entry.file}:
+                return None
             if any(each.origin != entry.origin for each in before):
                 return f"Replaced the face of {who}"
             return f"Updated the pictures of {who}" if before else f"Added {who}"
-        case kinds.Scheduled() if entry.seen or entry.rules:
-            return f"Let {who} come {entry.rules.describe()}"
+        case kinds.Scheduled():
+            replaced = [each.rules for each in log.about(kinds.Scheduled, entry.subject) if each.id in entry.seen]
+            if any(each != entry.rules for each in replaced or [Rules()]):
+                return f"Let {who} come {entry.rules.describe()}"
         case kinds.Revoked():
             return f"Erased {who}, whose stay had ended" if entry.is_expired else f"Revoked {who}"
         case kinds.Suspended() | kinds.Reinstated() | kinds.Removed():

@@ -59,7 +59,10 @@ class Plan:
         log, plans = self.log.merged(self.proposal.entries), {}
         for door in (each for each in self.fleet.doors if each not in self.failed):
             contact = self.fleet.contact(door)
-            assert contact.report
+            if not contact.report:
+                # The console has lost its link since it caught up, and is making another.
+                self.failed[door] = "its link was lost; it gets the changes when it is next linked"
+                continue
             offer, after = self.offers.get(contact.name), state_at(log, contact.name)
             before = state_at(contact.log, contact.name).without(contact.report.lacking)
             summary = changes.describe(log, before, after, offer.manifest if offer else None)

@@ -6,6 +6,7 @@ from doorface.access.entries import Assigned, Named, Scheduled, anonymous
 from doorface.access.log import Log, called
 from doorface.access.state import assigned_to, state_at
 from doorface.bundle.rules import Rules
+from doorface.store.erasing import tag_clips
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.people import folder_name, write_id
 from doorface_trainer.site.erasing import erase_removed
@@ -23,6 +24,7 @@ from doorface_trainer.site.people import (
     rules_path,
     write_rules,
 )
+from doorface_trainer.site.pulled import CLIPS
 from doorface_trainer.site.recorded import ListRecord, SiteRecord, changing_site_record, save_person_record
 from doorface_trainer.site.settings import change_settings, read_settings
 
@@ -34,6 +36,7 @@ def follow_log(site: Site) -> Log:
         return site.log.read()
     with changing_site_record(site) as record:
         log = site.log.add([])
+        tag_clips(site.pulled / CLIPS, log)
         erase_removed(site, log, record)
         erase_visits(site)
         people = read_people(site, log).members

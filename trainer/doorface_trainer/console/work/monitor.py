@@ -169,7 +169,7 @@ class Monitor:
                 self.fleet().send(contact)
             except DoorfaceError:
                 # A door that refuses its files, as on a full disk, still has visits to show.
-                if contact.open().error or contact.log.digest != self._site.log.read().digest:
+                if contact.is_lost or contact.log.digest != self._site.log.read().digest:
                     raise
 
     def _fetch_pictures(self, contact: Contact, service: Report | None) -> int:

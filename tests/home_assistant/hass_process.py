@@ -6,13 +6,18 @@ import hashlib
 import json
 import logging
 import sys
+from datetime import timedelta
 from pathlib import Path
 from unittest.mock import MagicMock
 
 from homeassistant import bootstrap, config_entries, core, loader
-from homeassistant.components import image
-from homeassistant.helpers import entity_registry
+from homeassistant.components import image, tag
+from homeassistant.components.logbook.processor import EventProcessor
+from homeassistant.helpers import area_registry, device_registry, entity_registry, recorder
 from homeassistant.setup import async_setup_component
+from homeassistant.util import dt, slugify
+
+PHONES = ("Olga's iPhone", "Pixel 9")
 
 
 async def start(folder, port):
@@ -23,7 +28,8 @@ async def start(folder, port):
     await bootstrap.async_load_base_functionality(hass)
     # The real server binds every interface.
     hass.http = MagicMock()
-    hass.config.components.update({"http", "file_upload", "image_upload"})
+    hass.config.components.update({"http", "file_upload", "image_upload", "frontend"})
+    recorder.async_initialize_recorder(hass)
     config = json.loads(Path(folder, "configuration.yaml").read_text())
     for domain in ("homeassistant", "mqtt"):
         assert await async_setup_component(hass, domain, config), domain
@@ -39,25 +45,50 @@ async def start(folder, port):
     return hass
 
 
-def add_phone(hass):
-    """`notify.phone` stands for the companion app: it keeps each notification, with the hash of its picture."""
-    notifications = []
+def add_phones(hass):
+    """Stands in for the companion app: a device and a notify action for each phone, named as `mobile_app` names them.
+
+    Returns the devices' ids, and the list of notifications, each with the hash of the picture that a phone would download.
+    """
+    notifications, entry = [], hass.config_entries.async_entries("mqtt")[0]
 
     async def notify(call):
-        notification = dict(call.data)
+        notification = dict(call.data, to=call.service)
         if url := call.data["data"].get("image"):
-            picture = await image.async_get_image(hass, url.removeprefix("/api/image_proxy/").partition("?")[0])
+            picture = await image.async_get_image(hass, url.removeprefix("/api/image_proxy/"))
             notification["picture"] = hashlib.sha256(picture.content).hexdigest()
         notifications.append(notification)
 
-    hass.services.async_register("notify", "phone", notify)
-    return notifications
+    for service in ("phone", *(slugify(f"mobile_app_{name}") for name in PHONES)):
+        hass.services.async_register("notify", service, notify)
+    add = device_registry.async_get(hass).async_get_or_create
+    devices = [add(config_entry_id=entry.entry_id, identifiers={("mobile_app", name)}, name=name) for name in PHONES]
+    return [each.id for each in devices], notifications
+
+
+async def activity(hass, entity_id):
+    """What doorface has written in an entity's Activity, read as the frontend reads it."""
+    await hass.async_add_executor_job(recorder.get_instance(hass).block_till_done)
+    read, now = EventProcessor(hass, ["logbook_entry"], [entity_id]).get_events, dt.utcnow()
+    entries = await recorder.get_instance(hass).async_add_executor_job(read, now - timedelta(days=1), now)
+    return [each["message"] for each in entries if each.get("name") == "doorface"]
 
 
 async def main():
     logging.basicConfig(level=logging.WARNING)
     hass = await start(sys.argv[1], int(sys.argv[2]))
-    names = {"hass": hass, "registry": entity_registry.async_get(hass), "notifications": add_phone(hass)}
+    phones, notifications = add_phones(hass)
+    names = {
+        "hass": hass,
+        "core": core,
+        "tag": tag,
+        "activity": activity,
+        "registry": entity_registry.async_get(hass),
+        "devices": device_registry.async_get(hass),
+        "areas": area_registry.async_get(hass),
+        "phones": phones,
+        "notifications": notifications,
+    }
     while line := await asyncio.to_thread(sys.stdin.readline):
         result = eval(compile(line, "<test>", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
         print(json.dumps(await result if asyncio.iscoroutine(result) else result, default=str), flush=True)

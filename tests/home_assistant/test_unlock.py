@@ -1,10 +1,13 @@
-"""The unlock blueprint, in real Home Assistant."""
+"""The unlock blueprint in real Home Assistant, with a phone matched by name as in 0.2."""
 
 import json
 import signal
 import time
+from itertools import product
+from pathlib import Path
 
 import pytest
+import yaml
 
 from door import AUTHENTICATE_ALL, AVAILABILITY, EVENT, door, eventually, paused
 from house import SECRET, automation, house, payload
@@ -30,14 +33,10 @@ def come_home(home, *names):
     time.sleep(0.5)
 
 
-def unlocks(home, *event, **details):
-    home.event(*event, **details)
-    return home.commands("lock") == ["UNLOCK"]
-
-
 @pytest.fixture(scope="module")
 def shared_house(tmp_path_factory):
-    with house(tmp_path_factory.mktemp("house"), unlock(secret=f" {SECRET}\n"), acl=False) as home:
+    kept = yaml.safe_load((Path(__file__).parent / "kept" / "unlock-automation-0.2.yaml").read_text())
+    with house(tmp_path_factory.mktemp("house"), *kept, acl=False) as home:
         yield home
 
 
@@ -53,19 +52,19 @@ def home(shared_house):
 
 
 def test_only_a_fresh_authenticated_of_whoever_came_home_unlocks_and_only_once(home):
-    assert not unlocks(home, "authenticated", "carl")
+    assert not home.unlocks("authenticated", "carl")
     come_home(home, "carl", "guest")
-    assert not unlocks(home, "recognized", "carl")
-    assert not unlocks(home, "unknown", None)
-    assert not unlocks(home, "authenticated", "carl", age_s=3)
-    assert not unlocks(home, "authenticated", "carl", age_s=-1)
-    assert not unlocks(home, "authenticated", "carl", time="soon")
-    assert not unlocks(home, "authenticated", "Carl")
-    assert not unlocks(home, "authenticated", "Olga Ö"), "another person's phone"
-    assert not unlocks(home, "authenticated", "guest"), "not on the list"
-    assert not unlocks(home, "authenticated", "carl", allowed=False)
-    assert unlocks(home, "authenticated", "carl", age_s=1)
-    assert not unlocks(home, "authenticated", "carl")
+    assert not home.unlocks("recognized", "carl")
+    assert not home.unlocks("unknown", None)
+    assert not home.unlocks("authenticated", "carl", age_s=3)
+    assert not home.unlocks("authenticated", "carl", age_s=-1)
+    assert not home.unlocks("authenticated", "carl", time="soon")
+    assert not home.unlocks("authenticated", "Carl")
+    assert not home.unlocks("authenticated", "Olga Ö"), "another person's phone"
+    assert not home.unlocks("authenticated", "guest"), "not on the list"
+    assert not home.unlocks("authenticated", "carl", allowed=False)
+    assert home.unlocks("authenticated", "carl", age_s=1)
+    assert not home.unlocks("authenticated", "carl")
 
 
 def another_login_unlocks(home, event):
@@ -97,6 +96,21 @@ def test_an_altered_event_unlocks_nothing(home):
     assert another_login_unlocks(home, payload("authenticated", "carl"))
 
 
+def test_nonsense_loses_no_arrival(home):
+    come_home(home, "carl")
+    for text in ("", "{", "[]", "null", "7", '"authenticated"', "{}"):
+        home.porch.publish(EVENT, text)
+    for kind in ("authenticated", "left"):
+        event = payload(kind, "carl", secret=None, allowed=True, withheld=None, starts_group=True, signature="")
+        for key, value in product(event, (None, 7, [1], {"a": 1})):
+            home.porch.publish(EVENT, json.dumps(event | {key: value}))
+            time.sleep(0.05)
+    home.ask("hass.bus.async_fire('mobile_app_notification_action', {})")
+    home.ask("hass.services.async_call('automation', 'trigger', {'entity_id': 'all'})")
+    assert not home.has_unlocked()
+    assert home.unlocks("authenticated", "carl")
+
+
 def test_a_repeated_event_unlocks_nothing_even_while_it_is_fresh(home):
     come_home(home, "carl")
     event, started_s = payload("authenticated", "carl"), time.monotonic()
@@ -107,7 +121,7 @@ def test_a_repeated_event_unlocks_nothing_even_while_it_is_fresh(home):
     home.porch.publish(EVENT, json.dumps(event))
     age_s = time.monotonic() - started_s
     assert home.commands("lock") == []
-    assert unlocks(home, "authenticated", "carl"), "the second arrival was waiting"
+    assert home.unlocks("authenticated", "carl"), "the second arrival was waiting"
     if age_s > 2.8:
         pytest.skip("the machine was too slow to repeat the event while it was fresh")
 
@@ -116,15 +130,15 @@ def test_the_released_blueprint_still_unlocks_and_the_new_one_never_without_a_se
     inputs = {"door": "porch", "lock": "lock.front", "min_away_s": MIN_AWAY_S, "allowed": ["person.guest"]}
     with house(tmp_path, automation("unlock-0.1", **inputs), unlock(secret="short")) as home:
         come_home(home, "carl", "guest")
-        assert not unlocks(home, "authenticated", "carl", secret="short")
+        assert not home.unlocks("authenticated", "carl", secret="short")
         with home.client("garage", "none") as other_door:
-            assert not unlocks(home, "authenticated", "guest", client=other_door), "the ACL"
-        assert unlocks(home, "authenticated", "guest")
+            assert not home.unlocks("authenticated", "guest", client=other_door), "the ACL"
+        assert home.unlocks("authenticated", "guest")
 
 
 def test_two_who_come_together_each_count_under_their_folders_name(home):
     come_home(home, "carl", "olga")
-    assert not unlocks(home, "authenticated", "olga")
+    assert not home.unlocks("authenticated", "olga")
     home.event("authenticated", "Olga Ö")
     home.event("authenticated", "carl")
     assert home.commands("lock") == ["UNLOCK"] * 2
@@ -133,10 +147,10 @@ def test_two_who_come_together_each_count_under_their_folders_name(home):
 def test_a_phone_that_flickers_or_leaves_again_has_not_come_home(home):
     come_home(home, "carl")
     home.phone("carl", "not_home")
-    assert not unlocks(home, "authenticated", "carl")
+    assert not home.unlocks("authenticated", "carl")
     home.phone("carl", "work")
     home.phone("carl", "home")
-    assert not unlocks(home, "authenticated", "carl")
+    assert not home.unlocks("authenticated", "carl")
 
 
 def test_a_late_delivery_unlocks_nothing(home, bundle_file, visits):
@@ -162,13 +176,13 @@ def test_the_allow_list_starts_empty_and_the_window_closes(tmp_path):
     nobody = automation("unlock", door="porch", secret=SECRET, lock="lock.front", min_away_s=MIN_AWAY_S)
     with house(tmp_path, nobody, unlock(allowed=["person.olga"], window_s=2)) as home:
         come_home(home, "carl", "olga")
-        assert not unlocks(home, "authenticated", "carl")
+        assert not home.unlocks("authenticated", "carl")
         time.sleep(1.5)
-        assert not unlocks(home, "authenticated", "Olga Ö"), "she is already home"
+        assert not home.unlocks("authenticated", "Olga Ö"), "she is already home"
 
 
 def test_no_reconnection_or_restart_unlocks(tmp_path):
-    with house(tmp_path, unlock()) as home:
+    with house(tmp_path, unlock(secret=f" {SECRET}\n")) as home:
         home.announce()
         home.event("authenticated", "carl")
         come_home(home, "carl")
@@ -182,7 +196,7 @@ def test_no_reconnection_or_restart_unlocks(tmp_path):
         home.event("authenticated", "carl", retain=True)
         home.start()
         home.wait_for("person.carl", "home")
-        assert not unlocks(home, "authenticated", "carl")
+        assert not home.unlocks("authenticated", "carl")
         come_home(home, "carl")
         assert home.commands("lock") == []
-        assert unlocks(home, "authenticated", "carl")
+        assert home.unlocks("authenticated", "carl")

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from doorface.publish.entities import LAST_SEEN, Component, discovery_document
+from doorface.publish.entities import OF_A_PERSON, Component, discovery_document
 from doorface.publish.mqtt import MqttLink
 from doorface.publish.topics import Topics
 from doorface.vision.model.events import Person
@@ -38,7 +38,7 @@ class Discovery:
         current = document["components"]
         with self._lock:
             if people is None:
-                current |= {key: each for key, each in self._announced.items() if key.startswith(LAST_SEEN)}
+                current |= {key: each for key, each in self._announced.items() if key.startswith(OF_A_PERSON)}
             gone = {key: each for key, each in self._announced.items() if key not in current}
             is_away = self._hub_is_away
             self._announced = gone | current if is_away else current

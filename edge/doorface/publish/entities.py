@@ -1,5 +1,6 @@
 """The door as Home Assistant sees it: one device discovery document."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +10,17 @@ from doorface.version import software_version
 from doorface.vision.model.events import EventType, Person
 
 Component = dict[str, Any]
-LAST_SEEN = "last_seen_"
+LAST_SEEN, PERSON_ID = "last_seen_", "person_id_"
+# The starts of the keys of a resident's components.
+OF_A_PERSON = (LAST_SEEN, PERSON_ID)
+
+
+def person_key(device: str, person_id: str) -> str:
+    """The end of the entity id of a person's ID sensor, by which the unlock blueprint knows them.
+
+    A hash, since an entity id cannot keep `a-2` and `A_2` apart.
+    """
+    return "id_" + hashlib.sha256(f"{device}/{person_id}".encode()).hexdigest()[:12]
 
 
 def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: bool) -> dict[str, Any]:
@@ -98,12 +109,25 @@ def discovery_document(topics: Topics, people: Sequence[Person], has_snapshot: b
         value = f"{seen} or (this.state if this.state[0].isdigit() else None)"
         name = f"{person.name} last seen"
         components[LAST_SEEN + person.id] = from_status("sensor", name, value, device_class="timestamp")
+        components[PERSON_ID + person.id] = from_status(
+            "sensor",
+            f"{person.name} ID",
+            json.dumps(person.id),
+            # The blueprint's list of people shows only this class.
+            device_class="enum",
+            options=[person.id],
+            icon="mdi:card-account-details",
+            default_entity_id=f"sensor.{topics.device} {person.id} {person_key(topics.device, person.id)}",
+            **diagnostic,
+        )
     if has_snapshot:
         jpeg = {"platform": "image", "content_type": "image/jpeg"}
         components["snapshot"] = jpeg | {"name": "Snapshot", "image_topic": topics.snapshot}
         components["stranger"] = jpeg | {"name": "Stranger", "image_topic": topics.stranger_picture}
     for key, component in components.items():
         component["unique_id"] = f"doorface/{topics.device}/{key}"
+        # Otherwise the device's area becomes part of the id. Home Assistant makes a slug of this.
+        component.setdefault("default_entity_id", f"{component['platform']}.{topics.device} {component['name']}")
     return {
         "device": {
             "identifiers": [f"doorface/{topics.device}"],

@@ -84,7 +84,7 @@ class Hub:
         if event.type is EventType.UNKNOWN:
             message["starts_group"] = starts_group
         picture = None
-        if self._snapshots and event.type in (EventType.RECOGNIZED, EventType.UNKNOWN):
+        if self._snapshots and event.type is not EventType.LEFT:
             picture = self._snapshots.picture(event, frame)
         if picture:
             message["picture"] = hashlib.sha256(picture).hexdigest()

@@ -17,6 +17,7 @@ plain_lines() { sed -e '1s/^\xEF\xBB\xBF//' -e 's/[[:space:]]*$//' -e '/^#/d' -e
 # The service's user is also the technician's login.
 install_user() {
     getent group render >/dev/null || groupadd --system render
+    getent group gpio >/dev/null || groupadd --system gpio
     getent group "$1" >/dev/null || groupadd --system "$1"
     # The password '*' matches nothing, whereas sshd may refuse a locked account its keys too.
     getent passwd "$1" >/dev/null ||

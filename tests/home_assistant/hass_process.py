@@ -48,7 +48,7 @@ async def start(folder, port):
 def add_phones(hass):
     """Stands in for the companion app: a device and a notify action for each phone, named as `mobile_app` names them.
 
-    Returns the devices' ids, and the list of notifications, each with the hash of the picture that a phone would download.
+    Returns the devices' ids, and the notifications, each with the hash of the picture that a phone would download.
     """
     notifications, entry = [], hass.config_entries.async_entries("mqtt")[0]
 

@@ -3,12 +3,14 @@
 import os
 import signal
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from doorface.cameras.opening import open_camera
 from doorface.service.control.server import serving
 from doorface.service.daemon import Daemon, StatusListener
+from doorface.service.feedback.patterns import Feedback
+from doorface.service.feedback.pin import Pin
 from doorface.service.lending import LendingCamera
 from doorface.service.recording.opening import open_recorder
 from doorface.service.reporter import Journal, Outlet, Reporter, Watcher
@@ -45,6 +47,10 @@ def run_service(settings: Settings, config: Path | None = None) -> None:
             outlets.append(hub.publish_event)
             listeners.append(hub.update)
             watchers.append(hub.note_tracks)
+        if settings.feedback_pin:
+            feedback = Feedback(parts.enter_context(closing(Pin(settings))).play)
+            outlets.append(feedback.note_event)
+            watchers.append(feedback.note_tracks)
         camera = LendingCamera(open_camera(source, settings.camera))
         parts.callback(camera.close)
         reporter = Reporter(device, loader, [*outlets, Journal()], recorder, watchers)

@@ -58,6 +58,8 @@ class Settings:
     sightings: bool = False
     sightings_max_count: int = DEFAULT_MAX_COUNT
     sightings_max_age_days: int = DEFAULT_MAX_AGE_DAYS
+    feedback_pin: str | None = None
+    feedback_active_low: bool = False
     history: bool = True
     history_max_age_days: int = DEFAULT_HISTORY_DAYS
     history_max_mb: int = DEFAULT_HISTORY_MB
@@ -172,6 +174,8 @@ OPTIONS = {
         _switch("sightings", "Keep the best face picture of recent visits."),
         _option("sightings-max-count", click.IntRange(1, 100_000), "N", "How many to keep."),
         _option("sightings-max-age-days", click.IntRange(1, 3650), "N", "For how long."),
+        _option("feedback-pin", click.STRING, "LINE", "The GPIO line of a light or buzzer, such as 17 on a Pi."),
+        _switch("feedback-active-low", "The light or buzzer is on while its pin is low."),
         _switch("history", "Keep a log of visits, with no pictures."),
         _option("history-max-age-days", click.IntRange(1, 3650), "N", "For how long."),
         _option("history-max-mb", click.IntRange(1, 10_000), "N", "In how much space."),

@@ -11,7 +11,7 @@ from door import schema, validated
 from doorface.publish.entities import discovery_document
 from doorface.publish.status import Status
 from doorface.publish.topics import Topics
-from doorface.vision.model.events import Event, EventType, Reason, Withheld
+from doorface.vision.model.events import Event, EventType, Person, Reason, Withheld
 from support import CHECKOUT
 
 EVENT, STATUS = schema("event")["properties"], schema("status")["properties"]
@@ -46,6 +46,17 @@ def test_every_key_of_the_status_is_in_the_schema_and_the_docs():
     assert set(Status.__struct_fields__) == set(STATUS) == documented("mqtt.md", "Status")
     status = Status(time="2027-01-01T00:00:00+00:00", cpu_budget=100, software="0")
     validated("status", json.loads(msgspec.json.encode(status)))
+
+
+def test_a_persons_id_sensor_follows_their_id_whatever_their_name():
+    """Automations store this entity id, so it must never change."""
+
+    def entity_id(name, person_id):
+        components = discovery_document(Topics("porch"), [Person(name, person_id)], False)["components"]
+        return components[f"person_id_{person_id}"]["default_entity_id"]
+
+    assert entity_id("Anna", "anna") == entity_id("Ann", "anna") == "sensor.porch anna id_a4edd55fffe7"
+    assert len({entity_id("Anna", each)[-15:] for each in ("anna", "Anna", "anna-2", "anna_2")}) == 4
 
 
 def test_entities_read_only_keys_that_the_status_has():

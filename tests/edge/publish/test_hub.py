@@ -111,6 +111,14 @@ def test_a_groups_picture_boxes_its_first_stranger_and_comes_before_the_event(co
     assert (first_frame.image == 100).all()
 
 
+def test_authenticated_is_followed_by_its_own_picture(connected):
+    with connected(snapshot=True) as (hub, published):
+        publish(hub, Event(EventType.AUTHENTICATED, 1, kept().residents[0].person, box=FACE), frame(100))
+        event, picture = published()
+    assert (event.topic, picture.topic) == (EVENT, TOPICS.snapshot)
+    assert json.loads(event.payload)["picture"] == hashlib.sha256(picture.payload).hexdigest()
+
+
 def test_a_passer_by_is_shown_where_their_face_was_last_read(connected):
     with connected(snapshot=True) as (hub, published):
         for grey, box, scores in [(50, Box(0, 0, 90, 90), [0.1]), (100, FACE, [0.1]), (150, Box(0, 0, 90, 90), None)]:
@@ -119,8 +127,8 @@ def test_a_passer_by_is_shown_where_their_face_was_last_read(connected):
         assert_boxes_the_face(published()[0].payload, 100)
 
 
-def test_no_picture_leaves_a_door_that_was_not_asked_for_one(connected):
-    with connected() as (hub, published):
+def test_no_picture_leaves_a_door_that_was_asked_only_to_keep_them(connected):
+    with connected(sightings=True, live_picture=True) as (hub, published):
         publish(hub, Event(EventType.UNKNOWN, 1, box=FACE), frame(100))
         (message,) = published()
     assert json.loads(message.payload)["starts_group"] and b"picture" not in message.payload

@@ -10,6 +10,7 @@ from doorface.service.check.broker import check_broker
 from doorface.service.check.camera import check_camera
 from doorface.service.check.clock import check_clock
 from doorface.service.check.finding import Finding, Level, ending_in_failure
+from doorface.service.check.pin import check_pin
 from doorface.service.check.runtime import check_runtime
 from doorface.service.check.warnings import config_warnings
 from doorface.service.config import load_settings
@@ -37,6 +38,7 @@ def run_checks(config: Path | None, given: Mapping[str, Any], picture: Path | No
         "runtime": check_runtime(),
         "bundle": findings,
         "camera": check_camera(settings, loaded, picture),
+        "pin": check_pin(settings),
         "broker": check_broker(settings),
         "clock": check_clock(loaded.manifest.created if loaded else None),
     }

@@ -1,0 +1,1 @@
+"""A light or buzzer at the door, on one GPIO pin."""

@@ -1,0 +1,15 @@
+"""`python -m doorface.service.feedback CONFIG` switches the pin off. systemd runs it when the service has ended."""
+
+import sys
+from pathlib import Path
+
+from doorface.errors import DoorfaceError
+from doorface.service.config import load_settings
+from doorface.service.feedback.pin import start_driver
+
+try:
+    settings = load_settings(Path(sys.argv[1]), {})
+except DoorfaceError as error:
+    sys.exit(str(error))
+if settings.feedback_pin:
+    sys.exit(start_driver(settings).communicate()[1].decode(errors="replace").strip() or None)

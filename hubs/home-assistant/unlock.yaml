@@ -5,7 +5,7 @@ blueprint:
 
 
     Make one automation for each door. Fill in the first three fields, then give each person one or more second factors in the
-    sections below. Any one of them is enough, and each unlocks once. Pick a person by their sensor, such as "porch Anna ID",
+    sections below. Any one of them is enough, and each unlocks once. Pick a person by their sensor, such as "Anna ID",
     which stays theirs if they are renamed. Dates and hours are set in the doorface console, and hold for every second factor.
 
 
@@ -39,8 +39,9 @@ blueprint:
           name: Whose is which
           description: >-
             Add one line for each phone, tag or code. For a phone, choose the Home Assistant person whom it tracks. For a tag,
-            choose the tag; scan it once first, so that it is listed. For a keypad, choose its entity, and give the value that
-            the entity reports for this person's code, such as a user number. Then add phones and keypads to the two lists below.
+            choose the tag, which is listed once it has been scanned; choose a device too if only that reader's or phone's scans
+            should count. For a keypad, choose its entity, and give the value that it reports for this person's code, such as a
+            user number. Then add phones and keypads to the two lists below.
           default: []
           selector:
             object:
@@ -49,7 +50,7 @@ blueprint:
               description_field: entity
               fields:
                 who:
-                  label: Who, such as "porch Anna ID"
+                  label: Who, such as "Anna ID"
                   required: true
                   selector:
                     entity:
@@ -60,7 +61,7 @@ blueprint:
                   selector:
                     entity:
                 value:
-                  label: For a keypad, the state or event type that means this person
+                  label: For a keypad, the value for this person
                   selector:
                     text:
                 attribute:
@@ -68,7 +69,7 @@ blueprint:
                   selector:
                     text:
                 reader:
-                  label: For a tag, the only reader or phone whose scan counts, if you want one
+                  label: For a tag, the only reader that counts
                   selector:
                     device:
         allowed:
@@ -270,8 +271,8 @@ variables:
                       and (not line.get('reader') or line.reader == scan.get('device_id')) %}
       {% elif cause == 'keypad' and line.entity == trigger.entity_id and trigger.from_state and trigger.to_state %}
         {% set old, new = trigger.from_state, trigger.to_state %}
-        {% set value = line.get('value', '') | string | trim %}
-        {% set attribute = line.get('attribute', '') | trim or ('event_type' if new.domain == 'event' else '') %}
+        {% set value = '' if line.get('value') is none else line.value | string | trim %}
+        {% set attribute = (line.get('attribute') or '') | trim or ('event_type' if new.domain == 'event' else '') %}
         {% set was = old.attributes.get(attribute) | string if attribute else old.state %}
         {% set shows = new.attributes.get(attribute) | string if attribute else new.state %}
         {# An entity that comes back after a restart or an outage shows its old value again. #}
@@ -343,7 +344,8 @@ actions:
       closes_question: ""
 
   - alias: Note who is in view
-    if: "{{ person != {} and may_step_out | select('search', person.who ~ '$') | list | length > 0 }}"
+    # Forged names must not make the notes grow without end.
+    if: "{{ person != {} and may_step_out | length > 0 and (notes | length < 100 or person.who in may_step_out | join) }}"
     then:
       - variables:
           notes: >-
@@ -402,10 +404,16 @@ actions:
           - condition: template
             value_template: "{{ not second_factor and not is_open }}"
           - variables:
-              is_asked_for: "{{ ask_for | select('search', person.who ~ '$') | list | length > 0 }}"
+              notify_actions: >-
+                {% set found = namespace(actions=[]) %}
+                {% for name in ask_phones | map('device_attr', 'name') | select %}
+                  {% set found.actions = found.actions + ['notify.' ~ ('mobile_app_' ~ name) | slugify] %}
+                {% endfor %}
+                {{ found.actions }}
+              is_asked_for: "{{ person.who in ask_for | join }}"
               is_decided: "{{ theirs | selectattr('kind', 'eq', 'decided') | selectattr('visit', 'eq', person.visit) | list | length > 0 }}"
               opens_question: >-
-                {{ button_prefix ~ context.id if is_asked_for and ask_phones and not is_decided and 'question' not in kinds else '' }}
+                {{ button_prefix ~ context.id if is_asked_for and notify_actions and not is_decided and 'question' not in kinds else '' }}
               notes: >-
                 {{ notes + ([dict(person, kind='question', at=at, until=at + ask_s, id=opens_question)] if opens_question else []) }}
               why: >-
@@ -421,10 +429,10 @@ actions:
                   (by_name.has_phone or own | select('match', 'person[.]') | list)
                     and 'their phone has not just come home from an absence of ' ~ min_away_s | int ~ ' s or more',
                   own | reject('match', 'person[.]') | list and 'no tag or code of theirs has come yet',
-                  may_step_out | select('search', person.who ~ '$') | list and (
+                  person.who in may_step_out | join and (
                     'they have not been out of view for ' ~ out_of_view_s | int ~ ' s since the door was shut and locked'
                     if 'out' in kinds else 'they have not just stepped out'),
-                  is_asked_for and ('no phone is chosen to be asked' if not ask_phones
+                  is_asked_for and ('no phone is chosen to be asked' if not notify_actions
                     else 'this visit has had its answer' if is_decided else 'nobody has answered on a phone yet'),
                 ] %}
                 {{ reasons | select | join('; ') or 'they have no second factor in this automation' }}
@@ -549,8 +557,8 @@ actions:
 
   - variables:
       entry: >-
-        {% if second_factor %} told the lock to unlock for {{ person.name }}: {{ second_factor }}
-        {% elif why and not is_open %} did not unlock{{ ' for ' ~ person.name if person }}: {{ why }}
+        {% if second_factor %} was told to unlock for {{ person.name }}: {{ second_factor }}
+        {% elif why and not is_open %} stayed shut{{ ' for ' ~ person.name if person }}: {{ why }}
         {% endif %}
       # A visit's `authenticated` repeats every few seconds.
       logged: "{{ {'kind': 'logged', 'who': sha256(entry ~ person.get('visit')), 'at': at, 'until': at + 60} }}"
@@ -591,7 +599,7 @@ actions:
                 event_data:
                   name: doorface
                   entity_id: !input lock
-                  message: "told the lock to unlock for {{ person.name }}, but 15 s later it says {{ states(lock) }}"
+                  message: "was told to unlock for {{ person.name }}, but 15 s later it says {{ states(lock) }}"
 
       - alias: Tell the run that asked
         if: "{{ closes_question != '' }}"
@@ -604,12 +612,6 @@ actions:
         if: "{{ opens_question != '' }}"
         then:
           - variables:
-              notify_actions: >-
-                {% set found = namespace(actions=[]) %}
-                {% for name in ask_phones | map('device_attr', 'name') | select %}
-                  {% set found.actions = found.actions + ['notify.' ~ ('mobile_app_' ~ name) | slugify] %}
-                {% endfor %}
-                {{ found.actions }}
               picture: >-
                 {{ device_entities(device_id(ask_for | select('search', person.who ~ '$') | first) or '')
                    | select('match', 'image[.]') | select('search', '_snapshot(_[0-9]+)?$') | first | default('') }}

@@ -136,7 +136,7 @@ def test_each_route_unlocks_once_and_never_for_a_bad_event(home, route):
         assert not gets_in(home, event()), why
         assert why in home.activity()[-1]
     assert gets_in(home, carl(visit="one"))
-    assert home.activity()[-1].startswith("told the lock to unlock for carl: ")
+    assert home.activity()[-1].startswith("was told to unlock for carl: ")
     assert not gets_in(home, carl(visit="one"))
 
 
@@ -215,7 +215,7 @@ def test_a_shared_tag_lets_one_in_and_only_from_the_chosen_reader(home):
 def test_any_entity_counts_when_it_changes_to_the_value_but_not_when_it_comes_back(home):
     lines = [
         {"who": home.carl, "entity": "sensor.reader", "value": "007"},
-        {"who": home.carl, "entity": "event.keypad", "value": "code"},
+        {"who": home.carl, "entity": "event.keypad", "value": "code", "attribute": None},
     ]
     set_up(home, belongings=lines, keypads=["sensor.reader", "event.keypad"])
     assert not home.unlocks("authenticated", "carl")
@@ -389,10 +389,10 @@ def test_the_door_does_not_unlock_behind_someone_who_turns_round_to_lock_it(home
 
 def test_an_entry_is_no_stepping_out_but_the_next_opening_is(home):
     set_up(home, "stepped out", "tag")
-    home.event("recognized", "carl")
+    home.event("recognized", "Olga Ö")
     open_and_shut(home)
     time.sleep(OUT_OF_VIEW_S)
-    assert not home.unlocks("authenticated", "carl"), "he came in with a key"
+    assert not home.unlocks("authenticated", "carl"), "she came in with a key"
     home.scan("carls")
     assert home.has_unlocked()
     give(home, "stepped out")
@@ -432,7 +432,7 @@ def test_without_a_contact_only_unlocking_by_hand_is_stepping_out(home):
 
 
 def test_the_activity_says_why_once_for_a_visit_and_nothing_while_the_lock_is_open(home):
-    set_up(home, "phone", "keypad", "ask", lock="lock.reporting", keypads=[], ask_phones=[])
+    set_up(home, "phone", "keypad", "ask", lock="lock.reporting", keypads=[], ask_phones=["a deleted phone"])
     home.activity("lock.reporting")
     for _ in range(2):
         assert not home.unlocks("authenticated", "carl", visit="one")
@@ -440,11 +440,11 @@ def test_the_activity_says_why_once_for_a_visit_and_nothing_while_the_lock_is_op
     home.event("left", "{{ 1 / 0 }}", withheld="no_head_turn")
     assert not home.unlocks("unknown", None, starts_group=True, reason="too_dark")
     assert home.activity("lock.reporting") == [
-        "did not unlock for carl: event.keypad is missing from the list of phones or keypads that count;"
+        "stayed shut for carl: event.keypad is missing from the list of phones or keypads that count;"
         " their phone has not just come home from an absence of 1 s or more; no tag or code of theirs has come yet;"
         " no phone is chosen to be asked",
-        "did not unlock for {{ 1 / 0 }}: they did not turn their head",
-        "did not unlock: the door did not recognise the face (too dark)",
+        "stayed shut for {{ 1 / 0 }}: they did not turn their head",
+        "stayed shut: the door did not recognise the face (too dark)",
     ]
     set_up(home, "ask", lock="lock.reporting")
     report(home, "bolt", "UNLOCKED")
@@ -457,7 +457,7 @@ def test_a_lock_that_is_away_or_jams_is_reported(home):
     home.ask("hass.states.async_set('lock.reporting', 'unavailable')")
     home.scan("carls")
     assert not home.unlocks("authenticated", "carl")
-    assert home.activity("lock.reporting")[-1] == "did not unlock for carl: the lock is unavailable"
+    assert home.activity("lock.reporting")[-1] == "stayed shut for carl: the lock is unavailable"
     report(home, "bolt", "JAMMED")
     assert home.unlocks("authenticated", "carl")
     eventually(lambda: "15 s later it says jammed" in " ".join(home.activity("lock.reporting")))

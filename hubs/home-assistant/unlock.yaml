@@ -325,7 +325,8 @@ actions:
             event_data:
               automation: "{{ this.entity_id }}"
               run: "{{ this.attributes.last_triggered }}"
-        timeout: 2
+        # If the notes are lost, every event that they listed is by now too old to count again.
+        timeout: 3
       - variables:
           notes: "{{ wait.trigger.event.data.notes if wait.trigger else [] }}"
   - variables:

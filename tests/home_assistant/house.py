@@ -80,9 +80,11 @@ class House:
             self._write_config(list(each))
             self.ask("hass.services.async_call('automation', 'reload', blocking=True)")
         self._assert_loaded()
-        # Until then the hub has not subscribed.
-        time.sleep(0.3)
-        self.commands("lock"), self.activity(), self.notifications()
+        # The hub subscribes a moment later.
+        time.sleep(1)
+        self.devices.so_far()
+        self.activity()
+        self.notifications()
 
     def _assert_loaded(self):
         states = self.ask(

@@ -222,9 +222,8 @@ def test_any_entity_counts_when_it_changes_to_the_value_but_not_when_it_comes_ba
     enter(home, "01", "wrong_code")
     for state in ("7", "None", "007", "idle"):
         report(home, "reader", state)
-    now = "__import__('datetime').datetime.now().astimezone().isoformat()"
-    for state in ("'unavailable'", now, "'unknown'", "'2020-01-01T00:00:00+00:00'"):
-        home.ask(f"hass.states.async_set('event.keypad', {state}, {{'event_type': 'code'}})")
+    for state in ("unavailable", payload("left", None)["time"], "unknown", "2020-01-01T00:00:00+00:00"):
+        home.ask(f"hass.states.async_set('event.keypad', {state!r}, {{'event_type': 'code'}})")
     assert not home.has_unlocked()
     report(home, "reader", "007")
     assert home.has_unlocked()

@@ -7,12 +7,14 @@ from datetime import datetime, timezone
 import pytest
 import tzlocal
 
+from doorface.bundle.archive import Archive
 from doorface.service import reporter
 from doorface.service.recording import recorder
 from doorface.service.recording.opening import open_recorder
 from doorface.service.settings import Settings
 from doorface.store import clock as door_clock
 from doorface.store import retention
+from doorface.store.chores import install
 from doorface.store.history.database import HISTORY_FILE, open_history
 from doorface.store.history.query import Filter, all_visits
 from doorface.store.loader import BundleLoader
@@ -20,7 +22,7 @@ from doorface.store.store import Store
 from doorface.vision.model.events import Event, EventType
 from doorface.vision.model.scene import Scene
 from doorface.vision.pipeline import TrackState
-from drawn import ANNA, face
+from drawn import ANNA, KEPT, face
 
 STILL = Scene()
 
@@ -74,6 +76,9 @@ class ScriptedDoor:
 @contextmanager
 def scripted_door(folder, wall=None, is_service=True, config=None, **settings):
     clock = Clock(wall or datetime.now(timezone.utc))
+
+    if not Store(folder).read().state.sent:
+        install(Store(folder), Archive.open(KEPT))
 
     class ScriptedDatetime(datetime):
         @classmethod

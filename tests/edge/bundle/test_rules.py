@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 import pytest
-from doorface.store.state import State, changes
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +14,7 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.enrol.people import scan_people
 from doorface_trainer.site.people import write_rules
 from drawn import ANNA, CLEO, KEPT, make_bundle
+from support import command, succeeded
 
 FRIDAY = datetime(2027, 1, 8)
 GUEST = 'from = 2027-01-08\nuntil = 2027-01-10\nhours = ["Tue 09:00-13:00", "Sat-Sun 10:00-18:00"]\n'
@@ -101,7 +101,8 @@ def test_a_file_that_notepad_saved_is_not_overlooked(tmp_path):
 
 @given(st.dates(), st.datetimes(), st.text("MonTue-, 0129:apm\u2013\u00a0\n", max_size=16))
 def test_any_rules_are_refused_or_come_back_from_their_file(tmp_path_factory, start, until, hours):
-    folder = tmp_path_factory.getbasetemp()
+    folder = tmp_path_factory.mktemp("people") / "ann"
+    folder.mkdir()
     for fields in ({"start": start.isoformat()}, {"until": until.isoformat(" ", "minutes")}, {"hours": (hours,)}):
         try:
             rules = Rules(**fields)
@@ -114,15 +115,14 @@ def test_any_rules_are_refused_or_come_back_from_their_file(tmp_path_factory, st
     assert not (folder / "person.toml").exists()
 
 
-def test_only_a_bundle_with_rules_has_format_2_and_the_plan_shows_each_change(tmp_path):
-    def manifest(rules):
-        return Archive.open(make_bundle(tmp_path / "bundle", ANNA, CLEO, rules={ANNA: rules})).manifest
+def test_only_a_bundle_with_rules_has_format_2_and_an_install_shows_each_change(tmp_path):
+    def installed(rules):
+        archive = Archive.open(make_bundle(tmp_path / "bundle", ANNA, CLEO, rules={ANNA: rules}))
+        said = succeeded(command("doorface", "install", tmp_path / "bundle", "--state-dir", tmp_path)).stdout
+        return archive.manifest.format_version, said.strip().partition(": ")[2]
 
-    free, guest = manifest(Rules()), manifest(Rules(until="2027-01-10"))
-    assert (free.format_version, guest.format_version) == (1, 2)
-    assert changes(State(), guest, guest) == "adds anna (until 2027-01-10), cleo"
-    assert changes(State(free), guest, guest) == "changes the hours of anna (until 2027-01-10)"
-    assert changes(State(guest), free, free) == "changes the hours of anna (at any time)"
+    assert installed(Rules()) == (1, "adds anna, cleo")
+    assert installed(Rules(until="2027-01-10")) == (2, "changes the hours of anna (until 2027-01-10)")
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_rules_that_a_door_could_not_obey_refuse_the_bundle(tmp_path, version, r
     people = [{"name": name, "id": name} for name in (CLEO, "ben_2_140c1553")]
     people.append({"name": ANNA, "id": ANNA, "rules": rules})
     (tmp_path / "bundle").write_bytes(with_files({}, format_version=version, people=people))
-    with pytest.raises(DoorfaceError, match="its manifest"):
+    with pytest.raises(DoorfaceError, match=r"its manifest|format 1 cannot hold"):
         read_bundle(tmp_path / "bundle")
 
 

@@ -126,7 +126,7 @@ def test_a_door_works_under_the_acl_with_its_password_as_a_credential(bundle_fil
         status_when(hub, last_person="carl")
         hub.publish("homeassistant/status", "online")
         assert "last_seen_carl" in json.loads(hub.until(DISCOVERY)[-1].payload)["components"]
-        technician.publish(suspension_topic("porch", "carl"), suspension_payload(), retain=True)
+        technician.publish(suspension_topic("porch", "carl"), suspension_payload("0" * 16), retain=True)
         status, messages = status_when(hub, suspended=["carl"], last_person=None)
         assert [(event["event_type"], event["person"]) for event in events_in(messages)] == [("left", "carl")]
         assert status["last_seen"] == {}

@@ -42,13 +42,14 @@ def test_a_misspelt_key_fails_the_check(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("answer", "built", "level"), [("yes", 2020, "ok"), ("no", 2020, "warn"), ("", 2020, "warn"), ("no", 2999, "FAIL")]
+    ("answer", "is_trusted", "level"),
+    [("yes", True, "ok"), ("no", True, "warn"), ("", True, "warn"), ("no", False, "FAIL")],
 )
-def test_the_clock_is_judged_by_ntp_and_the_bundles_date(tmp_path, monkeypatch, answer, built, level):
+def test_the_clock_is_judged_by_ntp_and_the_doors_trust_in_it(tmp_path, monkeypatch, answer, is_trusted, level):
     (tmp_path / "timedatectl").write_text(f"#!/bin/sh\necho {answer}")
     (tmp_path / "timedatectl").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    assert [finding.level for finding in check_clock(f"{built}-01-01T00:00:00Z")] == [level]
+    assert [finding.level for finding in check_clock(is_trusted)] == [level]
 
 
 def test_check_and_record_borrow_the_camera_from_the_service(bundle_file, long_visit, port, tmp_path):

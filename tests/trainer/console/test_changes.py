@@ -22,7 +22,7 @@ def test_changes_go_out_with_one_action_show_each_doors_result_and_can_be_taken_
     assert home.residents("front") == {"Ann", "Bob"}
     press(page, "Send to front")
     sees(page, "1 of 2 doors confirmed")
-    sees(page.locator("#results"), "No route to host")
+    sees(page.locator("#results"), "It cannot be reached")
     sees(page, "Not confirmed by back")
     sees(page.locator("#log li", has_text="Added Cal"), "Waiting for back")
     assert ("Cal" in home.residents("front"), "Cal" in home.residents("back")) == (True, False)

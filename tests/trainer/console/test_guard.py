@@ -197,7 +197,7 @@ def test_an_upload_of_another_kind_or_past_the_limit_or_cut_short_is_not_kept(si
     connection.sock.shutdown(socket.SHUT_WR)
     assert connection.getresponse().status == 400
     connection.close()
-    assert [path.name for path in (site.people / "ann").iterdir()] == [".id"]
+    assert {path.name for path in (site.people / "ann").iterdir()} == {".id", ".name"}
 
 
 def test_a_refused_request_is_answered_without_reading_its_body(stranger):

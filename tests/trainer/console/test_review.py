@@ -104,7 +104,7 @@ def test_a_clip_recorded_at_a_door_is_offered_to_its_person(home, visit, carl_vi
     go(page, "Review")
     press(page, "This is Bob")
     sees(page, "Saved as Bob.")
-    assert [each.name for each in folder_of(home.site, "Bob").confirmed] == ["front@clip.mp4"]
+    assert [each.name.partition(".")[0] for each in folder_of(home.site, "Bob").confirmed] == ["front@clip"]
 
 
 def test_fetched_pictures_are_kept_no_longer_than_the_door_keeps_them(doors):

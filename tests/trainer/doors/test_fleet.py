@@ -174,7 +174,7 @@ def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_
     assert fleet.visit(everywhere) == {name: {CARL, OLGA if name in sound else None} for name in everywhere}
     status = rows(fleet.train("status"))
     assert {name for name, row in status.items() if f"behind {bundle.id}" in row} == {"away"}
-    assert f"it lacks the face of {OLGA}" in status["full"]
+    assert "the disk is full" in status["full"]
     assert (status["away"].split()[0], status["full"].split()[:2]) == ("offline", ["online", "ok"])
 
     assert CARL in fleet.arrive("full")()
@@ -193,7 +193,10 @@ def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_
     to_broker.is_plugged = True
     fleet.wait_for("away", suspended=[CARL])
     assert "SUSPENDED, NOT YET ERASED: carl" in rows(fleet.train("status"))["away"]
-    assert fleet.visit(everywhere) == {name: {None, OLGA if name in sound else None} for name in everywhere}
+    named = fleet.visit(everywhere)
+    # Carl's erasure may have made room for Olga.
+    assert CARL not in named.pop("full")
+    assert named == {name: {None, OLGA if name in sound else None} for name in named}
 
     to_sshd.is_plugged = True
     (disk / "filler").unlink()

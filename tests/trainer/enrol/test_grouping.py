@@ -27,7 +27,7 @@ def test_faces_seen_once_share_a_folder_and_the_sheet_shows_names_and_holds_no_p
     for number, (person, person_id) in enumerate(visitors):
         save(tmp_path / "ungrouped" / picture(number, person_id), together(portrait(person, number)))
     folders = group_pictures(tmp_path, learned, {"zoe_1": "<b>Zoë/#1"})
-    assert folders == {tmp_path / "group-001-<b>Zoë_#1": 2, tmp_path / "seen-once": 3}
+    assert folders == {tmp_path / "group-001-_b_Zoë_#1": 2, tmp_path / "seen-once": 3}
     page = Page(tmp_path / "index.html")
     assert "<b>Zoë/#1" in page.texts
     assert "b" not in page.tags

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -40,12 +40,15 @@ def serving(
         return {"findings": check_running(settings, _report(settings, daemon, is_on_broker()))}, b""
 
     handlers = {"report": report, "frame": camera.lend, "check": check}
-    with nullcontext(settings.runtime_dir) if settings.runtime_dir else TemporaryDirectory(prefix="doorface-") as place:
-        folder = Path(place)
-        with listening(folder, handlers) as is_listening:
-            if is_listening and not settings.bundle:
+    with ExitStack() as parts:
+        try:
+            folder = settings.runtime_dir or Path(parts.enter_context(TemporaryDirectory(prefix="doorface-")))
+        except OSError as error:
+            log.warning("`check`, `record` and the console cannot reach this door: %s", error)
+        else:
+            if parts.enter_context(listening(folder, handlers)) and not settings.bundle:
                 _point_to(folder, settings.state_dir)
-            yield
+        yield
 
 
 def _point_to(runtime_dir: Path, state_dir: Path) -> None:

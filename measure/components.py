@@ -18,9 +18,9 @@ from doorface.vision.model.geometry import Face, bounds, grey_of
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.profile import find_faces
 from doorface.vision.track.tracker import Tracker
+from doorface_trainer.enrol.photo import read_grey, read_photo
 from doorface_trainer.fit.aam import LabelledPhoto, point_error, read_labelled
 from doorface_trainer.fit.common import is_held_out, jitter
-from doorface_trainer.photo import read_grey, read_photo
 from measure.study import Study
 from measure.tables import table
 

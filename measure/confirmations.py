@@ -10,10 +10,10 @@ import cv2
 from doorface.cameras.video_file import VideoFile
 from doorface.vision.model.resident import Resident
 from doorface_trainer.enrol.people import find_people
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.evaluate.playback import play_images
 from doorface_trainer.evaluate.results import Result
 from doorface_trainer.evaluate.visits import Kind, Visit
-from doorface_trainer.photo import read_photo
 from measure.albums import Albums, albums_of, count, lfw_albums
 from measure.occlusion import COVERS, wearing
 from measure.study import Study, images_of

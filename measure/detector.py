@@ -12,9 +12,9 @@ from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.geometry import Face, bounds, rescale
 from doorface.vision.model.profile import find_faces
 from doorface.vision.recognize.five_point import face_from_landmarks
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.fit.labels import read_labels
 from doorface_trainer.fit.photos import photos_in
-from doorface_trainer.photo import read_photo
 from measure.study import Study
 from measure.tables import table
 

@@ -17,9 +17,9 @@ from doorface.vision.model.profile import find_faces
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
 from doorface.vision.recognize.five_point import face_from_landmarks
 from doorface.vision.recognize.gallery import Gallery
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.photos import photos_in
-from doorface_trainer.photo import read_photo
 from measure.papers import FRAME_STEP, follow_every_frame
 from measure.study import Study
 from measure.tables import table

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from doorface.link.messages import GetLivePicture
 from doorface.store.store import Store
-from doorface_trainer.demo_video import resident_heads, write_doorway
+from doorface_trainer.demo.video import resident_heads, write_doorway
 from doorface_trainer.doors.contact import Contact
 from doorface_trainer.doors.fleet import Fleet
 from doorface_trainer.doors.plan import plan_site

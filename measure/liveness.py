@@ -28,7 +28,7 @@ from doorface.vision.model.resident import Resident
 from doorface.vision.pipeline import Pipeline
 from doorface_trainer.enrol.build import enrol
 from doorface_trainer.enrol.people import find_people
-from doorface_trainer.photo import read_photo
+from doorface_trainer.enrol.photo import read_photo
 from measure import scenes, spoofs
 from measure.study import Study, images_of
 from measure.tables import table

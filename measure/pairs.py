@@ -17,8 +17,8 @@ from doorface.vision.model.profile import Profile
 from doorface.vision.model.resident import Resident
 from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer.enrol.extraction import extract
+from doorface_trainer.evaluate.rates import Rate
 from doorface_trainer.fit.common import progress
-from doorface_trainer.rates import Rate
 from measure.families import family_of
 from measure.photo_visits import ENROLLED_PHOTOS, FPS, VIEWS, from_photos, photo_visit, photos_by_person
 from measure.study import Study

@@ -14,9 +14,9 @@ from doorface.vision.model.profile import Profile
 from doorface.vision.model.resident import Resident
 from doorface_trainer.enrol.build import enrol
 from doorface_trainer.enrol.people import PersonFolder
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.evaluate.playback import play_images
 from doorface_trainer.evaluate.results import Result
-from doorface_trainer.photo import read_photo
 from measure.visits import labelled
 
 FPS, VIEWS = 10, 16

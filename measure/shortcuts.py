@@ -18,9 +18,9 @@ from doorface.vision.model.box import Box
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import bounds, resize
 from doorface.vision.model.profile import Profile
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.fit.labels import read_labels
 from doorface_trainer.fit.photos import photos_in
-from doorface_trainer.photo import read_photo
 from measure.study import Study
 from measure.tables import table
 from measure.tracking import read_boxes

@@ -21,8 +21,8 @@ from doorface.vision.model.profile import find_faces
 from doorface.vision.model.shortcuts import Shortcuts
 from doorface.vision.model.view import View
 from doorface.vision.network import Network
-from doorface_trainer.portable import portable_sface
-from doorface_trainer.weights import NETWORKS, published
+from doorface_trainer.networks.portable import portable_sface
+from doorface_trainer.networks.weights import NETWORKS, published
 from measure.baseline import Baseline
 from measure.dim import dimmed
 from measure.processes import DOORFACE, nrc_bundle, run

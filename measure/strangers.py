@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from doorface_trainer.evaluate.playback import play_images
+from doorface_trainer.evaluate.rates import Rate
 from doorface_trainer.evaluate.results import Result
 from doorface_trainer.fit.common import is_held_out
 from doorface_trainer.fit.labels import Row, read_labels
-from doorface_trainer.rates import Rate
 from measure.photo_visits import FPS, from_photos, photo_visit
 from measure.study import Study, images_of
 from measure.tables import table

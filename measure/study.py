@@ -11,7 +11,7 @@ from doorface.vision.model.resident import Resident
 from doorface.vision.profiles import load_profile
 from doorface_trainer.enrol.build import enrol
 from doorface_trainer.enrol.people import find_people
-from doorface_trainer.profile_models import profile_models
+from doorface_trainer.networks.profile_models import profile_models
 
 
 @dataclass

@@ -2,6 +2,6 @@
 
 from functools import partial
 
-from doorface_trainer import tables
+from doorface_trainer.evaluate import tables
 
 table = partial(tables.table, style="github")

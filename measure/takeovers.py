@@ -11,8 +11,8 @@ from doorface.vision.model.events import EventType
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.resident import Resident
 from doorface.vision.pipeline import Pipeline
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.fit.labels import Row, read_labels
-from doorface_trainer.photo import read_photo
 from measure.photo_visits import FPS, SCENE, from_photos
 from measure.study import Study
 from measure.tables import table

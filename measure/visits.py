@@ -10,9 +10,9 @@ from doorface.cameras.video_file import VideoFile
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.shortcuts import Shortcuts
 from doorface_trainer.evaluate.playback import play_video
+from doorface_trainer.evaluate.rates import Rate
 from doorface_trainer.evaluate.results import Result
 from doorface_trainer.evaluate.visits import Kind, Visit
-from doorface_trainer.rates import Rate
 from measure.dim import DimVideo
 from measure.study import Study
 from measure.tables import table

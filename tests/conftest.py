@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from doorface.bundle.archive import read_bundle
 from doorface.vision.profiles import load_profile
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from measure.study import Study
 from support import command, shared, succeeded
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from doorface_trainer.samples import write_video
+from doorface_trainer.demo.samples import write_video
 from drawn import ANNA, KEPT, face
 from support import CHECKOUT, assert_refused, command, events_of, program, story, succeeded
 

@@ -12,12 +12,12 @@ from doorface.vision.model.geometry import rescale
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS
 from doorface.vision.recognize.gallery import Gallery
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.outcome import enrol_household
 from doorface_trainer.enrol.people import CONFIRMED, RECOVERED, PersonFolder, find_people, is_photo
-from doorface_trainer.photo import read_photo
+from doorface_trainer.enrol.photo import read_photo
 from support import appearance
 
 # People of the ORL set.

@@ -15,8 +15,8 @@ from doorface.vision.model.geometry import bounds, rescale
 from doorface.vision.model.manifold import unit
 from doorface.vision.network import ACCELERATORS, Network
 from doorface.vision.profiles import load_profile
-from doorface_trainer import portable
-from doorface_trainer.weights import NETWORKS, pretrained_models
+from doorface_trainer.networks import portable
+from doorface_trainer.networks.weights import NETWORKS, pretrained_models
 from support import assert_refused, command, events_of, story, succeeded
 
 

@@ -11,7 +11,7 @@ import pytest
 from doorface.cameras.video_file import VideoFile
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import bounds
-from doorface_trainer.samples import write_video
+from doorface_trainer.demo.samples import write_video
 from measure.study import images_of
 from support import assert_refused, command, events_of, ffmpeg, story, succeeded
 

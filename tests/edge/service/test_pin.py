@@ -21,7 +21,7 @@ from doorface.service.feedback import pin as pin_module
 from doorface.service.feedback.patterns import SEEN
 from doorface.service.feedback.pin import Pin
 from doorface.service.settings import Settings
-from doorface_trainer.samples import write_video
+from doorface_trainer.demo.samples import write_video
 from drawn import ANNA, KEPT, face
 from support import CHECKOUT, succeeded
 

@@ -9,7 +9,7 @@ from doorface.vision.model.events import Reason
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import bounds, rescale
 from doorface.vision.pipeline import Pipeline
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from measure.dim import dimmed
 
 NAMED = [("recognized", "carl"), ("left", "carl")]

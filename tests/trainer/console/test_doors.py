@@ -11,8 +11,8 @@ from browsing import Client, daemon, dialog, folder_of, follow, go, press, sees
 from door import eventually
 from doorface.service import prompts
 from doorface.vision.model.geometry import rescale
-from doorface_trainer import samples
 from doorface_trainer.console.work import door_tasks
+from doorface_trainer.demo import samples
 
 
 def test_a_door_of_the_first_release_asks_for_an_upgrade(home, visit):

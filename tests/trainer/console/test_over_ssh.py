@@ -9,9 +9,9 @@ from broker import free_port
 from browsing import PHONE, daemon, dialog, follow, go, press, sees
 from doorface.store.store import Store
 from doorface_trainer.console.pages import changes
+from doorface_trainer.networks.weights import WeightsUnavailableError
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.settings import create_site
-from doorface_trainer.weights import WeightsUnavailableError
 from enrolling import ANN, album
 from sshd import Site as SshSite
 from sshd import sshd
@@ -31,7 +31,7 @@ def residents(state):
 
 def test_an_empty_folder_leads_to_a_first_recognised_visit(network, visit, people, visits, tmp_path, monkeypatch):
     download = Mock(side_effect=WeightsUnavailableError("cannot download"))
-    monkeypatch.setattr("doorface_trainer.profile_models.pretrained_models", download)
+    monkeypatch.setattr("doorface_trainer.networks.profile_models.pretrained_models", download)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
     (tmp_path / "sshd" / "doorface.toml").write_text("device_id = 'porch'")
     state = network.add("porch", tmp_path / "porch")

@@ -15,7 +15,7 @@ from broker import Subscriber, free_port, login_of, logins, mosquitto
 from door import door as daemon
 from door import eventually
 from doorface.bundle.archive import write_bundle
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from drawn import KEPT, NAMES, kept, make_bundle
 from sshd import Cable, Site, rows, sshd
 from stores import at_boot, door, fill, small_disk

@@ -16,7 +16,7 @@ from doorface.link.messages import GREETING, PictureBatch, read_greeting
 from doorface.store.sightings import Sightings
 from doorface.store.store import Store
 from doorface.vision.model.events import Event, EventType, Person
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.doors import pull
 from drawn import ANNA, BEN, CLEO, KEPT, NAMES, kept, make_bundle
 from sshd import Site, rows, sshd

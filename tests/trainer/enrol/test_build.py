@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.enrol.people import person_id
 from enrolling import people_files
 from support import BIN, assert_refused, command, succeeded

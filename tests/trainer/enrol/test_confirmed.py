@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from doorface.vision.model.manifold import unit
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.enrol.build import build
 from doorface_trainer.evaluate.playback import play_images
 from enrolling import ANN, BOB, EVE, album, enrolled, household, portrait, remarks, save, score, together

@@ -6,7 +6,7 @@ import pytest
 from doorface_trainer.enrol import cache, reading
 from doorface_trainer.enrol.build import Options, build
 from doorface_trainer.enrol.extraction import extract
-from doorface_trainer.profile_models import profile_models
+from doorface_trainer.networks.profile_models import profile_models
 from enrolling import ANN, BOB, EVE, album, people_files, portrait, save, together
 from support import assert_refused, command, succeeded
 

@@ -16,13 +16,13 @@ from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import crop, rescale
 from doorface.vision.model.watch import Watch
 from doorface.vision.pipeline import Pipeline
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.enrol import extraction
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.likeness import strong_likeness
 from doorface_trainer.enrol.people import find_people
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.enrol.reading import check_videos
-from doorface_trainer.photo import read_photo
 from enrolling import ANN, album, enrolled, portrait, remarks, save, score, together
 from support import ffmpeg, program
 

@@ -10,7 +10,7 @@ from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.build import Options, build, review
 from doorface_trainer.enrol.people import find_people, person_id, scan_people, write_id
-from doorface_trainer.profile_models import profile_models
+from doorface_trainer.networks.profile_models import profile_models
 from enrolling import ANN, BOB, album, portrait, remarks, save
 
 

@@ -16,7 +16,7 @@ from doorface.vision.profiles import LEARNED_THRESHOLDS, load_profile
 from doorface_trainer.enrol.build import Options, build
 from doorface_trainer.enrol.manifold import join_manifolds
 from doorface_trainer.enrol.recovered import save_recovered
-from doorface_trainer.profile_models import profile_models
+from doorface_trainer.networks.profile_models import profile_models
 from enrolling import ANN, BOB, CAL, EVE, Page, album, household, people_files, remarks, score
 from support import directions, near, resident
 

@@ -12,7 +12,7 @@ from doorface.vision.model.events import Person
 from doorface.vision.model.geometry import rescale
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.people import PersonFolder

@@ -7,7 +7,7 @@ import pytest
 
 from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Event, EventType, Person, Reason, Withheld
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.evaluate.output import as_table
 from doorface_trainer.evaluate.playback import Played
 from doorface_trainer.evaluate.results import Fault, Result

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from doorface_trainer.rates import Rate, confidence_bounds
+from doorface_trainer.evaluate.rates import Rate, confidence_bounds
 
 
 def test_no_error_in_a_thousand_by_hand():

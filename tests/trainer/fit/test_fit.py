@@ -10,10 +10,10 @@ from sklearn.svm import SVC
 
 from doorface.bundle.archive import read_bundle
 from doorface.vision.network import Network
-from doorface_trainer import samples
-from doorface_trainer.built_in import FITTED, FOLDER
+from doorface_trainer.demo import samples
 from doorface_trainer.fit import pose, svm_export
 from doorface_trainer.fit.aam import procrustes
+from doorface_trainer.networks.built_in import FITTED, FOLDER
 from support import assert_refused, command, events_of, shared, story, succeeded
 
 NAMED = [("recognized", "carl"), ("left", "carl")]

@@ -15,7 +15,7 @@ from doorface.cli import main
 from doorface.errors import DoorfaceError
 from doorface.files.text_files import read_toml
 from doorface.service import configure, installed
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.doors.configs import back_up_config, restore_settings
 from doorface_trainer.doors.standing import read_standing
 from doorface_trainer.site.folder import Site

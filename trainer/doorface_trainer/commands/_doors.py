@@ -106,7 +106,7 @@ def say(line: str) -> None:
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[object]], alarming: Sequence[bool] = ()) -> None:
-    from doorface_trainer.tables import table
+    from doorface_trainer.evaluate.tables import table
 
     heading, *lines = table(header, rows).splitlines()
     click.secho(heading.rstrip(), bold=True)

@@ -37,9 +37,9 @@ def command(
     """Enrol everyone in PEOPLE, which holds a folder of videos and photos for each person."""
     from doorface_trainer.enrol.build import Options, build
     from doorface_trainer.enrol.cache import default_folder, forget_removed_files
+    from doorface_trainer.enrol.progress import progress_bar
     from doorface_trainer.enrol.summary import describe
-    from doorface_trainer.profile_models import profile_models
-    from doorface_trainer.progress import progress_bar
+    from doorface_trainer.networks.profile_models import profile_models
 
     cache = cache or default_folder()
     # First, so that a removed person is forgotten even by a build that fails or keeps nothing.

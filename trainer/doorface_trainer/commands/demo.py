@@ -22,14 +22,14 @@ def command(weights: Path | None, output: Path, console: bool, port: int | None)
     if port is not None and not console:
         raise click.UsageError("--port is for --console")
     if not console:
-        from doorface_trainer.demo import run_demo
+        from doorface_trainer.demo.replay import run_demo
 
         return run_demo(output, weights)
 
     from doorface_trainer.console.access import Access
     from doorface_trainer.console.server import ending_quietly, serving, wait_for_ever
     from doorface_trainer.console.state import Console
-    from doorface_trainer.demo_site import demo_site
+    from doorface_trainer.demo.site import demo_site
 
     with (
         ending_quietly(),

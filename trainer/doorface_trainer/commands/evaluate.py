@@ -26,10 +26,10 @@ def command(
     jobs: int | None,
 ) -> None:
     """Measure a bundle on VISITS, which holds a folder for each visitor. Each video or photo is one visit."""
+    from doorface_trainer.enrol.progress import progress_bar
     from doorface_trainer.evaluate.output import as_table, remarks
     from doorface_trainer.evaluate.run import report_of, run_evaluation
     from doorface_trainer.evaluate.visits import Sources
-    from doorface_trainer.progress import progress_bar
 
     if not (visits or strangers or spoofs):
         raise click.UsageError("give a VISITS folder, --strangers DIR or --spoofs DIR")

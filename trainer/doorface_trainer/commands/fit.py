@@ -10,9 +10,9 @@ import click
 from doorface.commands._group import PATH
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
-from doorface_trainer.built_in import classic_models
 from doorface_trainer.commands._options import models_option, weights_option
 from doorface_trainer.fit.common import Fitted
+from doorface_trainer.networks.built_in import classic_models
 
 Credits = tuple[str, ...]
 
@@ -85,7 +85,7 @@ def calibration(data: tuple[Path, ...], output: Path, seed: int, credit: Credits
     """The centres that calibrate the learned profile's scores, from portraits of many people."""
     from doorface.vision.profiles import load_profile
     from doorface_trainer.fit.calibration import fit_calibration
-    from doorface_trainer.profile_models import profile_models
+    from doorface_trainer.networks.profile_models import profile_models
 
     def run() -> Fitted:
         return fit_calibration(data, load_profile("learned", profile_models("learned", weights)), seed)

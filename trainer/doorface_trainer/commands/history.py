@@ -43,9 +43,9 @@ def command(
     if context.invoked_subcommand:
         return
     from doorface_trainer.doors.visits import gather_all
+    from doorface_trainer.evaluate.tables import table
     from doorface_trainer.site.history import check_doors, former_people, site_history
     from doorface_trainer.site.members import find_person
-    from doorface_trainer.tables import table
 
     wanted, site = chosen_filter(options, doors), _site(folder, hosts)
     check_doors(site, doors)

@@ -18,13 +18,13 @@ from doorface.vision.profiles import thresholds_of
 from doorface_trainer.enrol.cache import Cache, recipe
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.outcome import Outcome, enrol_household
+from doorface_trainer.enrol.pages import check_results, write_text
 from doorface_trainer.enrol.people import PersonFolder, find_people, is_recovered, loose_files, sort_files
+from doorface_trainer.enrol.progress import Progress
 from doorface_trainer.enrol.reading import Reader, check_videos
 from doorface_trainer.enrol.recovered import read_recovered
 from doorface_trainer.enrol.report import build_report
 from doorface_trainer.enrol.verdicts import FileVerdict
-from doorface_trainer.pages import check_results, write_text
-from doorface_trainer.progress import Progress
 
 MAX_FILES_PER_FOLDER = 5000
 

@@ -21,8 +21,8 @@ from doorface.vision.track.tracker import Tracker
 from doorface_trainer.enrol.classic import view_extras
 from doorface_trainer.enrol.findings import Appearance, ExtractedView, Findings
 from doorface_trainer.enrol.people import is_photo
+from doorface_trainer.enrol.photo import read_photo, to_jpeg
 from doorface_trainer.enrol.poses import head_pose
-from doorface_trainer.photo import read_photo, to_jpeg
 
 MAX_VIDEO_MINUTES = 30
 # A long video is sampled more thinly.

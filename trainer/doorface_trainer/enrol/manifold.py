@@ -11,7 +11,7 @@ from doorface.bundle import person_file
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.manifold import TRANSITION_STEP_S, Manifold, Subspaces, likeness, unit
 from doorface_trainer.enrol.findings import Appearance, ExtractedView
-from doorface_trainer.workers import one_thread
+from doorface_trainer.enrol.workers import one_thread
 
 MAX_POSES = 5
 MIN_VIEWS_PER_POSE = 6

@@ -12,9 +12,9 @@ from doorface_trainer.enrol.cache import Cache, content_hash
 from doorface_trainer.enrol.extraction import extract, open_video
 from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.people import is_photo, is_video
-from doorface_trainer.photo import check_photo
-from doorface_trainer.progress import Progress
-from doorface_trainer.workers import for_each_file
+from doorface_trainer.enrol.photo import check_photo
+from doorface_trainer.enrol.progress import Progress
+from doorface_trainer.enrol.workers import for_each_file
 
 
 def check_videos(files: Iterable[Path]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from doorface.vision.model.manifold import TRANSITION_STEP_S, Manifold
 from doorface_trainer.enrol.findings import ExtractedView
 from doorface_trainer.enrol.outcome import Enrolment, Outcome
-from doorface_trainer.pages import render
+from doorface_trainer.enrol.pages import render
 
 PICTURES_PER_POSE = 4
 

@@ -5,11 +5,11 @@ from collections import Counter
 
 from doorface.names import printable
 from doorface.vision.model.events import Person
+from doorface_trainer.enrol.pages import render
 from doorface_trainer.evaluate import charts
 from doorface_trainer.evaluate.results import Fault, Result
 from doorface_trainer.evaluate.summary import Evaluation, Summary
-from doorface_trainer.pages import render
-from doorface_trainer.tables import table
+from doorface_trainer.evaluate.tables import table
 
 JSON_VERSION = 1
 NAMES_LISTED = 8

@@ -22,7 +22,7 @@ from doorface.vision.pipeline import Pipeline, TrackState
 from doorface.vision.profiles import load_profile
 from doorface_trainer.enrol.extraction import open_video
 from doorface_trainer.enrol.people import is_photo
-from doorface_trainer.photo import read_photo, to_jpeg
+from doorface_trainer.enrol.photo import read_photo, to_jpeg
 
 STILL_SECONDS = 2
 STILL_FPS = 10

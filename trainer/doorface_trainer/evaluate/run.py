@@ -6,15 +6,15 @@ from pathlib import Path
 from doorface.bundle.archive import Bundle, read_bundle
 from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
+from doorface_trainer.enrol.pages import check_results, write_text
+from doorface_trainer.enrol.progress import Progress
 from doorface_trainer.enrol.reading import check_videos
+from doorface_trainer.enrol.workers import for_each_file
 from doorface_trainer.evaluate.output import as_json, as_page
 from doorface_trainer.evaluate.playback import player
 from doorface_trainer.evaluate.results import Result
 from doorface_trainer.evaluate.summary import Evaluation, Summary
 from doorface_trainer.evaluate.visits import Sources, find_visits
-from doorface_trainer.pages import check_results, write_text
-from doorface_trainer.progress import Progress
-from doorface_trainer.workers import for_each_file
 
 
 def evaluate(bundle: Bundle, sources: Sources, jobs: int | None = None, progress: Progress | None = None) -> Evaluation:

@@ -11,9 +11,9 @@ import numpy as np
 from doorface.bundle.archive import Bundle
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.events import EventType, Person
+from doorface_trainer.evaluate.rates import Rate
 from doorface_trainer.evaluate.results import Fault, Miss, Result
 from doorface_trainer.evaluate.visits import Kind, Listing
-from doorface_trainer.rates import Rate
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.geometry import Face, transform_points
 from doorface.vision.model.manifold import unit
 from doorface.vision.recognize.five_point import face_from_landmarks
+from doorface_trainer.enrol.photo import read_grey
 from doorface_trainer.fit.common import (
     Fitted,
     degrade,
@@ -41,7 +42,6 @@ from doorface_trainer.fit.common import (
     within_class,
 )
 from doorface_trainer.fit.labels import read_labels
-from doorface_trainer.photo import read_grey
 
 SHAPE_MODES, TEXTURE_MODES, COMBINED_MODES = 24, 70, 60
 FACE_SHARE_OF_PATCH = 0.8

@@ -13,9 +13,9 @@ from doorface.vision.model.calibration import crowding
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.profile import Profile, find_faces
 from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.fit.common import Fitted, is_held_out, progress, require
 from doorface_trainer.fit.photos import WORKING_SIDE_PX, people_in
-from doorface_trainer.photo import read_photo
 
 CENTRES = 400
 # The file is passed on, so no centre may stand for one person's face.

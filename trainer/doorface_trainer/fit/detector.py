@@ -17,10 +17,10 @@ from doorface.vision.classic.prefilter import MIN_CONTRAST, Prefilter, cut_windo
 from doorface.vision.classic.windows import WINDOW_PX, equalise, standardise, window_of
 from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.geometry import bounds, grey_of
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.fit.common import Fitted, degrade, is_held_out, jitter, progress, require
 from doorface_trainer.fit.photos import FaceFinder, Portrait, photos_in
 from doorface_trainer.fit.svm_export import ArchitectureOne, export
-from doorface_trainer.photo import read_photo
 
 MIN_FACES, MIN_BACKGROUNDS = 120, 5
 COPIES_PER_FACE = 6

@@ -13,9 +13,9 @@ from doorface.vision.model.arrays import Image
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face, bounds, grey_of
 from doorface_trainer.enrol.people import files_under, is_photo
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.fit.common import progress
 from doorface_trainer.fit.labels import LABELS, read_labels
-from doorface_trainer.photo import read_photo
 
 WORKING_SIDE_PX = 480
 # The subject fills at least this share of the photo's shorter side.

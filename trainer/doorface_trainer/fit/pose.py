@@ -16,11 +16,11 @@ from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face, upright_crop
 from doorface.vision.network import Network
+from doorface_trainer.enrol.photo import read_grey
 from doorface_trainer.fit.common import Fitted, degrade, is_held_out, jitter, progress, require
 from doorface_trainer.fit.labels import Row, read_labels
 from doorface_trainer.fit.photos import FaceFinder
-from doorface_trainer.photo import read_grey
-from doorface_trainer.portable import serialise
+from doorface_trainer.networks.portable import serialise
 
 FRONTAL_DEG = 15
 ROUNDS = 60

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from doorface.vision.model.arrays import Floats
 from doorface_trainer.fit.common import principal_modes
-from doorface_trainer.portable import IR_VERSION, OPSET
+from doorface_trainer.networks.portable import IR_VERSION, OPSET
 
 COMPONENTS = 200
 

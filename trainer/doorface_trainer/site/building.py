@@ -12,12 +12,12 @@ from doorface.vision.profiles import load_profile
 from doorface_trainer.enrol.build import Options, review
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.enrol.outcome import Outcome
-from doorface_trainer.profile_models import profile_models
+from doorface_trainer.networks.profile_models import profile_models
+from doorface_trainer.networks.weights import WeightsUnavailableError
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.progress import Progress, quiet
 from doorface_trainer.site.settings import DEFAULT_PROFILE, read_settings
-from doorface_trainer.weights import WeightsUnavailableError
 
 
 def enrol_site(

@@ -19,9 +19,9 @@ from doorface.vision.model.profile import Profile, find_faces
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.likeness import group_by_likeness, hint_likeness
+from doorface_trainer.enrol.pages import render, write_text
 from doorface_trainer.enrol.people import folder_name
-from doorface_trainer.pages import render, write_text
-from doorface_trainer.photo import read_photo
+from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.site.local_files import make_private_folder
 
 UNGROUPED = "ungrouped"

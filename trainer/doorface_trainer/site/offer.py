@@ -18,9 +18,9 @@ from doorface.files.npz import to_npz
 from doorface.names import STRANGERS
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.outcome import Outcome
+from doorface_trainer.enrol.pages import write_text
 from doorface_trainer.enrol.people import ownerless_rules, write_name
 from doorface_trainer.enrol.report import build_report
-from doorface_trainer.pages import write_text
 from doorface_trainer.site.building import enrol_site, last_sent, sent_models, site_models, site_profile
 from doorface_trainer.site.edits import options_id, strangers_signature
 from doorface_trainer.site.folder import Site

@@ -11,7 +11,7 @@ from doorface.vision.classic.aam.segmentation import segment_face
 from doorface.vision.classic.viola_jones import ViolaJones
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face, bounds, grey_of
-from doorface_trainer.profile_models import profile_models
+from doorface_trainer.networks.profile_models import profile_models
 
 SKIN_TONES = [(170, 190, 235), (45, 65, 105)]
 

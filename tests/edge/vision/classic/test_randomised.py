@@ -11,10 +11,10 @@ from doorface.vision.model.profile import find_faces
 from doorface.vision.pipeline import Pipeline
 from doorface.vision.profiles import load_profile
 from doorface.vision.track.track import Track
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.enrol.build import enrol
 from doorface_trainer.enrol.people import find_people
-from doorface_trainer.profile_models import profile_models
+from doorface_trainer.networks.profile_models import profile_models
 
 BLIND = SimpleNamespace(scan=lambda *_: [], confirm=lambda *_: None)
 STEP_PX = 3

@@ -6,7 +6,7 @@ import pytest
 
 from broker import Subscriber
 from door import EVENT, door, events_in, eventually, status_when
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from measure import scenes, spoofs
 from measure.study import images_of
 from rendered import room

@@ -14,7 +14,7 @@ from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done,
 from doorface_trainer.console.words import counted
 from doorface_trainer.console.work.pictures import Pulled, decided_file, token_of
 from doorface_trainer.enrol.people import is_video
-from doorface_trainer.photo import read_photo, to_jpeg
+from doorface_trainer.enrol.photo import read_photo, to_jpeg
 from doorface_trainer.site.following import follow_log
 from doorface_trainer.site.pulled import Item, refresh_contact_sheet
 from doorface_trainer.site.review import Decision, add_new_person, confirm_resident, decisions, mark_stranger, undo

@@ -1,10 +1,10 @@
 """The console fetches nothing from the internet unless the user asks it to download the face models."""
 
 from doorface.errors import DoorfaceError
-from doorface_trainer.profile_models import BUILT_IN_PROFILES
+from doorface_trainer.networks.profile_models import BUILT_IN_PROFILES
+from doorface_trainer.networks.weights import NETWORKS
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.settings import read_settings
-from doorface_trainer.weights import NETWORKS
 
 
 class ModelsMissing(DoorfaceError):

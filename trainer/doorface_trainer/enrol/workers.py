@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from doorface.errors import DoorfaceError
 from doorface_trainer.enrol.people import is_photo
-from doorface_trainer.progress import Progress
+from doorface_trainer.enrol.progress import Progress
 
 # A process takes about as long to start as this many photos take to read.
 PHOTOS_PER_WORKER = 20

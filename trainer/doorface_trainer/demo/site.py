@@ -15,8 +15,8 @@ import tomlkit
 
 from doorface.errors import DoorfaceError
 from doorface.store.history.query import Filter
-from doorface_trainer.demo import best_profile
-from doorface_trainer.demo_video import resident_heads, write_doorway, write_enrolment
+from doorface_trainer.demo.replay import best_profile
+from doorface_trainer.demo.video import resident_heads, write_doorway, write_enrolment
 from doorface_trainer.doors.fleet import Fleet
 from doorface_trainer.doors.plan import plan_site
 from doorface_trainer.doors.rollout import roll_out

@@ -6,9 +6,9 @@ import cv2.data
 
 from doorface.errors import DoorfaceError
 
-_PACKAGED = Path(__file__).parent / "models"
+_PACKAGED = Path(__file__).parents[1] / "models"
 # An editable install runs from the checkout, where the folder lies at the top.
-FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "models"
+FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "models"
 CASCADE = Path(cv2.data.haarcascades) / "haarcascade_frontalface_alt2.xml"
 FITTED = ("aam.npz", "population.npz", "detector.onnx", "screen.npz", "pose.onnx", "metric.npz")
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.geometry import rescale
-from doorface_trainer import samples
-from doorface_trainer.demo import STRANGERS
-from doorface_trainer.photo import read_photo
+from doorface_trainer.demo import samples
+from doorface_trainer.demo.replay import STRANGERS
+from doorface_trainer.enrol.photo import read_photo
 
 WIDTH, HEIGHT, FPS = 512, 384, 10
 GAP_S, STAY_S, ROUNDS = 4, 4, 40

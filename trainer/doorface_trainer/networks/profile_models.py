@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
-from doorface_trainer.built_in import classic_models
-from doorface_trainer.weights import pretrained_models
+from doorface_trainer.networks.built_in import classic_models
+from doorface_trainer.networks.weights import pretrained_models
 
 _GUPTA = {"cascade.xml", "pose.onnx"}
 _KUMAR = {"detector.onnx", "screen.npz", "aam.npz", "population.npz"}

@@ -55,7 +55,7 @@ def published(network: Published, folder: Path | None) -> bytes:
 
 def _portable(network: Published, content: bytes) -> bytes:
     """The converted graph. It is cached, since converting takes longer than the rest of a rebuild."""
-    converter = resources.files("doorface_trainer").joinpath("portable.py").read_bytes()
+    converter = resources.files("doorface_trainer.networks").joinpath("portable.py").read_bytes()
     recipe = hashlib.sha256(network.sha256.encode() + converter).digest()
 
     def header(graph: bytes) -> bytes:
@@ -66,7 +66,7 @@ def _portable(network: Published, content: bytes) -> bytes:
         found, graph = file.read(len(header(b""))), file.read()
         if found == header(graph):
             return graph
-    graph = bytes(getattr(import_module("doorface_trainer.portable"), network.converter)(content))
+    graph = bytes(getattr(import_module("doorface_trainer.networks.portable"), network.converter)(content))
     with suppress(OSError, DoorfaceError):
         cached.parent.mkdir(0o700, parents=True, exist_ok=True)
         with replacing(cached) as draft:

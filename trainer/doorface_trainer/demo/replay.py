@@ -5,10 +5,10 @@ from pathlib import Path
 
 from doorface.bundle.archive import read_bundle
 from doorface.playback.replay import replay
-from doorface_trainer import samples
+from doorface_trainer.demo import samples
 from doorface_trainer.enrol.build import build
-from doorface_trainer.profile_models import profile_models
-from doorface_trainer.weights import WeightsUnavailableError
+from doorface_trainer.networks.profile_models import profile_models
+from doorface_trainer.networks.weights import WeightsUnavailableError
 
 RESIDENT = "resident"
 STRANGERS = (1, 5)

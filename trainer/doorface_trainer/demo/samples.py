@@ -13,7 +13,7 @@ from doorface.errors import DoorfaceError
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import rescale
-from doorface_trainer.photo import read_photo
+from doorface_trainer.enrol.photo import read_photo
 
 WIDTH, HEIGHT = 352, 288
 FPS = 30

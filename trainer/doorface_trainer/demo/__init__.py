@@ -1,0 +1,1 @@
+"""Shows the product on sample faces, with no camera."""

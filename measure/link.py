@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -138,15 +138,13 @@ def _live_picture(bench: Bench, video: Path) -> tuple[float, float, float]:
         count = sum(each.endswith("/picture") for each in fetched)
         bench.page.get_by_role("button", name="Pause").click()
         paused_s, paused_cpu_s = _spent(lambda: bench.page.wait_for_timeout(WATCH_S * 1000))
-        logins_s, logins_cpu_s = _spent(lambda: _log_in_for_pictures(bench.site))
+        contacts = [Contact(bench.site, bench.site.hosts().listed[0]) for _ in range(LOGINS)]
+        # They stay open, since the CPU time of a session that has ended cannot be read.
+        logins_s, logins_cpu_s = _spent(lambda: [each.ask(GetLivePicture()) for each in contacts])
+        for each in contacts:
+            each.close()
     share = paused_cpu_s / paused_s
     return count / live_s, (live_cpu_s - share * live_s) / count, (logins_cpu_s - share * logins_s) / LOGINS
-
-
-def _log_in_for_pictures(site: Site) -> None:
-    for _ in range(LOGINS):
-        with closing(Contact(site, site.hosts().listed[0])) as contact:
-            contact.ask(GetLivePicture())
 
 
 def _spent(work: Callable[[], object]) -> tuple[float, float]:

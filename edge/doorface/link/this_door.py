@@ -44,7 +44,6 @@ class ThisDoor:
         self._problem: str | None = None
         self._serials, self._reporting = itertools.count(), threading.Lock()
         self._watched: tuple[bytes, DoorReport] | None = None
-        self._lacking: tuple[bytes, tuple[str, ...]] | None = None
         self._changed_s = time.monotonic()
 
     @classmethod
@@ -78,8 +77,7 @@ class ThisDoor:
                 chore()
             except (DoorfaceError, OSError) as error:
                 problems.append(str(error))
-        with self._reporting:
-            self._problem, self._lacking = printable(problems[0]) if problems else None, None
+        self._problem = printable(problems[0]) if problems else None
         self._changed_s = time.monotonic()
 
     def report(self) -> DoorReport:
@@ -91,15 +89,16 @@ class ThisDoor:
         with suppress(DoorfaceError):
             device_id = self.configured().door if self.config else None
         # Before the log is read, so that whatever changes meanwhile counts as news.
-        stamp, news, service = self.store.state_file.stamp(), self._news(), self._service()
+        news, service = self._news(), self._service()
         try:
             stored = self.store.read()
         except DoorfaceError as error:
             problem = str(error)
         held = stored or Stored()
-        if not self._lacking or self._lacking[0] != stamp:
-            self._lacking = stamp, tuple(self.store.files.lacking(held.state.files))
-        lacking = self._lacking[1]
+        if service and service.status.bundle_problem:
+            # A worn card damages a file without changing its time.
+            self.store.files.checked.clear()
+        lacking = tuple(self.store.files.lacking(held.state.files))
         state = None if lacking or not stored else service.status.state if service else held.state.digest
         facts = (held.door, device_id, software_version(), machine(), datetime.now(timezone.utc), own_time_zone())
         return DoorReport(

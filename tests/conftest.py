@@ -18,9 +18,10 @@ cv2.setNumThreads(1)
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Builds keep faces in a cache, which must not outlive the tests."""
+    """Builds keep faces in a cache, and the console keeps doors and keys. Neither must outlive the tests."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
 
 

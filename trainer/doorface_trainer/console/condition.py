@@ -41,6 +41,12 @@ def _remarks(view: DoorView) -> Iterator[Remark]:
         yield Remark(
             "bad", "Needs an upgrade", "Run the installer on it again. Until then it gets no changes from here."
         )
+    elif view.door.camera and not view.process and news.trouble:
+        yield Remark("bad", "Not on this computer", "It was set up on another. To run it here, choose its camera again.")
+    elif view.process and view.process.failure:
+        yield Remark("bad", "Stopped", "It recognises nobody. The console keeps starting it.", view.process.failure)
+    elif news.trouble and view.process:
+        yield Remark("bad", "Does not answer", "The console keeps asking it.", news.trouble)
     elif news.trouble:
         since = f"It was last heard {ago(news.heard)}. " if news.heard else ""
         yield Remark("bad", "Cannot be reached", f"{since}Check its power and its network.", news.trouble)
@@ -48,6 +54,8 @@ def _remarks(view: DoorView) -> Iterator[Remark]:
         yield from _running(news.running)
     elif view.is_restarting:
         yield Remark("plain", "Restarting", "It is taking up its new settings.")
+    elif view.process:
+        yield Remark("plain", "Starting", "It takes a few seconds.")
     elif news.report:
         yield Remark("bad", "Stopped", "It answers, but doorface is not running on it, so it recognises nobody.")
     if view.unconfirmed and not news.is_asking:
@@ -70,7 +78,7 @@ def _running(service: Report) -> Iterator[Remark]:
         text = "The camera may have been moved or covered. Nobody is cleared to unlock until that is put right."
         yield Remark("bad", "View changed", text)
     if not status.bundle:
-        yield Remark("warn", "Knows nobody yet", "Send it its people from Changes.")
+        yield Remark("warn", "Knows nobody yet", "Add someone, and send them to it.")
     if status.suspended:
         who = counted(status.suspended, "person", "people")
         yield Remark("warn", "Someone is on hold", f"It has been told not to recognise {who} for now.")

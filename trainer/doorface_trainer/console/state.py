@@ -13,6 +13,7 @@ from doorface_trainer.console.work.monitor import Monitor, News
 from doorface_trainer.console.work.pictures import Pulled
 from doorface_trainer.console.work.rollout import Rollout
 from doorface_trainer.doors.standing import Stage, Standing, read_standing
+from doorface_trainer.doors.supervisor import DoorProcess, Supervisor
 from doorface_trainer.site.edits import Edit, edits
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.hosts import Door
@@ -52,6 +53,8 @@ class DoorView:
     """The ids of those whom it may still hold, although they were revoked or removed."""
     is_restarting: bool
     """Its picture's settings have just been changed."""
+    process: DoorProcess | None
+    """For a door that this console runs."""
 
 
 class Console:
@@ -62,6 +65,7 @@ class Console:
         self.pulled: Recent[Pulled] = Recent(lambda: Pulled.read(site))
         self.jobs, self.faces, self.live_pictures = Jobs(), Faces(site), LivePictures()
         self.monitor = Monitor(site, self.note_news)
+        self.supervisor = Supervisor(site, self.note_news)
         self.rollout = Rollout(site, self.jobs, self.monitor, self.faces.reading, self.note_news)
         self.news_count = 0
         self._news = threading.Condition()
@@ -85,6 +89,7 @@ class Console:
             standing = read_standing(self.site, door.name)
             stage, unconfirmed = standing.stage(log, door.name), standing.unconfirmed_removals(log, door.name)
             job = self.jobs.get("settings", door.name)
-            return DoorView(door, self.monitor.news(door), standing, stage, unconfirmed, bool(job and job.is_running))
+            is_restarting, process = bool(job and job.is_running), self.supervisor.doors.get(door)
+            return DoorView(door, self.monitor.news(door), standing, stage, unconfirmed, is_restarting, process)
 
         return list(map(view, self.site.hosts().listed))

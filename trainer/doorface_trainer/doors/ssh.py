@@ -33,6 +33,8 @@ class Unreachable(DoorfaceError):
 
 def sync_command(door: Door, options: Sequence[str] = ()) -> list[str]:
     """A door on this machine is asked in a process of its own too, since that takes on the user of the store."""
+    if door.camera and door.local_config and not door.local_config.exists():
+        raise DoorfaceError("it was set up on another computer; to run it on this one, choose its camera again")
     if door.local_config:
         state_dir = configured_settings(door.local_config, {}).state_dir
         return [sys.executable, "-m", "doorface", "sync", f"--state-dir={state_dir}", f"--config={door.local_config}"]

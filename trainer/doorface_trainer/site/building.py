@@ -9,6 +9,7 @@ from doorface.access.state import state_at
 from doorface.errors import DoorfaceError
 from doorface.vision.model.profile import Profile
 from doorface.vision.profiles import load_profile
+from doorface_trainer.enrol import background
 from doorface_trainer.enrol.build import Options, review
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.enrol.outcome import Outcome
@@ -24,6 +25,13 @@ def enrol_site(
     site: Site, members: Sequence[Member], profile: str, models: Mapping[str, bytes], progress: Progress = quiet
 ) -> Outcome:
     """What the people's files give. No one person's problem stops it."""
+    return background.call(_enrol_site, site.folder, members, profile, models, progress=progress)
+
+
+def _enrol_site(
+    folder: Path, members: Sequence[Member], profile: str, models: Mapping[str, bytes], progress: Progress
+) -> Outcome:
+    site = Site(folder)
     strangers = site.strangers if site.strangers.exists() else None
     options = Options(strangers, None, default_folder(), progress=lambda *counts: progress("Enrolling", *counts))
     try:

@@ -14,6 +14,7 @@ from doorface.files.text_files import read_toml_as
 from doorface.names import parse_device_id
 from doorface.publish.login import Login
 from doorface.service.installed import InstalledDoor, installed_doors
+from doorface_trainer.site.box import box_folder
 
 HOSTS_FILE = "doors.toml"
 DEFAULT_HOSTS = Path(HOSTS_FILE)
@@ -34,7 +35,9 @@ class Door:
     is_listed: bool = True
     ssh_config: Path | None = None
     local_config: Path | None = None
-    """The config of a door that the user runs on this machine."""
+    """The config of a door that the user or the console runs on this machine."""
+    camera: str | None = field(default=None, compare=False)
+    """For a door that the console runs, its camera's address without the login and the path."""
     installed: InstalledDoor | None = None
     """A door that the installer put on this machine."""
 
@@ -55,6 +58,8 @@ class Hosts:
     mqtt_username: str | None = None
     mqtt_password_file: Path | None = None
     mqtt_ca_file: Path | None = None
+    box: Path | None = None
+    """The folder, outside the site, of the doors that the console runs."""
 
     @property
     def is_whole_site(self) -> bool:
@@ -73,6 +78,7 @@ class _DoorTable(msgspec.Struct, forbid_unknown_fields=True):
     people: Annotated[tuple[str, ...], msgspec.Meta(description='a list, such as ["Anna", "Ben"]')] | None = None
     local: bool = False
     config: str | None = None
+    camera: str | None = None
 
 
 class _HostsFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -81,6 +87,7 @@ class _HostsFile(msgspec.Struct, forbid_unknown_fields=True):
     mqtt_password_file: str | None = None
     mqtt_ca_file: str | None = None
     ssh_config: str | None = None
+    box: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-z]{1,32}\Z", description="as `add-door` wrote it")] | None = None
     doors: dict[str, Annotated[_DoorTable, msgspec.Meta(description="a table, such as [doors.porch]")]] = {}
 
 
@@ -92,12 +99,13 @@ def read_hosts(file: Path | None, chosen: Sequence[str] = (), may_be_empty: bool
         raise DoorfaceError(f"there is no {HOSTS_FILE} here; give the hosts file with --hosts FILE")
     content = _HostsFile() if is_absent else read_toml_as(path, "the hosts file", _HostsFile)
     ssh_config = _place(content.ssh_config, path)
-    listed = _doors(content, path, ssh_config)
+    box = box_folder() / content.box if content.box else None
+    listed = _doors(content, path, ssh_config, box)
     doors = list(dict.fromkeys(_choose(word, listed, ssh_config) for word in chosen)) or listed
     if not doors and not may_be_empty:
         raise DoorfaceError(f"the hosts file {path} lists no doors; add a table such as [doors.porch] for each")
     files = (_place(content.mqtt_password_file, path), _place(content.mqtt_ca_file, path))
-    return Hosts(doors, listed, path, content.mqtt, content.mqtt_username, *files)
+    return Hosts(doors, listed, path, content.mqtt, content.mqtt_username, *files, box)
 
 
 def valid_host(host: str) -> str:
@@ -108,13 +116,13 @@ def valid_host(host: str) -> str:
     return host
 
 
-def _doors(content: _HostsFile, path: Path, ssh_config: Path | None) -> list[Door]:
+def _doors(content: _HostsFile, path: Path, ssh_config: Path | None, box: Path | None) -> list[Door]:
     if len(content.doors) > MAX_DOORS:
         raise DoorfaceError(f"the hosts file {path} lists more than the limit of {MAX_DOORS} doors")
     by_host: dict[str, Door] = {}
     for name, table in content.doors.items():
         try:
-            door = _door(parse_device_id(name), table, path, ssh_config)
+            door = _door(parse_device_id(name), table, path, ssh_config, box)
             if (first := by_host.setdefault(door.host, door)) is not door:
                 raise DoorfaceError(f"it has the same host as the door {first.name!r}")
         except DoorfaceError as error:
@@ -122,7 +130,12 @@ def _doors(content: _HostsFile, path: Path, ssh_config: Path | None) -> list[Doo
     return list(by_host.values())
 
 
-def _door(name: str, table: _DoorTable, path: Path, ssh_config: Path | None) -> Door:
+def _door(name: str, table: _DoorTable, path: Path, ssh_config: Path | None, box: Path | None) -> Door:
+    if table.camera is not None:
+        if not box or not table.camera or table.host or table.local or table.config:
+            raise DoorfaceError("a door with a `camera` is made by `doorface-train add-door ID --camera SOURCE`")
+        own = box / "doors" / name / "doorface.toml"
+        return Door(name, f"this machine ({own})", table.people, local_config=own, camera=table.camera)
     if not table.local and table.config is None:
         return Door(
             name, valid_host((name if table.host is None else table.host).strip()), table.people, True, ssh_config

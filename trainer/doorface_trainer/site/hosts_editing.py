@@ -29,14 +29,15 @@ def find_door(site: Site, device_id: str) -> Door:
 
 
 def add_door(
-    site: Site, device_id: str, host: str | None = None, people: Sequence[str] | None = None, config: Path | None = None
+    site: Site, device_id: str, host: str | None = None, people: Sequence[str] | None = None, config: Path | None = None, camera: str | None = None
 ) -> Door:
-    """Lists a door, without contacting it. With no `host` it is on this machine: run with `config`, or installed."""
+    """Lists a door, without contacting it. With no `host` it is on this machine."""
     with editing_hosts(site) as document:
         doors = document.setdefault("doors", tomlkit.table(is_super_table=True))
         if device_id in doors:
             raise DoorfaceError(f"the site already has a door called {device_id!r}")
         place = {"host": host} if host is not None else {"config": path_in(site, config)} if config else {"local": True}
+        place = {"camera": camera} if camera else place
         # A [table] among dotted keys would swallow those that follow it.
         is_dotted = re.search(r"^\s*doors\s*\.", document.as_string(), re.MULTILINE)
         table = tomlkit.inline_table() if is_dotted else {}

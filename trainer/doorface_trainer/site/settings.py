@@ -32,6 +32,8 @@ class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Of everyone's dates and hours. If it is not set, the first `apply` takes the doors' or this computer's."""
     history_max_age_days: Annotated[int, msgspec.Meta(ge=1, le=36_500)] | None = None
     """If it is not set, the site keeps every visit."""
+    pictures: bool | None = None
+    """Whether the doors that the console runs keep and send pictures of visitors. They do not until it is set."""
 
     @property
     def zone(self) -> ZoneInfo | None:

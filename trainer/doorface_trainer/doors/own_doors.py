@@ -1,0 +1,138 @@
+"""The doors that the console runs on this machine: their cameras, their broker, and whether they keep pictures."""
+
+import secrets
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from doorface.address import parse_broker
+from doorface.cameras.source import Kind, Source
+from doorface.errors import DoorfaceError
+from doorface.files.text_files import read_text
+from doorface.names import parse_device_id
+from doorface.publish.login import Login
+from doorface.service.config import PASSWORD_FILE, SECRET_FILE, configured_settings
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.hosts import Door
+from doorface_trainer.site.hosts_editing import add_door, editing_hosts, find_door, forget_door
+from doorface_trainer.site.local_files import locked, read_json, save, save_json
+from doorface_trainer.site.settings import change_settings, create_site, read_settings
+from doorface_trainer.site.toml_files import editing_toml, set_values
+
+LOCK_FILE = "running.lock"
+_NEW_CONFIG = """\
+# The console runs this door, and starts it again when this file changes. Any key of docs/config.md may be added.
+# The console itself sets source, sightings, snapshot, mqtt and mqtt_username.
+state_dir = "state"
+live_picture = true
+"""
+
+
+class Broker(msgspec.Struct, frozen=True):
+    """The broker of this machine's doors. Without an address, the owner has chosen to have none."""
+
+    address: str | None = None
+    username: str | None = None
+    password: str = ""
+
+    def login(self, device_id: str) -> Login:
+        username = self.username or (device_id if self.password else None)
+        login = Login.of(parse_broker(self.address or ""), username)
+        return Login(login.address, login.username, login.password or self.password or None, login.tls)
+
+
+def own_doors(site: Site) -> list[Door]:
+    """Those that were given a camera on this machine. A copy of the site on another machine has none."""
+    return [door for door in site.hosts().listed if door.camera and config_of(door).exists()]
+
+
+def config_of(door: Door) -> Path:
+    assert door.local_config
+    return door.local_config
+
+
+def set_camera(site: Site, device_id: str, source: Source) -> Door:
+    """Adds a door on this machine, or gives one another camera."""
+    if source.kind is Kind.FILE:
+        if not Path(source.location).is_file():
+            raise DoorfaceError(
+                f"there is no video {source.name}; a camera is picamera, jetson, /dev/video0 or rtsp://HOST/PATH"
+            )
+        source = Source.parse(str(Path(source.location).absolute()))
+    with site.editing():
+        listed = {door.name: door for door in site.hosts().listed}
+        if parse_device_id(device_id) in listed and not listed[device_id].camera:
+            raise DoorfaceError(f"the site already has a door called {device_id!r}")
+        create_site(site.folder)
+        # The config comes first, so that a kill leaves no listed door without one.
+        config = _box_of(site) / "doors" / device_id / "doorface.toml"
+        if not config.with_name(SECRET_FILE).exists():
+            save(config.with_name(SECRET_FILE), f"{secrets.token_hex(32)}\n".encode())
+        is_network = source.kind in (Kind.RTSP, Kind.HTTP)
+        _configure(site, config, {"device_id": device_id, "source": source.location if is_network else source.name})
+        if device_id not in listed:
+            return add_door(site, device_id, camera=source.name)
+        with editing_hosts(site) as document:
+            document["doors"][device_id]["camera"] = source.name
+        return find_door(site, device_id)
+
+
+def delete_door(site: Site, door: Door) -> None:
+    """Takes the door off the list, waits until it has stopped, and deletes its store, faces and passwords."""
+    forget_door(site, door.name)
+    if (folder := config_of(door).parent).exists():
+        with locked(folder / LOCK_FILE):
+            shutil.rmtree(folder)
+
+
+def set_pictures(site: Site, are_kept: bool) -> None:
+    """Whether this machine's doors keep a picture of each visit, and send it to the hub."""
+    create_site(site.folder)
+    change_settings(site, {"pictures": are_kept})
+    configure_doors(site)
+
+
+def read_broker(site: Site) -> Broker | None:
+    """None until the owner has chosen."""
+    box = site.hosts().box
+    return read_json(box / "broker.json", Broker, "delete it, and connect the broker again") if box else None
+
+
+def set_broker(site: Site, broker: Broker) -> None:
+    with site.editing():
+        save_json(_box_of(site) / "broker.json", broker)
+        configure_doors(site)
+
+
+def event_secret(door: Door) -> str:
+    return read_text(config_of(door).with_name(SECRET_FILE), "the door's secret").strip()
+
+
+def configure_doors(site: Site) -> None:
+    """Writes the owner's choices into each door's config."""
+    with site.editing():
+        for door in own_doors(site):
+            _configure(site, config_of(door), {})
+
+
+def _configure(site: Site, config: Path, values: dict[str, object]) -> None:
+    if (pictures := read_settings(site).pictures) is not None:
+        values |= {"sightings": pictures, "snapshot": pictures}
+    if broker := read_broker(site):
+        values |= {"mqtt": broker.address, "mqtt_username": broker.username}
+        password = config.with_name(PASSWORD_FILE)
+        if not password.exists() or password.read_bytes() != broker.password.encode():
+            save(password, broker.password.encode())
+    with editing_toml(config, lambda draft: configured_settings(draft, {}), _NEW_CONFIG) as document:
+        set_values(document, values)
+
+
+def _box_of(site: Site) -> Path:
+    """The site's part of this machine's own folder. The hosts file names it, so the site may be moved."""
+    if not site.hosts().box:
+        with editing_hosts(site) as document:
+            document["box"] = secrets.token_hex(4)
+    box = site.hosts().box
+    assert box
+    return box

@@ -1,10 +1,15 @@
 """What the daemon needs from a camera."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
 
+from doorface.cameras.faults import Cause
 from doorface.vision.model.frame import Frame
+
+FaceSearch = Callable[[Frame], bool]
+"""Tells whether a frame shows a face that is worth following."""
 
 
 class CameraState(str, Enum):
@@ -20,6 +25,9 @@ class Health:
     state: CameraState
     problem: str | None = None
     """The cause and how to mend it. It never holds a password."""
+    cause: Cause | None = None
+    advice: str | None = None
+    """A setting of the camera that costs CPU, and what to change it to."""
 
     @property
     def is_faulty(self) -> bool:
@@ -42,6 +50,10 @@ class Camera(Protocol):
 
     def set_busy(self, is_busy: bool) -> None:
         """Says whether every frame is wanted, as it is at first. If not, a camera may skip those without a change."""
+        return
+
+    def set_face_search(self, finds_face: FaceSearch) -> None:
+        """Gives a camera that skips frames a way to tell when it must not. `read` calls it, in the caller's thread."""
         return
 
     def steer(self, face_brightness: float | None) -> None:

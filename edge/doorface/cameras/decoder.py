@@ -1,5 +1,7 @@
 """Turns packets into upright frames with square pixels. Files, streams and the trainer all decode here."""
 
+from typing import cast
+
 import av
 import numpy as np
 from av import Packet, VideoCodecContext, VideoFrame
@@ -21,6 +23,13 @@ class Decoder:
         context.options = {"max_pixels": str(MAX_SIDE_PX**2)}
         self.context = context
         self.packets = self.failures = 0
+
+    @classmethod
+    def named(cls, codec: str, extradata: bytes | None) -> "Decoder":
+        context = cast(VideoCodecContext, av.CodecContext.create(codec, "r"))
+        if extradata:
+            context.extradata = extradata
+        return cls(context)
 
     def decode(self, packet: "Packet[VideoStream] | None") -> list[VideoFrame]:
         """A damaged packet is counted, and gives nothing. None asks for the frames that are held back."""

@@ -7,8 +7,7 @@ from doorface.cameras import jetson
 from doorface.cameras.camera import Camera
 from doorface.cameras.live import LiveCamera
 from doorface.cameras.network.camera import NetworkCamera
-from doorface.cameras.network.http import open_http
-from doorface.cameras.network.rtsp import RtspConnection
+from doorface.cameras.network.rtsp import open_rtsp
 from doorface.cameras.paced_file import PacedFile
 from doorface.cameras.picamera import PiDriver, require_picamera2
 from doorface.cameras.settings import CameraSettings
@@ -34,7 +33,10 @@ def open_camera(source: Source, settings: CameraSettings) -> Camera:
         open_driver = partial(jetson.JetsonDriver, int(source.location), settings)
         return LiveCamera(open_driver, close_timeout_s=jetson.CLOSE_TIMEOUT_S)
     if source.kind is Kind.RTSP:
-        return NetworkCamera(partial(RtspConnection, source), settings)
+        return NetworkCamera(partial(open_rtsp, source), settings)
     if source.kind is Kind.HTTP:
+        # requests is slow to import.
+        from doorface.cameras.network.http import open_http
+
         return NetworkCamera(partial(open_http, source, settings.max_fps), settings)
     return LiveCamera(partial(open_v4l2, source.location, settings))

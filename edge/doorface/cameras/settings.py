@@ -19,6 +19,5 @@ class CameraSettings:
     noir: bool = False
     pixel_aspect: float | None = None
     """A pixel's width over its height, in place of what the video says."""
-    hardware_decoding: bool = True
     zone: Box = WHOLE_FRAME
     """A network camera leaves a change outside it undecoded."""

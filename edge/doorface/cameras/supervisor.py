@@ -1,5 +1,6 @@
 """Keeps a real camera going: reads it in a thread, judges its health, and opens it again after any fault."""
 
+import logging
 import math
 import threading
 from collections.abc import Callable
@@ -9,22 +10,36 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 
 from doorface.cameras.camera import HEALTHY, CameraState, Health
+from doorface.cameras.faults import CameraError, Cause
 from doorface.cameras.settings import CAMERA_THREAD
 from doorface.errors import DoorfaceError
 from doorface.vision.model.frame import Frame
 
 SILENT_AFTER_S = 3.0
-# Opening a stream includes waiting for a key frame.
 SLOW_START_S = 8.0
-# A still scene can decode to equal frames from one key frame to the next.
-FROZEN_AFTER_S = 6.0
+# A still view can decode to equal frames from one key frame to the next, so a frozen camera must repeat several.
+FROZEN_AFTER_S, FROZEN_AFTER_KEY_FRAMES = 6.0, 3
 REOPEN_INTERVAL_S = 1.0
+# Some cameras lock an address out for half an hour after five failed logins. The last wait outlasts such a lock.
+LOGIN_WAITS_S = (30.0, 300.0, 1860.0)
 MAX_THAW_INTERVAL_S = 300.0
 # Longer than any driver's own timeout.
 HUNG_AFTER_S = 20.0
 MAX_HUNG_THREADS = 3
 # An unlit porch gives equal frames from a healthy camera.
 BLACK_LEVEL = 24
+
+FROZEN = Health(CameraState.FROZEN, "the camera repeats one picture; if that lasts, switch it off and on", Cause.FROZEN)
+SILENT = Health(
+    CameraState.NO_FRAMES, "the camera sends no pictures; check its cable or network, and power", Cause.SILENT
+)
+UNANSWERED = Health(
+    CameraState.NO_FRAMES,
+    "the camera does not answer; check that it is on and connected, and its address",
+    Cause.UNREACHABLE,
+)
+
+log = logging.getLogger(__name__)
 
 
 class Closable(Protocol):
@@ -47,7 +62,9 @@ class Supervisor(Generic[Opened]):
         self._heard_s = self._changed_s = self._returned_s = self._opened_s = clock()
         self._frame_s = -math.inf
         self._thaw_interval_s = FROZEN_AFTER_S
-        self._needs_thaw = False
+        self._needs_thaw = self._has_opened = False
+        self._key_gap_s = 0.0
+        self._refused_logins = 0
         self._hung: list[threading.Thread] = []
 
     @property
@@ -74,17 +91,17 @@ class Supervisor(Generic[Opened]):
     def health(self) -> Health:
         if self._failure:
             return self._failure
-        if self._clock() - self._changed_s >= FROZEN_AFTER_S and self._frame_s - self._changed_s >= SILENT_AFTER_S:
-            return Health(CameraState.FROZEN, "the camera repeats one picture; if that lasts, switch it off and on")
+        frozen_after_s = max(FROZEN_AFTER_S, FROZEN_AFTER_KEY_FRAMES * self._key_gap_s)
+        if self._clock() - self._changed_s >= frozen_after_s and self._frame_s - self._changed_s >= SILENT_AFTER_S:
+            return FROZEN
         if self.silence_s >= (SILENT_AFTER_S if self.has_had_frame else SLOW_START_S):
-            return Health(CameraState.NO_FRAMES, "the camera sends no pictures; check its cable or network, and power")
+            return SILENT if self._has_opened else UNANSWERED
         return HEALTHY if self.has_had_frame else Health(CameraState.STARTING)
 
-    def note_packet(self) -> None:
-        """Packets are a sign of life only while some of them decode."""
-        self._returned_s = now_s = self._clock()
-        if now_s - self._frame_s < SILENT_AFTER_S:
-            self._heard_s, self._failure = now_s, None
+    def note_packet(self, key_gap_s: float) -> None:
+        """Takes a stream's sign of life, with how far apart its key frames are."""
+        self._heard_s = self._returned_s = self._clock()
+        self._failure, self._key_gap_s = None, key_gap_s
 
     def accepts(self, frame: Frame) -> bool:
         """False for a repeat, since one picture would otherwise pass for many views of a face."""
@@ -92,7 +109,7 @@ class Supervisor(Generic[Opened]):
         now_s = self._clock()
         if is_new:
             self._changed_s, self._thaw_interval_s = now_s, FROZEN_AFTER_S
-        elif now_s - max(self._changed_s, self._opened_s) >= FROZEN_AFTER_S + self._thaw_interval_s:
+        elif self._is_thaw_due(now_s):
             # Ever more rarely, since the door is blind while the camera opens.
             self._thaw_interval_s = min(2 * self._thaw_interval_s, MAX_THAW_INTERVAL_S)
             self._opened_s, self._needs_thaw = now_s, True
@@ -111,6 +128,11 @@ class Supervisor(Generic[Opened]):
             raise DoorfaceError("the camera's driver hangs again and again; stopping, so that a new process can try")
         self.start()
 
+    def _is_thaw_due(self, now_s: float) -> bool:
+        """Never where key frames are far apart, since a new connection is blind until the next one."""
+        repeated_s = now_s - max(self._changed_s, self._opened_s)
+        return repeated_s >= FROZEN_AFTER_S + self._thaw_interval_s and self._key_gap_s < SILENT_AFTER_S
+
     def _is_current(self) -> bool:
         return threading.current_thread() is self._thread and not self._closing.is_set()
 
@@ -120,6 +142,7 @@ class Supervisor(Generic[Opened]):
             try:
                 opened = self._open_camera()
                 state, self._opened_s, self._needs_thaw = CameraState.NO_FRAMES, self._clock(), False
+                self._has_opened, self._refused_logins = True, 0
                 try:
                     self._drain(opened)
                 finally:
@@ -127,12 +150,25 @@ class Supervisor(Generic[Opened]):
                         opened.close()
             except Exception as error:  # The libraries raise what they like, and each deserves another try.
                 if self._is_current():
-                    is_ours = isinstance(error, DoorfaceError)
-                    self._failure = Health(state, str(error) if is_ours else f"the camera failed: {error!r}")
+                    problem = str(error) if isinstance(error, DoorfaceError) else f"the camera failed: {error!r}"
+                    self._failure = Health(
+                        state, problem, error.cause if isinstance(error, CameraError) else Cause.OTHER
+                    )
             if self._is_current():
-                self._returned_s = self._clock()
-            if self._failure:
-                self._closing.wait(REOPEN_INTERVAL_S)
+                self._wait_to_reopen()
+
+    def _wait_to_reopen(self) -> None:
+        cause = self._failure and self._failure.cause
+        wait_s = REOPEN_INTERVAL_S if cause else 0.0
+        if cause is Cause.LOGIN:
+            wait_s = LOGIN_WAITS_S[min(self._refused_logins, len(LOGIN_WAITS_S) - 1)]
+            self._refused_logins += 1
+            log.warning("camera: the login was refused; the next try is in %.0f s, or when the door restarts", wait_s)
+        elif cause is Cause.LOGIN_METHOD:
+            wait_s = LOGIN_WAITS_S[0]
+        # A thread that waits on purpose is not hung.
+        self._returned_s = self._clock() + wait_s
+        self._closing.wait(wait_s)
 
 
 def _is_repeat(frame: Frame, previous: Frame) -> bool:

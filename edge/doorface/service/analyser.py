@@ -43,6 +43,7 @@ class Analyser:
         # Credit is earned on the frames' clock, so that catching up may spend what the skipped seconds would have.
         self._budget = CpuBudget(settings.cpu_budget, lambda: self._frame_s, self._cpu_s)
         self.meter = LoadMeter(settings.cpu_budget, self._cpu_s)
+        camera.set_face_search(self._finds_face)
 
     @property
     def scene(self) -> Scene:
@@ -90,6 +91,12 @@ class Analyser:
         if self._pipeline:
             self._report(self._pipeline.end_scene())
 
+    def _finds_face(self, frame: Frame) -> bool:
+        try:
+            return bool(self._pipeline and self._budget.effort() and self._pipeline.finds_face(frame))
+        except Exception:  # `analyse` then meets the same error, and reports it.
+            return True
+
     def _cpu_s(self) -> float:
         return time.process_time() + self._camera.child_cpu_s()
 
@@ -111,7 +118,8 @@ class Analyser:
         health = self._camera.health()
         if health == self.health:
             return
-        log.info("camera: %s%s", health.state.value, f" ({health.problem})" if health.problem else "")
+        remark = health.problem or health.advice
+        log.info("camera: %s%s", health.state.value, f" ({remark})" if remark else "")
         self.health = health
         if health.is_faulty:
             self.is_failing = False

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from doorface.cameras.camera import Camera, CameraState, Health
+from doorface.cameras.camera import Camera, CameraState, FaceSearch, Health
 from doorface.cameras.source import Source
 from doorface.service.control.channel import Connection, Reply
 from doorface.service.control.report import Report
@@ -68,6 +68,9 @@ class LendingCamera(Camera):
 
     def set_busy(self, is_busy: bool) -> None:
         self._camera.set_busy(is_busy or self._is_lent)
+
+    def set_face_search(self, finds_face: FaceSearch) -> None:
+        self._camera.set_face_search(finds_face)
 
     def steer(self, face_brightness: float | None) -> None:
         self._camera.steer(face_brightness)

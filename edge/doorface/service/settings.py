@@ -70,15 +70,7 @@ class Settings:
 
     @property
     def camera(self) -> CameraSettings:
-        return CameraSettings(
-            self.resolution,
-            self.max_fps,
-            self.rotation_deg,
-            self.noir,
-            self.pixel_aspect,
-            self.hardware_decoding,
-            self.zone,
-        )
+        return CameraSettings(self.resolution, self.max_fps, self.rotation_deg, self.noir, self.pixel_aspect, self.zone)
 
     @property
     def watch(self) -> Watch:
@@ -155,7 +147,7 @@ OPTIONS = {
         _option("rotation-deg", _parse_rotation, "0|90|180|270", "Turns the picture clockwise."),
         _switch("noir", "The Pi camera has no infrared filter."),
         _option("pixel-aspect", _parse_aspect, "W:H", "A pixel's shape.  [default: what the video says]"),
-        _switch("hardware-decoding", "Decode a network camera's video in hardware, where there is some."),
+        _switch("hardware-decoding", "Has no effect: the CPU decodes."),
         _option("zone", _parse_zone, "L,T,R,B", "The part to watch, in shares of the frame.  [default: 0,0,1,1]"),
         _option("min-face-px", click.IntRange(16, MAX_SIDE_PX), "N", "Smaller faces are ignored."),
         _option("cpu-budget", click.IntRange(1, 10_000), "PERCENT", "Of one core."),

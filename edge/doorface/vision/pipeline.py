@@ -124,6 +124,10 @@ class Pipeline:
                 events += self._announce(track, frame)
         return events
 
+    def finds_face(self, frame: Frame) -> bool:
+        """Searches a frame ahead of time, so that a camera can tell whether to decode the frames before it."""
+        return self._tracker.finds_face(denoised(frame, self._noise_share))
+
     def end_scene(self) -> list[Event]:
         """Ends every track, as when a file is over or the camera has gone."""
         events = [event for track in list(self._visits) for event in self._close(track)]

@@ -14,7 +14,7 @@ from doorface.vision.model.box import Box
 from support import CHECKOUT
 
 SHIPPED = (CHECKOUT / "config" / "doorface.toml").read_text()
-NOT_FOR_A_SERVICE = {"bundle", "state_dir", "runtime_dir", "test_authenticate_files"}
+NOT_FOR_A_SERVICE = {"hardware_decoding", "bundle", "state_dir", "runtime_dir", "test_authenticate_files"}
 
 
 @pytest.fixture

@@ -5,16 +5,18 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
-from doorface.cameras.camera import Camera, Health
+from doorface.cameras.camera import Camera, CameraState, FaceSearch, Health
+from doorface.cameras.faults import Cause
 from doorface.cameras.freshness import MAX_AGE_S, Freshness
 from doorface.cameras.live import CLOSE_TIMEOUT_S
 from doorface.cameras.network.connection import Connection
 from doorface.cameras.network.frame_skip import SkippingDecoder
-from doorface.cameras.network.hardware import best_decoder, software_decoder
+from doorface.cameras.network.key_frames import SET_THE_INTERVAL
 from doorface.cameras.rate_limit import RateLimit
 from doorface.cameras.settings import CameraSettings
-from doorface.cameras.supervisor import Supervisor
+from doorface.cameras.supervisor import SILENT_AFTER_S, Supervisor
 from doorface.vision.model.frame import Frame
 
 # A backlog that lies in the network or the camera can be dropped only by connecting again.
@@ -24,6 +26,14 @@ LATE_LOG_INTERVAL_S = 600.0
 # Waking for each packet would be half of an idle door's work, so they gather in the socket for a while. Each batch
 # ends with a packet that came promptly, which keeps the stream's clock true.
 BATCH_S, PROMPT_S = 0.2, 0.03
+# A smart codec may leave 20 s between key frames. A longer wait for a picture is a fault.
+MAX_BLIND_S = 30.0
+
+NO_KEY_FRAME = f"the camera is sending, but no key frame has come yet; {SET_THE_INTERVAL}, and switch off intra refresh"
+UNDECODABLE = (
+    "the camera is sending, but its video cannot be decoded;"
+    " in its video settings, choose H.264 or H.265, and switch off any stream encryption"
+)
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +46,7 @@ class NetworkCamera(Camera):
         self._arrived = threading.Event()
         self._decoder: SkippingDecoder | None = None
         self._is_busy = True
+        self._finds_face: FaceSearch = lambda _: False
         self._rate, self._freshness = RateLimit(settings.max_fps), Freshness()
         self._latest_s = self._logged_s = -math.inf
         self._supervisor = Supervisor(connect, self._receive, clock)
@@ -55,13 +66,24 @@ class NetworkCamera(Camera):
                 return None
 
     def health(self) -> Health:
-        return self._supervisor.health()
+        health, decoder = self._supervisor.health(), self._decoder
+        if health.is_faulty or not decoder:
+            return health
+        if decoder.blind_s < SILENT_AFTER_S:
+            return replace(health, advice=advice) if (advice := decoder.key_frames.advice) else health
+        state = CameraState.STARTING if decoder.blind_s < MAX_BLIND_S else CameraState.NO_FRAMES
+        if decoder.key_frames.has_come:
+            return Health(state, UNDECODABLE, Cause.UNDECODABLE)
+        return Health(state, NO_KEY_FRAME, Cause.NO_KEY_FRAME)
 
     def lag_s(self) -> float | None:
         return None if self.health().is_faulty else self._freshness.lag_s
 
     def set_busy(self, is_busy: bool) -> None:
         self._is_busy = is_busy
+
+    def set_face_search(self, finds_face: FaceSearch) -> None:
+        self._finds_face = finds_face
 
     def close(self) -> None:
         self._supervisor.close(CLOSE_TIMEOUT_S)
@@ -74,19 +96,20 @@ class NetworkCamera(Camera):
         return self._supervisor.accepts(frame)
 
     def _receive(self, connection: Connection) -> None:
-        codec = connection.codec, connection.extradata
-        main = best_decoder(*codec) if self._settings.hardware_decoding else software_decoder(*codec)
-        self._decoder = decoder = SkippingDecoder(main, software_decoder(*codec), self._settings, self._clock)
+        self._decoder = decoder = SkippingDecoder(
+            connection.codec, connection.extradata, self._settings, lambda frame: self._finds_face(frame), self._clock
+        )
+        keys = decoder.key_frames
         late_since_s = math.inf
         while self._supervisor.is_wanted:
             dated = connection.receive(decoder.is_idle)
             if not self._supervisor.is_wanted:
                 return
-            self._supervisor.note_packet()
+            self._supervisor.note_packet(keys.gap_s)
             now_s = self._clock()
             if decoder.put(dated):
                 self._arrived.set()
-            elif dated.is_dated and now_s - dated.time_s < PROMPT_S and decoder.next_key_s - now_s > 1.5 * BATCH_S:
+            elif dated.is_dated and now_s - dated.time_s < PROMPT_S and keys.next_s - now_s > 1.5 * BATCH_S:
                 time.sleep(BATCH_S)
             late_since_s = min(late_since_s, now_s) if now_s - dated.time_s > LATE_S else math.inf
             if now_s - late_since_s >= RECONNECT_AFTER_S:

@@ -1,91 +1,47 @@
-"""An HTTP camera's pictures: an MJPEG stream, or a snapshot address that is asked again and again."""
+"""An HTTP camera's video: an MJPEG or FLV stream, or a snapshot address that is asked again and again."""
 
-import ssl
 import time
-from http.client import HTTPException, HTTPResponse
-from urllib import request
-from urllib.error import HTTPError, URLError
-from urllib.parse import quote, unquote, urlsplit
+from contextlib import ExitStack, closing
 
+import av
 from av import Packet
 
+from doorface.cameras.faults import CameraError, Cause, silent
 from doorface.cameras.network.arrival_clock import ArrivalClock
-from doorface.cameras.network.connection import READ_TIMEOUT_S, Connection, DatedPacket, refusal, silent, unreachable
+from doorface.cameras.network.connection import READ_TIMEOUT_S, Connection, DatedPacket
+from doorface.cameras.network.container import ContainerConnection
+from doorface.cameras.network.http_client import Answer, Client
 from doorface.cameras.network.multipart import JPEG_START, MAX_PICTURE_BYTES, parts
 from doorface.cameras.network.stream_clock import StreamClock
 from doorface.cameras.source import Source
-from doorface.errors import DoorfaceError
 
 IDLE_SNAPSHOT_INTERVAL_S = 0.5
 CHUNK_BYTES = 2**18
+FLV_START = b"FLV"
+# FLV does not list its tracks. FFmpeg would otherwise wait up to 90 s for sound that is announced and never sent.
+FLV_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0"}
 
 
 def open_http(source: Source, max_fps: float) -> Connection:
     """The answer says which kind of address it is."""
-    client = _Client(source)
-    asked_s, response = time.monotonic(), client.get()
-    if response.headers.get_content_maintype() == "multipart":
-        return MjpegConnection(source.name, response)
-    return SnapshotConnection(client, max_fps, client.snapshot(response, asked_s))
-
-
-class _Client:
-    """Logs in by Basic or Digest. It uses no proxy and follows no redirect: the door contacts only its camera."""
-
-    def __init__(self, source: Source) -> None:
-        address = urlsplit(source.location)
-        self._name = source.name
-        self._url = address._replace(
-            netloc=address.netloc.rpartition("@")[2],
-            path=quote(address.path, "/%:=&+,;") or "/",
-            query=quote(address.query, "/%:=&+,;?$!*'()[]"),
-            fragment="",
-        ).geturl()
-        logins = request.HTTPPasswordMgrWithPriorAuth()
-        if address.username is not None:
-            logins.add_password(None, self._url, unquote(address.username), unquote(address.password or ""))
-        self._opener = request.OpenerDirector()
-        for handler in (
-            request.HTTPSHandler(context=ssl.create_default_context())
-            if address.scheme == "https"
-            else request.HTTPHandler(),
-            request.HTTPDigestAuthHandler(logins),
-            request.HTTPBasicAuthHandler(logins),
-            request.HTTPDefaultErrorHandler(),
-            request.HTTPErrorProcessor(),
-        ):
-            self._opener.add_handler(handler)
-
-    def get(self) -> HTTPResponse:
-        try:
-            response: HTTPResponse = self._opener.open(self._url, timeout=READ_TIMEOUT_S)
-        except HTTPError as error:
-            raise refusal(self._name, error.code) from None
-        except ValueError:  # urllib's answer to a login that it cannot make, as when there is no password for Digest.
-            raise refusal(self._name, 401) from None
-        except URLError as error:
-            raise unreachable(self._name, error.reason if isinstance(error.reason, OSError) else error) from None
-        except (OSError, HTTPException) as error:
-            raise unreachable(self._name, error) from None
-        return response
-
-    def snapshot(self, response: HTTPResponse, asked_s: float) -> DatedPacket:
-        """Dated by the request, so that a slow answer counts towards its age."""
-        try:
-            with response:
-                start = response.read(len(JPEG_START))
-                jpeg = start + response.read(MAX_PICTURE_BYTES) if start == JPEG_START else b""
-        except (OSError, HTTPException):
-            raise silent(self._name) from None
-        if not 0 < len(jpeg) <= MAX_PICTURE_BYTES:
-            raise _not_jpeg(self._name)
-        return DatedPacket(_key_packet(jpeg), asked_s, True)
+    client, asked_s = Client(source), time.monotonic()
+    with ExitStack() as stack:
+        answer = stack.enter_context(closing(client.get()))
+        connection: Connection
+        if answer.is_multipart:
+            connection = MjpegConnection(source.name, answer)
+        elif (start := answer.read(len(FLV_START))) == FLV_START:
+            connection = FlvConnection(source.name, answer)
+        else:
+            return SnapshotConnection(client, max_fps, _snapshot(source.name, start, answer, asked_s))
+        stack.pop_all()
+        return connection
 
 
 class SnapshotConnection(Connection):
     codec = "mjpeg"
 
-    def __init__(self, client: _Client, max_fps: float, first: DatedPacket) -> None:
+    def __init__(self, client: Client, max_fps: float, first: DatedPacket) -> None:
         self._client, self._interval_s = client, 1 / max_fps
         self._first: DatedPacket | None = first
         self._asked_s = first.time_s
@@ -97,7 +53,8 @@ class SnapshotConnection(Connection):
         interval_s = max(self._interval_s, IDLE_SNAPSHOT_INTERVAL_S if is_idle else 0)
         time.sleep(max(0.0, self._asked_s + interval_s - time.monotonic()))
         self._asked_s = time.monotonic()
-        return self._client.snapshot(self._client.get(), self._asked_s)
+        with closing(self._client.get()) as answer:
+            return _snapshot(self._client.name, answer.read(len(JPEG_START)), answer, self._asked_s)
 
     def close(self) -> None:
         """Each request has had a connection of its own."""
@@ -106,18 +63,18 @@ class SnapshotConnection(Connection):
 class MjpegConnection(Connection):
     codec = "mjpeg"
 
-    def __init__(self, name: str, response: HTTPResponse) -> None:
-        self._name, self._response = name, response
-        self._parts = parts(lambda: response.read1(CHUNK_BYTES))
+    def __init__(self, name: str, answer: Answer) -> None:
+        self._name, self._answer = name, answer
+        self._parts = parts(lambda: answer.read_some(CHUNK_BYTES))
         self._stream_clock, self._arrival_clock = StreamClock(), ArrivalClock()
 
     def receive(self, is_idle: bool) -> DatedPacket:
         try:
             part = next(self._parts)
-        except (OSError, HTTPException, StopIteration):
+        except StopIteration:
             raise silent(self._name) from None
         except ValueError:
-            raise _not_jpeg(self._name) from None
+            raise _not_video(self._name) from None
         packet = _key_packet(part.jpeg)
         if not part.stamp_s:
             return DatedPacket(packet, self._arrival_clock.date(part), self._arrival_clock.is_trusted)
@@ -125,7 +82,41 @@ class MjpegConnection(Connection):
         return DatedPacket(packet, time_s, self._stream_clock.is_trusted)
 
     def close(self) -> None:
-        self._response.close()
+        self._answer.close()
+
+
+class FlvConnection(ContainerConnection):
+    """FFmpeg reads from this object, and not from the address, so that the client's rules for logins hold."""
+
+    def __init__(self, name: str, answer: Answer) -> None:
+        self._answer, self._unread = answer, FLV_START
+        self._deadline_s = time.monotonic() + READ_TIMEOUT_S
+        try:
+            container = av.open(self, "r", "flv", container_options=FLV_OPTIONS, metadata_errors="ignore")
+        except av.FFmpegError:
+            raise silent(name) from None
+        super().__init__(name, container)
+
+    def read(self, count: int) -> bytes:
+        """Ends the stream if only sound has come for too long."""
+        unread, self._unread = self._unread, b""
+        return unread or (self._answer.read_some(count) if time.monotonic() < self._deadline_s else b"")
+
+    def receive(self, is_idle: bool) -> DatedPacket:
+        self._deadline_s = time.monotonic() + READ_TIMEOUT_S
+        return super().receive(is_idle)
+
+    def close(self) -> None:
+        super().close()
+        self._answer.close()
+
+
+def _snapshot(name: str, start: bytes, rest: Answer, asked_s: float) -> DatedPacket:
+    """Dated by the request, so that a slow answer counts towards its age."""
+    jpeg = start + rest.read(MAX_PICTURE_BYTES) if start == JPEG_START else b""
+    if not 0 < len(jpeg) <= MAX_PICTURE_BYTES:
+        raise _not_video(name)
+    return DatedPacket(_key_packet(jpeg), asked_s, True)
 
 
 def _key_packet(jpeg: bytes) -> Packet:  # type: ignore[type-arg]
@@ -136,8 +127,9 @@ def _key_packet(jpeg: bytes) -> Packet:  # type: ignore[type-arg]
     return packet
 
 
-def _not_jpeg(name: str) -> DoorfaceError:
-    return DoorfaceError(
-        f"the camera {name} sends no JPEG pictures of up to {MAX_PICTURE_BYTES // 2**20} MB at that path;"
-        " give its MJPEG, snapshot or RTSP address, not its web page"
+def _not_video(name: str) -> CameraError:
+    return CameraError(
+        Cause.NOT_VIDEO,
+        f"the camera {name} sends neither FLV nor JPEG pictures of up to {MAX_PICTURE_BYTES // 2**20} MB at that path;"
+        " give its RTSP, FLV, MJPEG or snapshot address, not its web page, and check any password in the path",
     )

@@ -3,6 +3,9 @@
 The offset is a packet's arrival time less its timestamp. Delay only ever adds to it, so the least offset seen is the
 best estimate of no delay, and whatever exceeds it is lag. That estimate is trusted once the stream has kept pace for
 a while: a link that is too slow from the start, or a server that begins with old frames, does not.
+
+Some cameras stamp a frame wrongly now and then. So a timestamp that breaks with the others counts only if the next
+one does too.
 """
 
 import math
@@ -18,6 +21,8 @@ PACE_RETRY_S = 6.0
 # B-frames step back by less than this.
 MAX_REORDER_S = 1.0
 MIN_JUMP_S, MIN_JUMP_STEPS = 0.5, 4
+# By how much a packet may come sooner than the least delay allows.
+MAX_EARLY_S = 0.1
 
 
 class StreamClock:
@@ -26,18 +31,32 @@ class StreamClock:
         self._offset_s = math.inf
         self._stamp_s: float | None = None
         self._step_s = self._arrival_s = self._lag_s = 0.0
+        self._follows_stray = False
         self._restart_trial(0.0, math.inf)
 
     def date(self, stamp_s: float | None, arrival_s: float, is_key: bool) -> float:
-        """When a packet's picture was taken. A packet without a timestamp counts as part of the one before."""
-        if stamp_s is None:
+        """When a packet's picture was taken.
+
+        One without a timestamp, or with a stray one, gets the time of the one before, and so is never dated too late.
+        """
+        self._follows_stray = stamp_s is not None and not self._follows_stray and self._is_stray(stamp_s, arrival_s)
+        self._has_seen_key |= is_key
+        if stamp_s is None or self._follows_stray:
             return arrival_s if self._stamp_s is None else self._stamp_s + self._offset_s
         step_s = math.inf if self._stamp_s is None else stamp_s - self._stamp_s
-        self._has_seen_key |= is_key
         if not -MAX_REORDER_S < step_s <= 0:
             self._advance(arrival_s - stamp_s, arrival_s, step_s)
             self._stamp_s, self._arrival_s, self._step_s = stamp_s, arrival_s, abs(step_s)
         return stamp_s + self._offset_s
+
+    def _is_stray(self, stamp_s: float, arrival_s: float) -> bool:
+        if self._stamp_s is None:
+            return False
+        is_early = self.is_trusted and arrival_s - stamp_s < self._offset_s - MAX_EARLY_S
+        return is_early or not -MAX_REORDER_S < stamp_s - self._stamp_s <= self._longest_step_s()
+
+    def _longest_step_s(self) -> float:
+        return max(MIN_JUMP_S, MIN_JUMP_STEPS * self._step_s)
 
     def _advance(self, offset_s: float, arrival_s: float, step_s: float) -> None:
         waited_s = arrival_s - self._arrival_s
@@ -45,7 +64,7 @@ class StreamClock:
             self._offset_s = offset_s
         elif step_s < 0:
             self._jump(offset_s, arrival_s, self._lag_s + waited_s)
-        elif step_s > max(MIN_JUMP_S, MIN_JUMP_STEPS * self._step_s):
+        elif step_s > self._longest_step_s():
             self._jump(offset_s, arrival_s, max(self._lag_s, offset_s - self._offset_s))
         else:
             drift_s = MAX_DRIFT * step_s if self._lag_s < DRIFTING_LAG_S else 0.0

@@ -28,6 +28,8 @@ EDGE_SHARE, EDGE_SHARE_PER_SHIFT = 0.03, 0.008
 
 def differing_pixels(frame: Frame, reference: Image) -> Image:
     """A mask of 0 and 1 over the thumbnail, without lone pixels. `reference` is a thumbnail too."""
+    if cv2.norm(frame.thumbnail, reference, cv2.NORM_INF) < MIN_THRESHOLD:
+        return np.zeros_like(reference)
     difference = cv2.subtract(frame.thumbnail, reference, dtype=cv2.CV_32F)
     shift = min(MAX_EXPOSURE_SHIFT, abs(_median(difference)))
     if shift:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import replace
 
 from doorface.vision.gate.planner import SearchPlanner
@@ -94,6 +95,19 @@ class Tracker:
         ended = [track for track in self.tracks if track.is_lost(whole) or not track.face.box.overlap(zone)]
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
+
+    def finds_face(self, frame: Frame) -> bool:
+        """Whether a later frame shows a face. If so, nothing changes; if not, `update` need not search it again."""
+        planner = deepcopy(self.planner)
+        regions = planner.regions(frame)
+        found = [face for region in regions for face in self._scan(frame.image, region)]
+        looks = (self.profile.detector.confirm(frame.image, f) for f in found if self._deserves_look(f, frame.image))
+        if any(face and self._deserves_track(face, frame.image) for face in looks):
+            return True
+        self.planner = planner
+        if regions:
+            self._ignored = [(face, flaw) for face in found if (flaw := self._why_ignored(face, frame.image))]
+        return False
 
     def restart(self, track: Track, image: Image, time_s: float) -> Track:
         """Replaces a track with a new one at the same place."""

@@ -12,6 +12,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     """When it was published."""
     camera: str = "starting"
     camera_problem: str | None = None
+    camera_advice: str | None = None
     frame_size: tuple[int, int] | None = None
     frame_errors: int = 0
     lag_s: float | None = None

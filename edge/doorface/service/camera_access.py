@@ -4,9 +4,9 @@ import os
 import time
 
 from doorface.cameras.camera import Camera
+from doorface.cameras.faults import CameraError, Cause
 from doorface.cameras.opening import open_camera
 from doorface.cameras.source import Kind, Source
-from doorface.errors import DoorfaceError
 from doorface.service.control.channel import Connection
 from doorface.service.control.report import Report
 from doorface.service.installed import InstalledDoor
@@ -47,11 +47,12 @@ def _device(source: Source) -> tuple[Kind, str]:
 
 
 def next_frame(camera: Camera) -> Frame:
-    """Raises DoorfaceError with the cause if the camera is faulty, and EOFError when a file is over."""
+    """Raises CameraError with the cause if the camera is faulty, and EOFError when a file is over."""
     deadline_s = time.monotonic() + PATIENCE_S
-    while time.monotonic() < deadline_s:
+    # A camera that has a problem and is not yet faulty is waiting for a key frame, and has a limit of its own.
+    while time.monotonic() < deadline_s or camera.health().problem:
         if frame := camera.read(READ_TIMEOUT_S):
             return frame
         if (health := camera.health()).is_faulty:
-            raise DoorfaceError(health.problem)
-    raise DoorfaceError("the camera sends no pictures")
+            raise CameraError(health.cause or Cause.OTHER, str(health.problem))
+    raise CameraError(Cause.SILENT, "the camera sends no pictures")

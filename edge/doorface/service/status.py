@@ -15,6 +15,7 @@ def gather_status(analyser: Analyser, camera: Camera, loader: BundleLoader, repo
     return Status(
         camera=analyser.health.state.value,
         camera_problem=analyser.health.problem,
+        camera_advice=analyser.health.advice,
         frame_size=analyser.frame_size,
         frame_errors=analyser.frame_errors,
         lag_s=lag_s,

@@ -17,9 +17,8 @@ from doorface.vision.model.timing import is_due
 REFERENCE_S = 1.5
 # Changes are averaged over this many thumbnail pixels a side. Leaves and rain then mostly cancel, and a body does not.
 PATCH_PX = 9
-# In grey levels. A fainter change is only searched for a face.
-MIN_CHANGE = 4.0
-MIN_NEW_PX = 40
+# In grey levels, and thumbnail pixels. A fainter or smaller change is only searched for a face.
+MIN_CHANGE, MIN_NEW_PX = 4.0, 40
 # What is usual in one place is usual this far around it, in thumbnail pixels: the next car takes another line.
 SPREAD = np.ones((25, 49), np.uint8)
 
@@ -101,7 +100,7 @@ class Activity:
         difference = cv2.subtract(frame.thumbnail, reference, dtype=cv2.CV_32F) * differing
         change = np.abs(cv2.blur(difference, (PATCH_PX, PATCH_PX), borderType=cv2.BORDER_CONSTANT))
         self._usual_change.note(cv2.dilate(change, SPREAD))
-        return np.count_nonzero(change > np.maximum(MIN_CHANGE, self._usual_change.limit)) >= MIN_NEW_PX
+        return int((change > np.maximum(MIN_CHANGE, self._usual_change.limit)).sum()) >= MIN_NEW_PX
 
 
 class PacketGrowth:

@@ -75,11 +75,11 @@ class SkippingDecoder:
         self._key_thumbnail: Image | None = None
         self._pixel_aspect: float | None = None
         self._key_pts: int | None = None
-        self._failing_since_s = math.inf
+        self._first_s = math.inf
         self.key_frames = KeyFrames(codec)
         self.is_idle = False
         self.blind_s = 0.0
-        """For how long the packets that were decoded have given no picture."""
+        """For how long packets have come and given no picture."""
 
     @property
     def decoded_packets(self) -> int:
@@ -136,6 +136,8 @@ class SkippingDecoder:
             self._catch_up(item)
         else:
             self._decode(dated)
+        self._first_s = min(self._first_s, dated.time_s)
+        self.blind_s = dated.time_s - max(self._first_s, self._seen_s)
 
     def _can_wait(self, item: _Queued) -> bool:
         """Whether the next key frame will come soon enough, and is not overdue."""
@@ -171,10 +173,7 @@ class SkippingDecoder:
     def _decode(self, dated: DatedPacket) -> None:
         if dated.is_key:
             self._key_pts = dated.packet.pts
-        pictures = self._decoder.decode(dated.packet)
-        self._failing_since_s = math.inf if pictures else min(self._failing_since_s, dated.time_s)
-        self.blind_s = max(0.0, dated.time_s - self._failing_since_s)
-        for decoded in pictures:
+        for decoded in self._decoder.decode(dated.packet):
             if decoded.pts == self._key_pts or self._seen_s == -math.inf:
                 self.key_frames.is_intra_refresh = decoded.pict_type != PictureType.I
             self._take_frame(self._frame(decoded, self._decoder))

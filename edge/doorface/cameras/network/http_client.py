@@ -19,7 +19,7 @@ from doorface.cameras.source import Source
 DIGESTS = ("MD5", "MD5-SESS", "SHA-256")
 
 # Its warnings quote the address, whose path may hold a password.
-logging.getLogger("urllib3").propagate = False
+logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 
 
 class Answer:

@@ -21,62 +21,59 @@ PACE_RETRY_S = 6.0
 # B-frames step back by less than this.
 MAX_REORDER_S = 1.0
 MIN_JUMP_S, MIN_JUMP_STEPS = 0.5, 4
-# By how much a packet may come sooner than the least delay allows.
+# A packet may come sooner than the least delay allows by this, or by a few frames, as one that B-frames follow does.
 MAX_EARLY_S = 0.1
 
 
 class StreamClock:
     def __init__(self) -> None:
-        self.is_trusted = False
-        self._offset_s = math.inf
+        self.is_trusted = self._follows_stray = self._is_second = False
         self._stamp_s: float | None = None
-        self._step_s = self._arrival_s = self._lag_s = 0.0
-        self._follows_stray = False
-        self._restart_trial(0.0, math.inf)
+        self._offset_s = self._step_s = self._arrival_s = self._lag_s = 0.0
+        self._restart_trial(0.0, 0.0)
 
     def date(self, stamp_s: float | None, arrival_s: float, is_key: bool) -> float:
         """When a packet's picture was taken.
 
         One without a timestamp, or with a stray one, gets the time of the one before, and so is never dated too late.
         """
-        self._follows_stray = stamp_s is not None and not self._follows_stray and self._is_stray(stamp_s, arrival_s)
         self._has_seen_key |= is_key
-        if stamp_s is None or self._follows_stray:
+        if stamp_s is None:
             return arrival_s if self._stamp_s is None else self._stamp_s + self._offset_s
-        step_s = math.inf if self._stamp_s is None else stamp_s - self._stamp_s
+        # If the second timestamp steps back, the first was a stray.
+        if self._stamp_s is None or (self._is_second and stamp_s < self._stamp_s):
+            self._is_second = self._stamp_s is None
+            self._stamp_s, self._arrival_s, self._offset_s = stamp_s, arrival_s, arrival_s - stamp_s
+            self._restart_trial(arrival_s, self._offset_s)
+            return arrival_s
+        step_s, offset_s, self._is_second = stamp_s - self._stamp_s, arrival_s - stamp_s, False
+        self._follows_stray = not self._follows_stray and (self._is_jump(step_s) or self._is_early(offset_s))
+        if self._follows_stray:
+            return self._stamp_s + self._offset_s
         if not -MAX_REORDER_S < step_s <= 0:
-            self._advance(arrival_s - stamp_s, arrival_s, step_s)
-            self._stamp_s, self._arrival_s, self._step_s = stamp_s, arrival_s, abs(step_s)
+            self._advance(offset_s, arrival_s, step_s)
+            self._stamp_s, self._arrival_s = stamp_s, arrival_s
         return stamp_s + self._offset_s
 
-    def _is_stray(self, stamp_s: float, arrival_s: float) -> bool:
-        if self._stamp_s is None:
-            return False
-        is_early = self.is_trusted and arrival_s - stamp_s < self._offset_s - MAX_EARLY_S
-        return is_early or not -MAX_REORDER_S < stamp_s - self._stamp_s <= self._longest_step_s()
+    def _is_jump(self, step_s: float) -> bool:
+        return not -MAX_REORDER_S < step_s <= max(MIN_JUMP_S, MIN_JUMP_STEPS * self._step_s)
 
-    def _longest_step_s(self) -> float:
-        return max(MIN_JUMP_S, MIN_JUMP_STEPS * self._step_s)
+    def _is_early(self, offset_s: float) -> bool:
+        return self._offset_s - offset_s > max(MAX_EARLY_S, MIN_JUMP_STEPS * self._step_s)
 
     def _advance(self, offset_s: float, arrival_s: float, step_s: float) -> None:
         waited_s = arrival_s - self._arrival_s
-        if self._stamp_s is None:
-            self._offset_s = offset_s
-        elif step_s < 0:
-            self._jump(offset_s, arrival_s, self._lag_s + waited_s)
-        elif step_s > self._longest_step_s():
-            self._jump(offset_s, arrival_s, max(self._lag_s, offset_s - self._offset_s))
+        if self._is_jump(step_s):
+            # The lag is carried across, or a jump forwards would hide a backlog.
+            lag_s = self._lag_s + waited_s if step_s < 0 else max(self._lag_s, offset_s - self._offset_s)
+            self._offset_s, self._step_s, self.is_trusted = offset_s - lag_s, min(abs(step_s), waited_s), False
+            self._restart_trial(arrival_s, offset_s)
         else:
             drift_s = MAX_DRIFT * step_s if self._lag_s < DRIFTING_LAG_S else 0.0
-            self._offset_s = min(offset_s, self._offset_s + drift_s)
+            self._offset_s, self._step_s = min(offset_s, self._offset_s + drift_s), step_s
         self._lag_s = offset_s - self._offset_s
         if not self.is_trusted:
             self._try_pace(offset_s, arrival_s)
-
-    def _jump(self, offset_s: float, arrival_s: float, lag_s: float) -> None:
-        """The timestamps broke off. The lag is carried across, or a jump forwards would hide a backlog."""
-        self._offset_s, self.is_trusted = offset_s - lag_s, False
-        self._restart_trial(arrival_s, offset_s)
 
     def _try_pace(self, offset_s: float, arrival_s: float) -> None:
         gain_s, span_s = self._trial_offset_s - offset_s, arrival_s - self._trial_s

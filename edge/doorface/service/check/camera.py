@@ -1,39 +1,32 @@
 """Watches through the camera for a moment, as the door would."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import cv2
 import msgspec
 
-from doorface.cameras.camera import Camera
 from doorface.files.atomic import replacing
 from doorface.files.outputs import give_to_sudo_caller
 from doorface.playback.annotate import aiming_picture
-from doorface.publish.status import Status
-from doorface.service.camera_access import differing_settings, next_frame, open_or_borrow
+from doorface.service.camera_access import differing_settings, open_or_borrow
 from doorface.service.check.finding import Finding, Level
+from doorface.service.check.probe import status_of, watch
 from doorface.service.check.warnings import camera_warnings, face_finding
 from doorface.service.control.faces import seen_faces
 from doorface.service.lending import BorrowedCamera
 from doorface.service.settings import Settings
 from doorface.store.loader import Loaded
-from doorface.vision.gate.planner import SearchPlanner
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.scene import Scene
 from doorface.vision.pipeline import Pipeline, TrackState
 
-WATCH_S = 2.0
-# A stream's frames count as fresh only once it has kept pace for a while.
-LONGEST_WATCH_S = 6.0
-# Enough to hold in memory, and to reach a verdict from.
-KEPT_INTERVAL_S = 0.1
-
 
 def check_camera(settings: Settings, loaded: Loaded | None, picture: Path | None) -> Iterator[Finding]:
     with closing(open_or_borrow(settings)) as camera:
-        frames, fps = _watch(camera)
+        frames, fps = watch(camera)
+        status = status_of(camera, frames[-1], settings.zone)
         report = camera.report() if isinstance(camera, BorrowedCamera) else None
     last = frames[-1]
     name = f"{report.source}, through the service" if report else settings.required_source().name
@@ -42,10 +35,9 @@ def check_camera(settings: Settings, loaded: Loaded | None, picture: Path | None
     if report and settings.source and (untested := set(differing_settings(settings, report)) - {"rotation_deg"}):
         keys = ", ".join(sorted(untested))
         yield Finding(Level.WARNING, f"the service holds the camera with another {keys}; restart it, and check again")
-    planner = SearchPlanner(settings.zone)
-    planner.regions(last)
-    status = report.status if report else Status(stale=not last.is_fresh)
-    yield from camera_warnings(settings, msgspec.structs.replace(status, too_dark=planner.too_dark), fps)
+    if report:
+        status = msgspec.structs.replace(report.status, too_dark=status.too_dark)
+    yield from camera_warnings(settings, status, fps)
     tracks, scene = _look(frames, loaded, settings) if loaded else ([], Scene())
     yield from map(face_finding, seen_faces(tracks, scene, last.size))
     if picture:
@@ -54,19 +46,6 @@ def check_camera(settings: Settings, loaded: Loaded | None, picture: Path | None
             draft.write_bytes(cv2.imencode(picture.suffix.lower(), canvas)[1].tobytes())
         give_to_sudo_caller(picture)
         yield Finding(Level.OK, f"saved {picture}")
-
-
-def _watch(camera: Camera) -> tuple[list[Frame], float]:
-    camera.set_busy(True)
-    kept = [next_frame(camera)]
-    count, span_s = 0, 0.0
-    with suppress(EOFError):
-        while span_s < (WATCH_S if kept[-1].is_fresh else LONGEST_WATCH_S):
-            frame = next_frame(camera)
-            count, span_s = count + 1, frame.time_s - kept[0].time_s
-            if frame.time_s - kept[-1].time_s >= KEPT_INTERVAL_S:
-                kept.append(frame)
-    return kept[-round(WATCH_S / KEPT_INTERVAL_S) :], count / span_s if span_s else 0.0
 
 
 def _look(frames: list[Frame], loaded: Loaded, settings: Settings) -> tuple[list[TrackState], Scene]:

@@ -1,14 +1,9 @@
 """Network cameras against real RTSP and HTTP servers on loopback."""
 
-import hashlib
 import itertools
-import threading
 import time
-from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.request import parse_http_list, parse_keqv_list
+from contextlib import closing, contextmanager
 
 import cv2
 import pytest
@@ -21,75 +16,17 @@ from doorface.cameras.network.multipart import parts
 from doorface.cameras.opening import open_camera
 from doorface.cameras.settings import CameraSettings
 from doorface.cameras.source import Source
+from http_camera import http_address, http_camera, jpeg
 from streams import FPS, encode, link_to, number_of, numbered
 
 # A second, and what a loaded machine adds between the server and the first packet's arrival.
 MAX_FRESH_AGE_S = 1.6
-PASSWORD = "s3cr/t"
-
-
-def jpeg(index):
-    return cv2.imencode(".jpg", numbered(index))[1].tobytes()
-
-
-class HttpCamera(BaseHTTPRequestHandler):
-    """/LOGIN/KIND. Its pictures are numbered from the start of the request."""
-
-    def do_GET(self):
-        _, login, kind = self.path.split("/")
-        if not getattr(self, f"knows_{login}")(self.headers.get("Authorization", "")):
-            self.answer(401, {"WWW-Authenticate": f'{login.title()} realm="cam", nonce="n", qop="auth"'})
-        elif kind == "snapshot":
-            self.answer(200, {"Content-Type": "image/jpeg"}, jpeg(int(time.monotonic() * FPS) % 1024))
-        elif kind == "page":
-            self.answer(200, {"Content-Type": "text/html"}, b"<html>")
-        elif kind == "moved":
-            self.answer(302, {"Location": "snapshot"})
-        elif kind in ("stream", "stamped"):
-            self.stream(kind == "stamped")
-        else:
-            self.answer(404, {})
-
-    def knows_basic(self, header):
-        return header == "Basic " + b64encode(f"admin:{PASSWORD}".encode()).decode()
-
-    def knows_digest(self, header):
-        def md5(*words):
-            return hashlib.md5(":".join(words).encode()).hexdigest()
-
-        if not header.startswith("Digest "):
-            return False
-        given = parse_keqv_list(parse_http_list(header.removeprefix("Digest ")))
-        secret, asked = md5("admin", "cam", PASSWORD), md5("GET", self.path)
-        return given["response"] == md5(secret, "n", given["nc"], given["cnonce"], "auth", asked)
-
-    def answer(self, status, headers, body=b""):
-        self.send_response(status)
-        for header in headers.items():
-            self.send_header(*header)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def stream(self, is_stamped):
-        self.answer(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
-        started_s = time.monotonic()
-        with suppress(OSError):
-            for index in itertools.count():
-                picture = jpeg(index)
-                time.sleep(max(0, started_s + index / FPS - time.monotonic()))
-                headers = f"Content-Length: {len(picture)}\r\nX-Timestamp: {9 + index / FPS:.6f}\r\n" * is_stamped
-                self.wfile.write(f"--frame\r\nContent-Type: image/jpeg\r\n{headers}\r\n".encode() + picture + b"\r\n")
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture(scope="module")
 def http_port():
-    with ThreadingHTTPServer(("127.0.0.1", 0), HttpCamera) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with http_camera() as server:
         yield server.server_port
-        server.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -102,10 +39,6 @@ def rtsp_port(video):
     port = free_port()
     with rtsp_camera(port, video):
         yield port
-
-
-def http_address(port, path, password="s3cr%2Ft"):
-    return f"http://admin:{password}@127.0.0.1:{port}/{path}"
 
 
 @contextmanager
@@ -194,6 +127,7 @@ TRIALS = [
     *itertools.product(["rtsp", "stream"], [slow_link, slow_from_the_start, stall_and_burst]),
     ("rtsp", slow_reader),
     ("stamped", slow_link),
+    ("flv", stall_and_burst),
 ]
 
 
@@ -204,7 +138,7 @@ def test_no_old_frame_is_fresh(trials, kind, scenario):
 
 
 @pytest.mark.parametrize("login", ["basic", "digest"])
-@pytest.mark.parametrize("kind", ["snapshot", "stream"])
+@pytest.mark.parametrize("kind", ["snapshot", "stream", "flv"])
 def test_an_http_camera_gives_fresh_upright_frames_after_either_login(http_port, login, kind):
     with opened(http_address(http_port, f"{login}/{kind}"), rotation_deg=90, pixel_aspect=1.5) as camera:
         frame = eventually(lambda: (frame := camera.read(1)) and frame.is_fresh and frame)
@@ -225,6 +159,11 @@ def test_a_wrong_password_path_and_port_each_have_their_own_message(rtsp_port, h
         assert "no stream at that path" in problem_of(address.replace("/door", "/s3cr") + "s3cr")
     for address in (rtsp_address(free_port()), http_address(free_port(), "s3cr")):
         assert "Connection refused" in problem_of(address)
+
+
+def test_an_flv_stream_that_goes_on_with_sound_alone_has_stopped(http_port, monkeypatch):
+    monkeypatch.setattr("doorface.cameras.network.http.READ_TIMEOUT_S", 2)
+    assert "stopped sending" in problem_of(http_address(http_port, "basic/flv-that-leaves-only-sound"))
 
 
 def test_a_web_page_or_a_redirect_is_refused(http_port):

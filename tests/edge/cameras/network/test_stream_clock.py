@@ -76,6 +76,43 @@ def test_a_jump_does_not_hide_a_backlog(jump_s):
     assert oldest_fresh_s(play(60, speed, lambda time_s: time_s + jump_s * (time_s > 20), key_share=0.02)) < 1.1
 
 
+def with_strays(by_s, phase):
+    """One frame in every 2 s is stamped wrongly. Phase 0 is the key frame."""
+    return lambda time_s: time_s + by_s * (round(time_s * FPS) % KEY_EVERY == phase)
+
+
+STRAYS = st.sampled_from([1, -1]).flatmap(lambda sign: st.floats(-0.7, 4.3).map(lambda power: sign * 10**power))
+
+
+@given(STRAYS, st.sampled_from([0, 1, 30]))
+def test_a_stray_timestamp_costs_no_other_frame(by_s, phase):
+    rows = play(20, stamp=with_strays(by_s, phase))
+    others = [row for index, row in enumerate(rows) if index % KEY_EVERY != phase]
+    assert fresh_share(others, since_s=4.5) == 1
+
+
+@given(STRAYS, st.sampled_from([0, 30]), st.sampled_from([0.6, 1]))
+def test_stray_timestamps_hide_no_delay_and_are_not_fresh_themselves(by_s, phase, later_speed):
+    def speed(time_s):
+        return 20 if time_s < 10 else 0 if time_s < 12 else later_speed
+
+    assert fresh_share(play(30, speed, with_strays(by_s, phase), key_share=0.02), since_s=11) == 0
+
+
+@pytest.mark.parametrize("fps", [0.5, 1, 5])
+def test_a_camera_with_few_frames_is_trusted(fps):
+    clock = StreamClock()
+    dated_s = [clock.date(99 + index / fps, index / fps, is_key=True) for index in range(30)]
+    assert dated_s[2:] == pytest.approx(np.arange(2, 30) / fps) and clock.is_trusted
+
+
+@pytest.mark.parametrize("joins_at", range(4))
+def test_reordered_frames_are_no_strays(joins_at):
+    clock, order = StreamClock(), [group + place for group in range(0, 200, 4) for place in (4, 2, 1, 3)][joins_at:]
+    dated_s = [clock.date(number / 10, index / 10, is_key=True) for index, number in enumerate(order)]
+    assert np.diff(dated_s[8:]) == pytest.approx(np.diff(order[8:]) / 10, abs=0.001) and clock.is_trusted
+
+
 @pytest.mark.parametrize("rate", [0.999, 1.001, 1.01])
 def test_drift_does_not_add_up_to_a_lag(rate):
     assert fresh_share(play(1500, stamp=lambda time_s: time_s * rate), since_s=5) == 1

@@ -8,8 +8,6 @@ Some cameras stamp a frame wrongly now and then. So a timestamp that breaks with
 one does too.
 """
 
-import math
-
 # Seconds a second by which a camera's clock may run slow. 29.97 frames sent as 30 are half of this.
 MAX_DRIFT = 0.002
 # Drift is allowed for only while the lag is below this, or a lasting backlog would be explained away in time.

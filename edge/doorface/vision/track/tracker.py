@@ -27,6 +27,8 @@ FACE_WITH_MARGIN = 1.4
 MAX_SCANNED_ROLL_DEG = 20
 # A close look may find a face somewhat larger than the scan did.
 MIN_CANDIDATE_SHARE = 0.8
+# A face this much too faint for a track still wakes the decoder, since the skipped frames may show it better.
+WAKE_MARGIN = 0.15
 
 
 class Tracker:
@@ -101,9 +103,10 @@ class Tracker:
         planner = deepcopy(self.planner)
         regions = planner.regions(frame)
         found = [face for region in regions for face in self._scan(frame.image, region)]
-        looks = (self.profile.detector.confirm(frame.image, f) for f in found if self._deserves_look(f, frame.image))
-        if any(face and self._deserves_track(face, frame.image) for face in looks):
-            return True
+        for guess in found:
+            face = self._deserves_look(guess, frame.image) and self.profile.detector.confirm(frame.image, guess)
+            if face and self._deserves_track(replace(face, confidence=face.confidence + WAKE_MARGIN), frame.image):
+                return True
         self.planner = planner
         if regions:
             self._ignored = [(face, flaw) for face in found if (flaw := self._why_ignored(face, frame.image))]

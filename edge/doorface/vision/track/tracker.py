@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import replace
 
 from doorface.vision.gate.planner import SearchPlanner
@@ -26,6 +27,8 @@ FACE_WITH_MARGIN = 1.4
 MAX_SCANNED_ROLL_DEG = 20
 # A close look may find a face somewhat larger than the scan did.
 MIN_CANDIDATE_SHARE = 0.8
+# A face this much too faint for a track still wakes the decoder, since the skipped frames may show it better.
+WAKE_MARGIN = 0.15
 
 
 class Tracker:
@@ -94,6 +97,20 @@ class Tracker:
         ended = [track for track in self.tracks if track.is_lost(whole) or not track.face.box.overlap(zone)]
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
+
+    def finds_face(self, frame: Frame) -> bool:
+        """Whether a later frame shows a face. If so, nothing changes; if not, `update` need not search it again."""
+        planner = deepcopy(self.planner)
+        regions = planner.regions(frame)
+        found = [face for region in regions for face in self._scan(frame.image, region)]
+        for guess in found:
+            face = self._deserves_look(guess, frame.image) and self.profile.detector.confirm(frame.image, guess)
+            if face and self._deserves_track(replace(face, confidence=face.confidence + WAKE_MARGIN), frame.image):
+                return True
+        self.planner = planner
+        if regions:
+            self._ignored = [(face, flaw) for face in found if (flaw := self._why_ignored(face, frame.image))]
+        return False
 
     def restart(self, track: Track, image: Image, time_s: float) -> Track:
         """Replaces a track with a new one at the same place."""

@@ -7,16 +7,18 @@ usage() {
     cat <<'END'
 Usage: sudo scripts/install.sh [OPTION]...
 
+  --console                  add the web console, which can run doors itself; alone, it installs no other door
   --door ID                  add another door on this machine, or change or remove it; without this, the first door
   --source SOURCE            the camera: picamera, picamera:1, jetson, a V4L2 device or an rtsp:// address
   --device-id ID             the door's name in topics, instead of the host name or that of --door
   --config FILE              use this config, such as a dead door's, instead of the commented one
   --password-file FILE       the broker's password for this door
   --event-secret-file FILE   a dead door's event secret, so that the hub needs no change
-  --ssh-key FILE.pub         let this key manage the door's people over ssh; may be repeated
+  --ssh-key FILE.pub|KEY     let this key manage the door's people over ssh; may be repeated
   --local-user NAME          let this user of this machine do the same, without ssh
   --live-picture, --no-live-picture
                              whether those may see and record the camera's picture; off unless you say so
+  --pictures                 the same, and keep a picture of each visit and send it to the hub
   --onnxruntime-wheel FILE.whl|none
                              a Jetson's GPU build of onnxruntime, which is kept for upgrades
   --board pi|jetson|other    instead of finding out
@@ -35,6 +37,8 @@ checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$checkout/scripts/install_program.sh"
 # shellcheck source-path=SCRIPTDIR/..
 source "$checkout/scripts/install_door.sh"
+# shellcheck source-path=SCRIPTDIR/..
+source "$checkout/scripts/install_console.sh"
 
 find_board() {
     if [ -e /etc/nv_tegra_release ]; then
@@ -55,14 +59,18 @@ first_camera() {
     esac
 }
 
+# Prints the public keys of a file, or the one that was given itself.
+given_keys() { if [ -f "$1" ]; then plain_lines "$1"; else echo "$1"; fi; }
+
 check_input() {
     local file
     [[ $board =~ ^(pi|jetson|other)$ ]] || fail "the board must be pi, jetson or other"
-    for file in "$config" "$password_file" "$secret_file" "${key_files[@]}"; do
+    for file in "$config" "$password_file" "$secret_file"; do
         [ -z "$file" ] || [ -f "$file" ] || fail "there is no file $file"
     done
     for file in "${key_files[@]}"; do
-        if grep -Evq '^(ssh|ecdsa|sk)-[a-z0-9@.-]+ AAAA[A-Za-z0-9+/=]+( .*)?$' <<<"$(plain_lines "$file")"; then
+        [[ -f $file || $file == *" AAAA"* ]] || fail "there is no file $file"
+        if grep -Evq '^(ssh|ecdsa|sk)-[a-z0-9@.-]+ AAAA[A-Za-z0-9+/=]+( .*)?$' <<<"$(given_keys "$file")"; then
             fail "$file is not an OpenSSH public key; give the file that ends in .pub"
         fi
     done
@@ -120,7 +128,7 @@ configure_door() {
     [ -z "$password_file" ] || place "$password_file" "/etc/$service/mqtt-password"
     [ -z "$secret_file" ] || place <(plain_lines "$secret_file") "/etc/$service/event-secret"
     for file in "${key_files[@]}"; do
-        plain_lines "$file" | key_lines | add_keys "$service"
+        given_keys "$file" | key_lines | add_keys "$service"
     done
     if [ -n "$door" ] && [ $is_new = yes ] && [ ${#key_files[@]} = 0 ]; then
         install_user doorface
@@ -159,28 +167,37 @@ advise() {
     if [ ${#key_files[@]} -gt 0 ] && systemd_is_running && ! systemctl --quiet is-active ssh.service ssh.socket; then
         echo "ssh is switched off, so bundles cannot be pushed until: sudo systemctl enable --now ssh"
     fi
-    echo "In the site's doors.toml, this door's host is \"$service@$(uname -n)\"."
+    echo "For the console or the site's doors.toml, this door's address is \"$service@$(uname -n)\"."
     echo "Next: edit /etc/$service/doorface.toml, put the broker's password in /etc/$service/mqtt-password, and run:"
     echo "  sudo systemctl restart $service && sudo doorface check${door:+ --door $door}"
 }
 
 install_all() {
-    local text
+    local text address wants_door=yes
+    ! has_console || wants_console=yes
+    if [ $wants_console = yes ]; then
+        { ! is_door $console && [ "$service" != $console ]; } || fail "a door and the console cannot both be $console"
+        # The console runs the doors that are added in it, and would find the camera taken.
+        [ $has_door_option = yes ] || [ -e "$units/doorface.service" ] || wants_door=no
+    fi
     [ -z "$door" ] || check_added_door
-    offer_live_picture
+    [ $wants_door = no ] || offer_live_picture
     install_packages
     mkdir -p $programs
     venv=$(mktemp -d $programs/venv.XXXXXX)
     trap 'rm -rf "$venv"' EXIT
     chmod 755 "$venv"
     build_program
-    text=$(checked_config)
+    [ $wants_door = no ] || text=$(checked_config)
     trap - EXIT
     switch_program
-    configure_door "$text"
-    upgrade_doors
+    [ $wants_door = no ] || configure_door "$text"
+    [ $wants_console = no ] || install_console
+    [ $wants_console = no ] || restart_console
+    [ $wants_door = no ] || upgrade_doors
     remove_older_programs
-    advise
+    [ $wants_door = no ] || advise
+    [ $wants_console = no ] || printf '\nThe console: %s\n' "$address"
 }
 
 remove_all() {
@@ -190,12 +207,13 @@ remove_all() {
         remove_door "$service" $action
     else
         for each in $( (echo doorface && all_doors) | sort -u); do remove_door "$each" $action; done
+        remove_console $action
         rm -rf $programs /usr/local/bin/doorface
     fi
     ! systemd_is_running || systemctl daemon-reload
 }
 
-action=install board=$(find_board) key_files=()
+action=install board=$(find_board) key_files=() wants_console=no has_door_option=no
 door='' camera='' device_id='' config='' password_file='' secret_file='' local_user='' live_picture='' wheel=''
 declare -A variables=(
     [--door]=door [--source]=camera [--device-id]=device_id [--config]=config [--password-file]=password_file
@@ -204,7 +222,8 @@ declare -A variables=(
 )
 while [ $# -gt 0 ]; do
     case $1 in
-    --live-picture | --no-live-picture) live_picture=$1 ;;
+    --console) wants_console=yes ;;
+    --live-picture | --no-live-picture | --pictures) live_picture=$1 has_door_option=yes ;;
     --uninstall) [ $action = purge ] || action=uninstall ;;
     --purge) action=purge ;;
     -h | --help) usage && exit ;;
@@ -212,6 +231,7 @@ while [ $# -gt 0 ]; do
         [[ $1 =~ ^--[a-z-]+$ && -n ${variables[$1]:-} ]] || fail "unknown option ${1%%=*}; see --help"
         # Or `--door --purge` would take the second word for an id.
         [[ -n ${2:-} && $2 != --* ]] || fail "$1 needs a value"
+        [[ $1 =~ ^--(board|onnxruntime-wheel)$ ]] || has_door_option=yes
         if [ "$1" = --ssh-key ]; then key_files+=("$2"); else printf -v "${variables[$1]}" %s "$2"; fi
         shift
         ;;

@@ -103,8 +103,10 @@ def require_libraries(doors: Mapping[InstalledDoor, Settings]) -> None:
 @click.option("--source")
 @click.option("--device-id")
 @click.option("--live-picture/--no-live-picture", default=None)
-def main(name: str, config: Path | None, first_camera: str, **changes: Any) -> None:
+@click.option("--pictures", is_flag=True)
+def main(name: str, config: Path | None, first_camera: str, pictures: bool, **changes: Any) -> None:
     door = InstalledDoor(name)
+    changes |= dict.fromkeys(("live_picture", "sightings", "snapshot") if pictures else (), True)
     try:
         text = new_config(door, config, changes, first_camera)
         doors = {other: load_settings(other.config, {}) for other in installed_doors() if other != door}

@@ -92,6 +92,7 @@ restart_door() {
 
 # The second argument is `uninstall` or `purge`.
 remove_door() {
+    remove_link "$1"
     if [ -e "$units/$1.service" ]; then
         ! systemd_is_running || systemctl stop "$1.service"
         systemctl --quiet disable "$1.service"

@@ -18,6 +18,7 @@ install_packages() {
     jetson) wanted+=(gstreamer1.0-tools) ;;
     esac
     [ ${#key_files[@]} = 0 ] || wanted+=(openssh-server)
+    [ "$wants_console" = no ] || wanted+=(openssh-client)
     [ -z "$local_user" ] || wanted+=(sudo)
     for package in "${wanted[@]}"; do
         is_installed "$package" || missing+=("$package")
@@ -54,7 +55,7 @@ build_program() {
     fi
     echo "Installing doorface into $venv"
     /usr/bin/python3 -m venv "${venv_options[@]}" "$venv"
-    pip_install "$checkout" "${pinned[@]}"
+    pip_install "$checkout$([ "$wants_console" = no ] || echo '[console]')" "${pinned[@]}"
     if [ -n "$runtime" ]; then
         # The two packages have different names and the same files.
         "$venv/bin/pip" uninstall --quiet --yes onnxruntime

@@ -4,10 +4,14 @@ checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=${DOORFACE_VENV:-$checkout/.venv}
 export ORT_DISABLE_TELEMETRY=1
 
-# Installs Debian packages if it may, and otherwise names them and fails.
+# Installs Debian packages as root or, at a terminal, through sudo, and otherwise names them and fails.
 install_debian() {
-    if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-        { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"; } >&2
+    local as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    if command -v apt-get >/dev/null && { [ "$(id -u)" = 0 ] || { [ -t 0 ] && command -v sudo >/dev/null; }; }; then
+        echo "Installing the Debian packages $*" >&2
+        "${as_root[@]}" sh -c 'apt-get update -qq &&
+            DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"' - "$@" >&2
     else
         echo "Missing Debian packages: $*. To get them: sudo apt-get install $*" >&2
         return 1
@@ -16,15 +20,21 @@ install_debian() {
 
 # Installs the checkout with one extra, unless that was done since pyproject.toml last changed.
 install_extra() {
-    local python=${PYTHON:-python3} stamp=$venv/installed-$1
+    local python=${PYTHON:-python3} stamp=$venv/installed-$1 options=() pinned=()
+    command -v "$python" >/dev/null || install_debian python3-venv
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10) and "doorface needs Python 3.10 or later")'
+    # A Pi's picamera2 must match the system's libcamera, and was built for the system's numpy.
+    if "$python" -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("picamera2"))'; then
+        options=(--system-site-packages) pinned=("numpy==$("$python" -c 'import numpy; print(numpy.__version__)')")
+    fi
     if [ ! -x "$venv/bin/pip" ]; then
         "$python" -c 'import ensurepip' 2>/dev/null || install_debian python3-venv
-        "$python" -m venv "$venv"
+        "$python" -m venv "${options[@]}" "$venv"
     fi
-    if [ ! "$stamp" -nt "$checkout/pyproject.toml" ]; then
+    # The extra `dev` holds all the others.
+    if [ ! "$stamp" -nt "$checkout/pyproject.toml" ] && [ ! "$venv/installed-dev" -nt "$checkout/pyproject.toml" ]; then
         echo "Installing into $venv" >&2
-        "$venv/bin/pip" install --quiet --editable "$checkout[$1]" >&2
+        "$venv/bin/pip" install --quiet --editable "$checkout[$1]" "${pinned[@]}" >&2
         touch "$stamp"
     fi
     PATH=$venv/bin:$PATH

@@ -5,12 +5,15 @@ import re
 import socket
 import unicodedata
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 
 from doorface.errors import DoorfaceError
 
 STRANGERS = "strangers.npz"
 """The name of the marked strangers' file among a bundle's models."""
+ACTING_USER: ContextVar[str | None] = ContextVar("acting_user", default=None)
+"""Whom the console acts for, where a hub has told it."""
 
 
 def parse_device_id(text: str) -> str:
@@ -19,14 +22,18 @@ def parse_device_id(text: str) -> str:
     return text
 
 
-@cache
 def author() -> str:
-    """Who runs this process, for the log of decisions."""
+    """Who makes a decision, for the log."""
+    return printable(ACTING_USER.get() or _own_user())[:255]
+
+
+@cache
+def _own_user() -> str:
     user = "someone"
     # A container's user may have no name.
     with suppress(KeyError, OSError):
         user = getpass.getuser()
-    return printable(f"{user}@{socket.gethostname()}")[:255]
+    return f"{user}@{socket.gethostname()}"
 
 
 def normal_name(name: str) -> str:

@@ -62,6 +62,11 @@ class InstalledDoor:
         return RUNTIMES / self.service
 
     @property
+    def link_socket(self) -> Path:
+        """Where systemd starts `doorface sync` for the console's unit."""
+        return RUNTIMES / f"{self.service}.link"
+
+    @property
     def default_settings(self) -> dict[str, object]:
         """What keeps an added door apart from the first, whatever its config leaves out."""
         return {"device_id": self.name, "state_dir": self.state_dir} if self.name else {}

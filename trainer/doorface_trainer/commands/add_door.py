@@ -25,7 +25,13 @@ if TYPE_CHECKING:
 @host_key_option
 @folder_option
 def command(
-    door_id: str, host: str | None, camera: str | None, config: Path | None, people: tuple[str, ...], host_key: str | None, folder: Path
+    door_id: str,
+    host: str | None,
+    camera: str | None,
+    config: Path | None,
+    people: tuple[str, ...],
+    host_key: str | None,
+    folder: Path,
 ) -> None:
     """Add the door with device id ID to the site. Without a HOST it is on this machine, and needs no ssh."""
     from doorface_trainer.doors.adopting import check_device_id
@@ -38,7 +44,8 @@ def command(
         if host or config:
             raise click.UsageError("--camera is for a door on this machine, which has no HOST or --config")
         is_empty = folder.is_dir() and not any(folder.iterdir())
-        return _add_own_door(Site(folder.absolute()) if is_empty else Site.open(folder), door_id, camera, people)
+        _add_own_door(Site(folder.absolute()) if is_empty else Site.open(folder), door_id, camera, people)
+        return
     site = Site.open(folder)
     door = add_door(site, door_id, host, people or None, config)
     try:

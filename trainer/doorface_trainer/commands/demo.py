@@ -29,13 +29,14 @@ def command(weights: Path | None, output: Path, console: bool, port: int | None)
     from doorface_trainer.console.access import Access
     from doorface_trainer.console.server import ending_quietly, serving, wait_for_ever
     from doorface_trainer.console.state import Console
-    from doorface_trainer.demo.site import demo_site
+    from doorface_trainer.demo.site import await_resident, demo_site
 
     with (
         ending_quietly(),
         demo_site(output, weights) as site,
         serving(Console(site, is_demo=True), Access(port=port)) as address,
     ):
+        await_resident(site)
         click.echo(address)
         click.echo(f"Open that address in a browser. Ctrl-C stops the demo, and deletes {site.folder}.", err=True)
         return wait_for_ever()

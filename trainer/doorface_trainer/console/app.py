@@ -12,9 +12,10 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.console import words
 from doorface_trainer.console.access import Access
 from doorface_trainer.console.guard import Guard
-from doorface_trainer.console.pages import changes, door, doors, models, people, person, review, visits
+from doorface_trainer.console.pages import cameras, changes, door, doors, hub, models, people, person, review, visits
 from doorface_trainer.console.pages.common import page
 from doorface_trainer.console.state import Console
+from doorface_trainer.console.time_zone import adopt_time_zone
 from doorface_trainer.console.work.models import ModelsMissing
 
 MAX_FORM_BYTES = 1_000_000
@@ -36,7 +37,7 @@ def create_app(console: Console, access: Access) -> Flask:
     app.jinja_env.filters.update(words.FILTERS, sentence=lambda text: words.sentence(text, console.site.folder))
     app.jinja_env.tests["missing_models"] = lambda error: isinstance(error, ModelsMissing)
     Guard(app, access)
-    for module in (visits, review, people, person, doors, door, changes, models):
+    for module in (visits, review, people, person, doors, door, cameras, hub, changes, models):
         app.register_blueprint(module.pages)
 
     @app.before_request
@@ -54,6 +55,7 @@ def create_app(console: Console, access: Access) -> Flask:
     @app.after_request
     def note_action(response: Response) -> Response:
         if request.method == "POST" and g.get("is_admitted"):
+            adopt_time_zone(console.site, request.headers.get("X-Time-Zone"))
             console.note_news()
         response.headers["X-News"] = g.get("news_count", -1)
         return response

@@ -42,7 +42,7 @@ def _remarks(view: DoorView) -> Iterator[Remark]:
             "bad", "Needs an upgrade", "Run the installer on it again. Until then it gets no changes from here."
         )
     elif view.door.camera and not view.process and news.trouble:
-        yield Remark("bad", "Not on this computer", "It was set up on another. To run it here, choose its camera again.")
+        yield Remark("bad", "Not on this computer", "To run it here, choose its camera again.")
     elif view.process and view.process.failure:
         yield Remark("bad", "Stopped", "It recognises nobody. The console keeps starting it.", view.process.failure)
     elif news.trouble and view.process:

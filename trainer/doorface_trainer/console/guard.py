@@ -1,18 +1,21 @@
 """Refuses every request that is not from the console's own pages, in a browser that has the key or the password."""
 
-import secrets
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
-from flask import Flask, Response, abort, g, redirect, render_template, request
+from flask import Flask, Response, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from doorface.names import normal_name
+from doorface.bundle.manifest import sha256
+from doorface.errors import DoorfaceError
+from doorface.names import ACTING_USER, normal_name
+from doorface_trainer.console import ingress
 from doorface_trainer.console.access import Access, host_name, parse_ip
+from doorface_trainer.console.login import MIN_PASSWORD_CHARS, SESSION_S, Login, is_same
 
 TRIES_EACH, TRIES_IN_ALL, TRIES_WINDOW_S = 5, 30, 15 * 60
-SESSION_S = 30 * 24 * 3600
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self';"
@@ -23,6 +26,10 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
+}
+IN_THE_HUBS_FRAME = HEADERS | {
+    "Content-Security-Policy": HEADERS["Content-Security-Policy"].replace("ancestors 'none'", "ancestors 'self'"),
+    "X-Frame-Options": "SAMEORIGIN",
 }
 
 
@@ -50,61 +57,98 @@ class Tries:
 class Guard:
     def __init__(self, app: Flask, access: Access) -> None:
         self._access, self._host_names, self._tries = access, access.host_names, Tries()
-        self._sessions: dict[str, float] = {}  # when each ends
+        self._login = access.stored_login or Login(access.password)
         app.before_request(self._admit)
         app.after_request(self._finish)
-        app.add_url_rule("/sign-in", "sign_in", self._sign_in, methods=["POST"])
+        app.add_url_rule("/sign-in", "sign_in", self._sign_in, methods=["GET", "POST"])
         app.add_url_rule("/sign-out", "sign_out", self._sign_out, methods=["POST"])
-        app.jinja_env.globals["has_password"] = access.password is not None
+        app.add_url_rule("/doorface.crt", "authority", self._authority)
+        app.jinja_env.globals.update(
+            has_password=access.has_password,
+            has_authority=bool(access.authority),
+            min_password_chars=MIN_PASSWORD_CHARS,
+        )
+        if access.ingress:
+            app.wsgi_app = ingress.with_prefix(app.wsgi_app)  # type: ignore[method-assign, assignment]
 
     def _admit(self) -> ResponseReturnValue | None:
         self._check_source()
-        if request.endpoint in ("static", "sign_in"):
-            return None
-        if self._sessions.get(request.cookies.get(self._cookie, ""), 0) < time.time():
-            if self._access.password is not None or not _is_same(request.args.get("key", ""), self._access.key):
-                return render_template("locked.html", problem=None), 401
-            self._start_session()
+        ACTING_USER.set(ingress.user() if self._access.ingress else None)
+        if request.endpoint in ("static", "sign_in", "authority"):
+            # The server would hold a chunk of any size in memory.
+            return abort(411) if "Transfer-Encoding" in request.headers else None
+        if not self._access.ingress and not self._has_session():
+            if self._access.has_password or not is_same(request.args.get("key", ""), self._access.key):
+                return self._locked(401)
+            g.new_session = self._session_of_key
         g.is_admitted = True
         return None
 
+    def _has_session(self) -> bool:
+        token = request.cookies.get(self._cookie, "")
+        return self._login.has_session(token) if self._access.has_password else is_same(token, self._session_of_key)
+
+    @property
+    def _session_of_key(self) -> str:
+        """It lasts as long as the key does, so an open page carries on when the console is started again with it."""
+        return sha256(self._access.key.encode())
+
     def _check_source(self) -> None:
-        if self._access.proxy and parse_ip(request.remote_addr or "") != parse_ip(self._access.proxy):
-            abort(403, "This console answers only through its proxy.")
-        # A name that someone else controls can be pointed at this machine, and its pages then count as our own.
-        host = request.headers.get("Host", "").lower()
-        if host_name(f"//{host}") not in self._host_names:
-            abort(403, "This console does not answer to that name. Open the address that it printed.")
-        own, origin = f"{'https' if self._access.is_https else 'http'}://{host}", request.headers.get("Origin")
-        is_reading = request.method in ("GET", "HEAD")
+        if self._access.peer and parse_ip(request.remote_addr or "") != parse_ip(self._access.peer):
+            abort(
+                403, f"This console answers only through {'Home Assistant' if self._access.ingress else 'its proxy'}."
+            )
+        own = ingress.own_origins() if self._access.ingress else [self._own_origin()]
+        origin, is_reading = request.headers.get("Origin"), request.method in ("GET", "HEAD")
         is_link = is_reading and request.headers.get("Sec-Fetch-Dest") == "document"
         is_foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and not is_link
-        if is_foreign or (origin != own and (origin or not is_reading)):
+        if is_foreign or (origin not in own and (origin or not is_reading)):
             abort(403, "This console takes requests only from its own pages.")
 
+    def _own_origin(self) -> str:
+        # A name that someone else controls can be pointed at this machine, and its pages then count as our own.
+        host = request.headers.get("Host", "").lower()
+        name = host_name(f"//{host}")
+        if name not in self._host_names and not (self._access.own_names and _is_ip_address(name)):
+            abort(403, "This console does not answer to that name. Open the address that it printed.")
+        return f"{'https' if self._access.is_https else 'http'}://{host}"
+
+    def _locked(self, status: int, problem: str | None = None) -> ResponseReturnValue:
+        step = "password" if self._access.has_password else "key"
+        if first_key := self._login.first_key:
+            step = "first" if is_same(request.values.get("key", ""), first_key) else "key"
+        return render_template("locked.html", step=step, problem=problem), status
+
     def _sign_in(self) -> ResponseReturnValue:
-        if self._access.password is None:
+        if request.method != "POST":
+            return redirect(url_for("visits.index"), 303)
+        if not self._access.has_password:
             abort(404)
         given, client = normal_name(request.form.get("password", "")), self._client()
-        if not self._tries.take(client):
-            problem = f"Too many wrong passwords. Try again in {TRIES_WINDOW_S // 60} minutes."
-            return render_template("locked.html", problem=problem), 429
-        if not _is_same(given, self._access.password):
-            return render_template("locked.html", problem="That is not the password."), 401
+        if "key" in request.form:
+            try:
+                if given != normal_name(request.form.get("again", given)):
+                    raise DoorfaceError("the two passwords differ")
+                self._login.set_password(request.form["key"], given)
+            except DoorfaceError as error:
+                return self._locked(401, f"{str(error).capitalize()}.")
+        elif not self._tries.take(client):
+            return self._locked(429, f"Too many wrong passwords. Try again in {TRIES_WINDOW_S // 60} minutes.")
+        elif not self._login.is_right(given):
+            return self._locked(401, "That is not the password.")
         self._tries.forgive(client)
-        self._start_session()
-        return redirect("/", 303)
+        g.new_session = self._login.start_session()
+        return redirect(url_for("visits.index"), 303)
 
     def _sign_out(self) -> ResponseReturnValue:
-        self._sessions.pop(request.cookies.get(self._cookie, ""), None)
-        return redirect("/", 303)
+        self._login.end_session(request.cookies.get(self._cookie, ""))
+        return redirect(url_for("visits.index"), 303)
 
-    def _start_session(self) -> None:
-        g.new_session = secrets.token_urlsafe(32)
-        self._sessions[g.new_session] = time.time() + SESSION_S
+    def _authority(self) -> ResponseReturnValue:
+        return Response(self._access.authority or abort(404), mimetype="application/x-x509-ca-cert")
 
     def _finish(self, response: Response) -> Response:
-        response.headers.update(HEADERS)
+        response.headers.update(IN_THE_HUBS_FRAME if self._access.ingress else HEADERS)
         if request.endpoint != "static":
             response.headers["Cache-Control"] = "no-store"
         if token := g.get("new_session"):
@@ -123,5 +167,7 @@ class Guard:
         return f"{'__Host-' if self._access.is_https else ''}doorface-{request.environ['SERVER_PORT']}"
 
 
-def _is_same(given: str, secret: str) -> bool:
-    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
+def _is_ip_address(name: str | None) -> bool:
+    with suppress(DoorfaceError):
+        return bool(parse_ip(name or ""))
+    return False

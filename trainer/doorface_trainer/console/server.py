@@ -78,7 +78,7 @@ def wait_for_ever() -> None:
 
 
 def _listen(app: Any, access: Access) -> _Server:
-    may_move = access.port is None and access.password is None
+    may_move = access.port is None and not (access.has_password or access.ingress)
     for port in (DEFAULT_PORT, 0) if may_move else (DEFAULT_PORT if access.port is None else access.port,):
         place = (str(parse_ip(access.listen)), port)
         server = _Server(place, app, THREADS, "doorface", request_queue_size=128, timeout=TIMEOUT_S, shutdown_timeout=2)

@@ -1,11 +1,14 @@
 """The site's end of the link: one lasting connection to a door, which many threads can ask at once."""
 
 import itertools
+import os
+import socket
 import subprocess
 import tempfile
 import threading
 from concurrent.futures import Future, TimeoutError
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any, get_args
 
 import msgspec
@@ -105,5 +108,24 @@ class Link:
         )
 
 
-def start(door: Door, complaints: IO[bytes]) -> subprocess.Popen[bytes]:
+def start(door: Door, complaints: IO[bytes]) -> "subprocess.Popen[bytes] | _Connection":
+    if door.installed and os.access(door.installed.link_socket, os.W_OK):
+        return _Connection(door.installed.link_socket)
     return subprocess.Popen(sync_command(door), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints)
+
+
+class _Connection:
+    """A `doorface sync` that systemd has started on a socket, with as much of a process's interface as a link uses."""
+
+    def __init__(self, path: Path) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        with self._socket:
+            self._socket.connect(str(path))
+            # The socket stays open until both of these are closed.
+            self.stdin, self.stdout = self._socket.makefile("wb"), self._socket.makefile("rb")
+
+    def terminate(self) -> None:
+        self._socket.shutdown(socket.SHUT_RDWR)
+
+    def wait(self, _timeout_s: float | None = None) -> int:
+        return 1

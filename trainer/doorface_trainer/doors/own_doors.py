@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -35,11 +36,12 @@ class Broker(msgspec.Struct, frozen=True):
     address: str | None = None
     username: str | None = None
     password: str = ""
+    is_the_hubs: bool = False
+    """Home Assistant has given it to its app."""
 
     def login(self, device_id: str) -> Login:
         username = self.username or (device_id if self.password else None)
-        login = Login.of(parse_broker(self.address or ""), username)
-        return Login(login.address, login.username, login.password or self.password or None, login.tls)
+        return replace(Login.of(parse_broker(self.address or ""), username), password=self.password or None)
 
 
 def own_doors(site: Site) -> list[Door]:

@@ -4,10 +4,12 @@ import getpass
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from doorface.errors import DoorfaceError
 from doorface.service.config import configured_settings
 from doorface.service.installed import PROGRAM
+from doorface_trainer.site.box import box_folder
 from doorface_trainer.site.hosts import Door
 
 TIMEOUT_S = 180
@@ -21,6 +23,7 @@ _SSH_OPTIONS = (
     "RemoteCommand=none",
 )
 _SSH_FAILED = 255
+_USUAL_KEYS = ("id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk")
 _REMEDIES = {
     "Host key verification failed": "check its key with `ssh -n {host}`; if the door is new, see `replace`",
     "Permission denied": "is your key on the door, and in ssh-agent?",
@@ -29,6 +32,14 @@ _REMEDIES = {
 
 class Unreachable(DoorfaceError):
     """ssh could not log in, or has lost the connection."""
+
+
+class KeyRefused(Unreachable):
+    pass
+
+
+def own_key_file() -> Path:
+    return box_folder() / "ssh" / "id_ed25519"
 
 
 def sync_command(door: Door, options: Sequence[str] = ()) -> list[str]:
@@ -49,7 +60,24 @@ def sync_command(door: Door, options: Sequence[str] = ()) -> list[str]:
 def ssh_command(door: Door, remote: str, options: Sequence[str] = ()) -> list[str]:
     """`options` win over the usual ones, since ssh takes the first value that it is given."""
     config = ["-F", str(door.ssh_config)] if door.ssh_config else []
-    return ["ssh", *config, *options, *(f"-o{option}" for option in _SSH_OPTIONS), "--", door.host, remote]
+    return [
+        "ssh",
+        *config,
+        *options,
+        *_identities(),
+        *(f"-o{option}" for option in _SSH_OPTIONS),
+        "--",
+        door.host,
+        remote,
+    ]
+
+
+def _identities() -> list[str]:
+    """The console's key, if it has made one. To name any key is to switch ssh's usual ones off, so they follow."""
+    if not own_key_file().exists():
+        return []
+    usual = [key for key in Path.home().glob(".ssh/id_*") if key.name in _USUAL_KEYS]
+    return [word for key in (own_key_file(), *sorted(usual)) for word in ("-i", str(key))]
 
 
 def run(command: Sequence[str], given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -75,4 +103,5 @@ def complaint(door: Door, status: int, stderr: bytes) -> DoorfaceError:
         is_sudo = door.installed and last.startswith("sudo:")
         return DoorfaceError(f"{last}; run `sudo -v` first, or see docs/site.md" if is_sudo else last)
     remedies = [f" ({remedy.format(host=door.host)})" for symptom, remedy in _REMEDIES.items() if symptom in last]
-    return Unreachable(f"unreachable: {last.removeprefix('ssh: ')}{''.join(remedies)}")
+    kind = KeyRefused if "Permission denied" in last else Unreachable
+    return kind(f"unreachable: {last.removeprefix('ssh: ')}{''.join(remedies)}")

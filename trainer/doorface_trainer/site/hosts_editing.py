@@ -29,7 +29,12 @@ def find_door(site: Site, device_id: str) -> Door:
 
 
 def add_door(
-    site: Site, device_id: str, host: str | None = None, people: Sequence[str] | None = None, config: Path | None = None, camera: str | None = None
+    site: Site,
+    device_id: str,
+    host: str | None = None,
+    people: Sequence[str] | None = None,
+    config: Path | None = None,
+    camera: str | None = None,
 ) -> Door:
     """Lists a door, without contacting it. With no `host` it is on this machine."""
     with editing_hosts(site) as document:

@@ -1,5 +1,6 @@
 """Tries a camera for a few seconds, and returns what it shows or why it fails."""
 
+import time
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
@@ -34,6 +35,8 @@ class Probe:
     """The rate that the door takes, which `max_fps` limits."""
     warnings: tuple[str, ...] = ()
     """What makes the camera work less well, each with its remedy."""
+    cpu_percent: float = 0
+    """Of one core, for reading every frame."""
     cause: Cause | None = None
     problem: str | None = None
     """Why there is no picture, and what to do."""
@@ -48,18 +51,21 @@ def probe_camera(address: str, settings: Settings = DEFAULTS) -> Probe:
         return Probe(cause=Cause.ADDRESS, problem=str(error))
     try:
         with closing(camera):
-            frames, fps = watch(camera)
+            first = next_frame(camera)
+            started_s, cpu_s = time.monotonic(), time.process_time()
+            frames, fps = watch(camera, first)
+            cpu_percent = 100 * (time.process_time() - cpu_s) / max(time.monotonic() - started_s, KEPT_INTERVAL_S)
             status = status_of(camera, frames[-1], settings.zone)
     except DoorfaceError as error:
         return Probe(cause=error.cause if isinstance(error, CameraError) else Cause.OTHER, problem=str(error))
     warnings = camera_warnings(replace(settings, source=source), status, fps)
-    return Probe(frames[-1], fps, tuple(warning.text for warning in warnings))
+    return Probe(frames[-1], fps, tuple(warning.text for warning in warnings), cpu_percent)
 
 
-def watch(camera: Camera) -> tuple[list[Frame], float]:
+def watch(camera: Camera, first: Frame | None = None) -> tuple[list[Frame], float]:
     """Some of the last frames, and the rate at which all came."""
     camera.set_busy(True)
-    kept = [next_frame(camera)]
+    kept = [first or next_frame(camera)]
     count, span_s = 0, 0.0
     with suppress(EOFError):
         while span_s < (WATCH_S if kept[-1].is_fresh else LONGEST_WATCH_S):

@@ -16,13 +16,25 @@ CANARY_CHOICES_S = (10, 60, 300)
 pages = Blueprint("changes", __name__)
 
 
-@pages.get("/changes")
-def index() -> Response:
+@pages.app_template_global()
+def sending() -> dict[str, object]:
+    """How far the planning and sending have got."""
     state = console()
     # First, so that a job which ends meanwhile is never shown beside the state before it.
     running = state.rollout.running
-    everyone, doors, log = state.members.get(0), state.doors(), state.site.log.read()
-    planning, sent = (None, None) if running else (state.rollout.planned(everyone), state.rollout.sent(everyone))
+    everyone, services = state.members.get(0), (each.news.running for each in state.doors())
+    return {
+        "running": running,
+        "planning": None if running else state.rollout.planned(everyone),
+        "sent": None if running else state.rollout.sent(everyone),
+        "can_try": any(each and each.status.camera == "ok" for each in services),
+    }
+
+
+@pages.get("/changes")
+def index() -> Response:
+    state, now = console(), sending()
+    everyone, doors, log = state.members.get(), state.doors(), state.site.log.read()
     running_now = {each.door.name: found.bundle for each in doors if (found := state_at(log, each.door.name).sent)}
     latest = last_rollout(log, list(running_now)) if running_now else None
     shown = max(1, request.args.get("decisions", MAX_DECISIONS, int))
@@ -31,9 +43,8 @@ def index() -> Response:
         changes=state.edits.get(0),
         doors=doors,
         behind=[each for each in doors if each.stage != "confirmed" or each.unconfirmed],
-        running=running,
-        sent=sent,
-        planning=planning,
+        **now,
+        is_brief=False,
         unready=[
             each for each in everyone if each.rules_problem or (not each.folder.sources and each.logged_rules is None)
         ],
@@ -43,7 +54,6 @@ def index() -> Response:
         ids={each.person.id for each in everyone},
         latest=latest,
         returnable=[name for name, bundle in running_now.items() if bundle == latest and earlier_state(log, name)],
-        can_try=any(each.news.running and each.news.running.status.camera == "ok" for each in doors),
         decisions=decisions(state.site, shown + 1)[::-1],
         decisions_shown=shown,
         most_shown=MAX_SHOWN,

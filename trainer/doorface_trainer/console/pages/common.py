@@ -39,9 +39,14 @@ def page(template: str, **values: Any) -> Response:
     return Response(html.encode(errors="replace"), mimetype="text/html")
 
 
-def done(message: str | None = None, go: str | None = None, undo: str | None = None) -> dict[str, str | None]:
-    """An action's answer: what to tell the user, where to take them, and what to post to take it back."""
-    return {"message": message, "go": go, "undo": undo}
+def done(
+    message: str | None = None, go: str | None = None, undo: str | None = None, show: str | None = None
+) -> dict[str, str | None]:
+    """An action's answer: what to tell the user, where to take them, and what to post to take it back.
+
+    `show` is another address of the same page, which keeps what was typed.
+    """
+    return {"message": message, "go": go, "undo": undo, "show": show}
 
 
 def jpeg(content: bytes | None) -> Response:

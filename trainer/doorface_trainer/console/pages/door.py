@@ -16,12 +16,14 @@ from doorface_trainer.console.pages.common import console, done, door_called, me
 from doorface_trainer.console.words import sentence
 from doorface_trainer.console.work.door_tasks import change_picture, record_person
 from doorface_trainer.doors.contact import Contact
+from doorface_trainer.doors.own_doors import delete_door
 from doorface_trainer.site.following import set_list
 from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.hosts_editing import find_door, forget_door
 from doorface_trainer.site.lists import read_list
 from doorface_trainer.site.recorded import site_record
 
+MAX_RECORDING_DOORS = 3
 SIDES = ("left", "top", "right", "bottom")
 PARTS = {"config": "Settings", "runtime": "Software", "bundle": "People", "broker": "Hub"}
 
@@ -100,7 +102,15 @@ def save_settings(name: str) -> ResponseReturnValue:
 def record(name: str) -> ResponseReturnValue:
     person = member_with(request.form.get("person", "")).person
     _start("record", name, f"Recording {person.name}", lambda contact: record_person(contact, person.id), person)
-    return done()
+    return done(go=url_for(".show", name=name))
+
+
+@pages.app_template_global()
+def recording_doors() -> list[str]:
+    """The first few that can record someone now."""
+    running = {each.door.name: each.news.running for each in console().doors()}
+    able = [name for name, each in running.items() if each and each.settings["live_picture"]]
+    return able[:MAX_RECORDING_DOORS]
 
 
 @pages.post("/accept-scene")
@@ -111,7 +121,11 @@ def accept(name: str) -> ResponseReturnValue:
 
 @pages.post("/forget")
 def forget(name: str) -> ResponseReturnValue:
-    forget_door(console().site, name)
+    site = console().site
+    if (door := find_door(site, name)).camera:
+        delete_door(site, door)
+    else:
+        forget_door(site, name)
     return done(f"{name} is off the list.", url_for("doors.index"))
 
 

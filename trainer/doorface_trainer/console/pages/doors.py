@@ -1,5 +1,7 @@
 """Doors: all of them at a glance, and adding one."""
 
+import shlex
+
 from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -7,9 +9,11 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.console.condition import condition
 from doorface_trainer.console.pages.common import console, done, page
 from doorface_trainer.console.work.door_tasks import connect_door, new_door
+from doorface_trainer.doors.own_key import own_public_key
+from doorface_trainer.doors.ssh import KeyRefused
 from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.progress import Progress
-from doorface_trainer.site.settings import create_site
+from doorface_trainer.site.settings import create_site, read_settings
 
 _ADDING = ("add door",)
 
@@ -25,8 +29,15 @@ def index() -> Response:
 
 @pages.get("/add-door")
 def adding() -> Response:
-    job = console().jobs.get(*_ADDING)
-    return page("add_door.html", job=job if job and job.id == request.args.get("job") else None)
+    job, command, key_problem = console().jobs.get(*_ADDING), None, None
+    job = job if job and job.id == request.args.get("job") else None
+    try:
+        pictures = ["--pictures"] if read_settings(console().site).pictures else []
+        command = shlex.join(["sudo", "scripts/install.sh", *pictures, "--ssh-key", own_public_key()])
+    except (DoorfaceError, OSError) as error:
+        key_problem = error
+    is_key_refused = job and isinstance(job.error, KeyRefused)
+    return page("add_door.html", job=job, command=command, key_problem=key_problem, is_key_refused=is_key_refused)
 
 
 @pages.post("/add-door")

@@ -7,7 +7,6 @@ from typing import IO, cast
 
 from flask import Blueprint, Response, abort, request, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.wsgi import LimitedStream
 
 from doorface.access.state import state_at
 from doorface.errors import DoorfaceError
@@ -15,6 +14,7 @@ from doorface.store.history.query import Filter
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
 from doorface_trainer.console.pages.hours_form import DAYS, hours_rows, rules_from
 from doorface_trainer.console.pages.visits import rows
+from doorface_trainer.console.upload import Upload
 from doorface_trainer.console.work.pictures import token_of
 from doorface_trainer.doors import orders
 from doorface_trainer.doors.fleet import Fleet
@@ -84,12 +84,7 @@ def file_picture(person_id: str, token: str) -> Response:
 @pages.post("/files")
 def upload(person_id: str) -> ResponseReturnValue:
     """The body is one file. It is streamed to the disk, and kept only if all of it arrives."""
-    size = request.content_length
-    if size and size > MAX_UPLOAD_BYTES:
-        abort(413)
-    if not size:
-        raise DoorfaceError("the file is empty")
-    body = LimitedStream(request.environ["wsgi.input"], size)
+    body = Upload(request.environ, MAX_UPLOAD_BYTES)
     try:
         add_file(console().site, person_id, request.args.get("name", ""), cast(IO[bytes], body))
     except DoorfaceError:

@@ -16,9 +16,11 @@ from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, page
 from doorface_trainer.console.state import DoorView
 from doorface_trainer.console.words import VERDICTS, local, nameless
 from doorface_trainer.console.work.pictures import token_of
+from doorface_trainer.doors.own_doors import read_broker
 from doorface_trainer.site.history import site_history, timeline
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.review import Decision, decisions
+from doorface_trainer.site.settings import read_settings
 
 FILTERS = ("door", "person", "verdict", "from", "to")
 
@@ -60,6 +62,7 @@ def index() -> Response:
         doors=doors,
         silent=silent,
         steps=None if chosen else _first_steps(doors),
+        newcomer=next((each.person for each in _members() if not each.is_revoked), None),
         folder=state.site.folder,
     )
 
@@ -114,12 +117,15 @@ def _filter() -> Filter:
     return Filter(doors, people, verdicts, first, last)
 
 
-def _first_steps(doors: list[DoorView]) -> list[bool] | None:
-    """Whether the site has a person, a door, a door that knows someone, and a recognised visit. None once it has."""
+def _first_steps(doors: list[DoorView]) -> dict[str, bool] | None:
+    """Whether each step is done. None once a door has recognised someone."""
     site = console().site
-    if timeline(site, Filter(verdicts=("recognized",)), 1).visits:
+    if any(timeline(site, Filter(verdicts=(verdict,)), 1).visits for verdict in ("recognized", "authenticated")):
         return None
-    if timeline(site, Filter(verdicts=("authenticated",)), 1).visits:
-        return None
-    is_sent = any(each.standing.members for each in doors)
-    return [any(each.folder.sources for each in _members()), bool(doors), is_sent, False]
+    steps = {"camera": bool(doors), "person": any(each.standing.members for each in doors), "visit": False}
+    if doors and not any(each.door.camera for each in doors):
+        return steps
+    has_chosen, broker = False, None
+    with suppress(DoorfaceError):
+        has_chosen, broker = read_settings(site).pictures is not None, read_broker(site)
+    return {"camera": bool(doors), "pictures": has_chosen, **steps, "broker": bool(broker and broker.address)}

@@ -5,12 +5,13 @@ import { refresh, whenShown } from "./live.js";
 const TOAST_MS = 9000;
 const ASK_AGAIN_MS = 2000;
 const NO_ANSWER = "The console did not answer, so this may not have been done.";
+const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const toast = document.getElementById("toast");
 let toastTimer;
 
 async function post(address, body) {
   try {
-    const response = await fetch(address, { method: "POST", body });
+    const response = await fetch(address, { method: "POST", body, headers: { "X-Time-Zone": TIME_ZONE } });
     if (response.status === 401) return { error: "You have been signed out. Reload the page." };
     return await response.json();
   } catch {
@@ -57,6 +58,7 @@ async function send(form, button) {
   } else {
     form.closest("dialog")?.close();
     form.dispatchEvent(new Event("sent"));
+    if (answer.show) history.replaceState(null, "", answer.show);
     await refresh(true);
     if (answer.message) tell(answer.message, answer.undo);
   }
@@ -85,6 +87,8 @@ whenShown("form[data-auto]", async (form) => {
     await new Promise((resolve) => setTimeout(resolve, ASK_AGAIN_MS));
   }
 });
+
+whenShown("[data-reveal]", (element) => element.scrollIntoView({ block: "nearest", behavior: "smooth" }));
 
 if (sessionStorage.message) tell(sessionStorage.message);
 sessionStorage.removeItem("message");

@@ -5,6 +5,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any, Generic, TypeVar
 
 from doorface.errors import DoorfaceError
@@ -25,7 +26,7 @@ class Job(Generic[Result]):
         self.error: Exception | None = None
         self.started = time.time()
         self.ended: float | None = None
-        threading.Thread(target=self._run, args=(work,), name=title, daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(self._run, work), name=title, daemon=True).start()
 
     @property
     def is_running(self) -> bool:

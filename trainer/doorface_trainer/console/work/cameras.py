@@ -1,0 +1,41 @@
+"""Tries a camera for the page that adds one. It runs in the background process, which keeps the console small."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from doorface.cameras.source import Source
+from doorface.errors import DoorfaceError
+from doorface.vision.model.profile import Detector
+from doorface_trainer.console.work.models import require_models
+from doorface_trainer.doors.cameras.onvif import streams_of
+from doorface_trainer.doors.cameras.trial import Trial, try_streams
+from doorface_trainer.site.building import grouping_profile
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.progress import Progress
+
+
+@dataclass(frozen=True)
+class OnvifCamera:
+    host: str
+    username: str
+    password: str = field(repr=False)
+
+
+def try_camera(folder: Path, camera: Sequence[Source] | OnvifCamera, progress: Progress) -> list[Trial]:
+    """The streams that work, the best first."""
+
+    @cache
+    def detector() -> Detector | None:
+        with suppress(DoorfaceError):
+            require_models(Site(folder))
+            return grouping_profile(Site(folder)).detector
+        return None
+
+    sources = streams_of(camera.host, camera.username, camera.password) if isinstance(camera, OnvifCamera) else camera
+    trials = try_streams(sources, detector, progress)
+    if trials[0].problem:
+        raise DoorfaceError(trials[0].problem)
+    return trials

@@ -4,7 +4,7 @@ import http.client
 import ssl
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -46,6 +46,11 @@ class Client:
 
     def get(self, path, **headers):
         return self.send("GET", path, None, headers)
+
+    def answers(self, path):
+        with suppress(OSError, http.client.HTTPException):
+            return self.get(path).status
+        return None
 
     def post(self, path, body=None, **headers):
         form = {} if isinstance(body, bytes) else {"Content-Type": "application/x-www-form-urlencoded"}

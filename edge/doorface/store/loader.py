@@ -219,7 +219,7 @@ class BundleLoader:
     def _models(self, sent: Sent, strangers: Sequence[str]) -> dict[str, bytes]:
         def read(name: str, digest: str) -> bytes:
             if (content := self._content(digest)) is None:
-                raise DoorfaceError(f"{name} of the bundle {sent.bundle} is missing or damaged")
+                raise DoorfaceError(f"{name} of the bundle {sent.bundle} is damaged, or has not arrived yet")
             return checked_model(name, content, sent.bundle)
 
         models = {name: read(name, digest) for name, digest in sent.models.items()}

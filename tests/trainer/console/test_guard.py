@@ -4,6 +4,7 @@ import logging
 import re
 import socket
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -19,6 +20,7 @@ from doorface_trainer.console.server import serving
 from doorface_trainer.console.state import Console
 from doorface_trainer.site.people import make_folder
 from doorface_trainer.site.settings import create_site
+from ingress import PEER, PREFIX, ingress
 from sshd import train
 from support import BIN
 
@@ -80,7 +82,7 @@ def test_without_the_key_no_route_answers(site, stranger):
         path = re.sub(r"<[^>]*>", "ann", re.sub(r"<any\((\w+).*>", r"\1", rule.rule))
         for query in ("", "?key=", "?key=wr%C3%B6ng"):
             answer = stranger.post(path + query) if "POST" in rule.methods else stranger.get(path + query)
-            assert answer.status == (404 if rule.endpoint == "sign_in" else 401), path
+            assert answer.status == (404 if rule.endpoint in ("sign_in", "authority") else 401), path
             assert "elm" not in answer.text
     assert stranger.get("/", Cookie=f"doorface-{stranger.port}=guess").status == 401
     assert names(site) == ["ann"]
@@ -227,3 +229,35 @@ def test_the_brokers_password_reaches_no_page_and_no_log(site, caplog):
             pages += [client.get(path).text for path in PAGES]
             assert "doors.toml" in client.get("/doors").text
     assert "s3cret" not in "".join(pages) + caplog.text
+
+
+def test_a_chunked_upload_is_kept_only_if_it_ends_and_needs_a_session(site, client, stranger):
+    for path, body, status in (
+        ("/people/ann/files?name=whole.jpg", b"2\r\nab\r\n1\r\nc\r\n0\r\n\r\n", 200),
+        ("/people/ann/files?name=cut.jpg", b"2\r\nab\r\n9\r\nc", 400),
+        ("/people/ann/files?name=ended.jpg", b"2\r\nab\r\n", 400),
+        ("/people/ann/files?name=empty.jpg", b"0\r\n\r\n", 400),
+        ("/sign-in", b"ffffffff\r\n", 411),
+    ):
+        connection = client.connect()
+        headers = {"Origin": client.origin, "Cookie": client.cookie, "Transfer-Encoding": "chunked"}
+        connection.request("POST", path, body, headers)
+        with suppress(OSError):
+            connection.sock.shutdown(socket.SHUT_WR)
+        assert connection.getresponse().status == status
+        connection.close()
+    assert {path.name: path.read_bytes() for path in site.people.rglob("*.jpg")} == {"whole.jpg": b"abc"}
+
+
+def test_only_the_ingress_gets_in_without_a_key_and_only_it_may_frame_the_console(site, stranger):
+    claims = {"X-Ingress-Path": PREFIX, "X-Remote-User-Id": "1"}
+    ordinary = stranger.get("/", **claims)
+    assert (ordinary.status, ordinary.getheader("X-Frame-Options")) == (401, "DENY") and PREFIX not in ordinary.text
+    with console_of(site, ingress=PEER) as address, ingress(Client(address).port) as port:
+        assert Client(address).get("/", **claims).status == 403
+        hub = Client(f"http://127.0.0.1:{port}/")
+        assert hub.get(f"{PREFIX}/people").getheader("X-Frame-Options") == "SAMEORIGIN"
+        for headers in ({"Origin": "http://other.test"}, {"Origin": None}, {"Sec-Fetch-Site": "cross-site"}):
+            assert hub.post(f"{PREFIX}/people", {"name": "mallory"}, **headers).status == 403
+        assert hub.post(f"{PREFIX}/people", {"name": "bob"}).status == 200
+    assert names(site) == ["ann", "bob"]

@@ -1,5 +1,6 @@
 """The console in a browser, against real daemons, sshd and mosquitto."""
 
+import shlex
 from unittest.mock import Mock
 
 import pytest
@@ -7,6 +8,7 @@ from playwright.sync_api import expect
 
 from broker import free_port
 from browsing import PHONE, daemon, dialog, follow, go, press, sees
+from doorface.service.installed import KEYS_FILE, key_line
 from doorface.store.store import Store
 from doorface_trainer.console.pages import changes
 from doorface_trainer.networks.weights import WeightsUnavailableError
@@ -15,6 +17,7 @@ from doorface_trainer.site.settings import create_site
 from enrolling import ANN, album
 from sshd import Site as SshSite
 from sshd import sshd
+from support import BIN
 
 
 @pytest.fixture
@@ -39,6 +42,8 @@ def test_an_empty_folder_leads_to_a_first_recognised_visit(network, visit, peopl
     # All that the folder holds is how ssh reaches the test's own server, whose key it does not know yet.
     (network.folder / "doors.toml").write_text("ssh_config = 'ssh_config'\n")
     (tmp_path / "sshd" / "known_hosts").write_text("")
+    (tmp_path / "sshd" / KEYS_FILE).write_text("")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     (tmp_path / "notes.txt").write_text("not a picture")
     (tmp_path / "broken.jpg").write_text("not a picture")
     page = visit(Site(network.folder), viewport=PHONE, has_touch=True, is_mobile=True)
@@ -61,17 +66,21 @@ def test_an_empty_folder_leads_to_a_first_recognised_visit(network, visit, peopl
     expect(page.locator("#files li")).to_have_count(1)
 
     with daemon("porch", state, visits, sightings=True):
-        go(page, "Visits")
+        go(page, "Doors")
         follow(page, "Add a door")
+        own_key = shlex.split(page.locator("#install pre").inner_text())[-1]
         page.get_by_label("The door's name").fill("porch")
         page.get_by_label("Its address").fill("porch.test")
         press(page, "Connect")
         sees(page, "SHA256:")
         assert not Site(network.folder).hosts().listed
         press(page, "They match")
-        follow(page, "See the changes")
+        sees(page, "It does not accept this console's key.")
+        (tmp_path / "sshd" / KEYS_FILE).write_text(key_line(own_key, str(BIN / "doorface")))
+        press(page, "Connect")
+        follow(page, "Look at the door")
         press(page, "Send to porch")
-        sees(page, "Sent and confirmed")
+        sees(page, "1 person")
         go(page, "Visits")
         expect(page.locator(".visit:has(img)", has_text="Carl").first).to_contain_text("Recognised")
         expect(page.locator("#first-steps")).to_have_count(0)

@@ -46,10 +46,8 @@ def edits(site: Site, members: Sequence[Member]) -> list[Edit]:
         return found
     if strangers_signature(site) != (record.strangers or NO_FILES):
         found.append(Edit("strangers"))
-    if record.options not in (None, options_id(settings)) or (settings.profile, settings.time_zone) != (
-        record.profile,
-        record.time_zone,
-    ):
+    has_other_models = record.options not in (None, options_id(settings)) or settings.profile != record.profile
+    if has_other_models or settings.time_zone != record.time_zone or settings.name not in (None, sent.site):
         found.append(Edit("settings"))
     for door in site.hosts().listed:
         noted, own = record.lists.get(door.name, ListRecord()), state_at(log, door.name).sent
@@ -65,7 +63,7 @@ def strangers_signature(site: Site) -> str:
 
 
 def options_id(settings: SiteSettings) -> str:
-    return derived_id(settings.name, settings.weights, settings.models)
+    return derived_id(settings.weights, settings.models)
 
 
 def _of_person(member: Member) -> Iterator[Kind]:

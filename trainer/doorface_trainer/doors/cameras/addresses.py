@@ -12,8 +12,11 @@ from doorface.errors import DoorfaceError
 RESTREAM_PORT = 8554
 GO2RTC_PAGE_PORT, FRIGATE_PAGE_PORTS = 1984, (5000, 8971)
 MAX_ADDRESS_CHARS = 2000
-# A login ends at the last @ before the host, whatever else it holds.
-_ADDRESS = re.compile(r"(?P<scheme>[a-z]+)://(?:(?P<login>.*)@)?(?P<place>[^@#\s]*)(?:#\S*)?", re.IGNORECASE)
+# A login ends at the last @, whatever its password holds. What starts as a host and a path is no login.
+_ADDRESS = re.compile(
+    r"(?P<scheme>[a-z]+)://(?:(?![^:/]*(?::[0-9]{1,5})?/)(?P<login>.*)@)?(?P<place>[^#\s]*)(?:#(?P<after>\S*))?",
+    re.IGNORECASE,
+)
 _HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?", re.IGNORECASE)
 
 
@@ -72,7 +75,9 @@ def pasted_source(text: str, username: str = "", password: str = "") -> Source:
     username, password = username or unquote(own_name), password or unquote(own_password)
     if re.search(r"\{FRIGATE_\w+\}|\$\{\w+\}", username + password + parts["place"]):
         raise DoorfaceError("the address holds a placeholder in braces; put the real value in its place")
-    return with_login(_stream_address(parts["scheme"].lower(), parts["place"]), username, password)
+    return with_login(
+        _stream_address(parts["scheme"].lower(), parts["place"].replace("@", "%40"), parts["after"]), username, password
+    )
 
 
 def with_login(address: str, username: str, password: str) -> Source:
@@ -83,7 +88,7 @@ def with_login(address: str, username: str, password: str) -> Source:
     return Source.parse(f"{scheme}://{place}")
 
 
-def _stream_address(scheme: str, place: str) -> str:
+def _stream_address(scheme: str, place: str, fragment: str | None) -> str:
     if scheme in ("rtspx", "rtsps"):
         # UniFi Protect shows its address with an option that FFmpeg cannot follow.
         return f"rtsps://{place.removesuffix('?enableSrtp')}"
@@ -100,6 +105,6 @@ def _stream_address(scheme: str, place: str) -> str:
     name = None
     if port in (GO2RTC_PAGE_PORT, *FRIGATE_PAGE_PORTS) and scheme != "rtsp":
         frigate = re.fullmatch(r"/(?:api|cameras)/([\w-]+)(?:/latest\.\w+)?/?", parts.path)
-        name = query["src"][0] if "src" in query else frigate and frigate[1]
+        name = query["src"][0] if "src" in query else frigate[1] if frigate else fragment
     # Their pages' own streams cost far more than the RTSP stream of the same name.
     return f"rtsp://{parts.netloc.rpartition(':')[0]}:{RESTREAM_PORT}/{quote(name)}" if name else f"{scheme}://{place}"

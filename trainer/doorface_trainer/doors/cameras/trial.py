@@ -1,5 +1,6 @@
 """Tries a camera's streams, and picks the smallest in which faces are large enough."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -66,6 +67,8 @@ def ranked(trials: Sequence[Trial]) -> list[Trial]:
 
 
 def try_stream(source: Source, detector: Detector | None) -> Trial:
+    # A door's notes about its next try would be untrue here, and the trial holds the problem.
+    logging.getLogger("doorface.cameras").setLevel(logging.ERROR)
     probe = probe_camera(source.name if source.kind in (Kind.PICAMERA, Kind.JETSON) else source.location)
     if not probe.frame:
         return Trial(source, probe.problem, probe.cause in _FINAL)

@@ -1,0 +1,138 @@
+"""The doors that the console runs: killed, hung, on a full disk, with a wrong address, and in a copy of the site."""
+
+import os
+import shutil
+import signal
+
+import pytest
+
+from box import family, is_alive, kill, processes, started
+from broker import free_port
+from browsing import Client, console_of
+from door import eventually
+from doorface.cameras.source import Source
+from doorface.store.store import Store
+from doorface_trainer.doors import supervisor
+from doorface_trainer.doors.own_doors import config_of, own_doors, set_camera
+from doorface_trainer.site.folder import Site
+from doorface_trainer.site.members import find_person
+from doorface_trainer.site.settings import create_site
+from enrolling import ANN, BOB, album
+from sshd import train
+from stores import fill, small_disk
+from support import command, succeeded
+
+
+@pytest.fixture
+def site(tmp_path, visits):
+    site = create_site(tmp_path / "site", "elm", "classic")
+    for name, person in (("Ann", ANN), ("Bob", BOB)):
+        album(site.people / name, person, 2)
+    set_camera(site, "porch", Source.parse(str(visits)))
+    succeeded(train("apply", "-C", site.folder))
+    return site
+
+
+def residents(site):
+    (door,) = own_doors(site)
+    return {each.person.name for each in Store(config_of(door).parent / "state").read().state.members.values()}
+
+
+def shows(client, path, text):
+    eventually(lambda: client.answers(path) and text in client.get(path).text, text)
+
+
+def another_door(pid, earlier=None):
+    (door,) = eventually(lambda: [each for each in processes(pid, "doorface run") if each != earlier], "a door")
+    return door
+
+
+def test_whatever_is_killed_comes_back_and_a_removal_is_not_lost(site):
+    with started(site.folder, "--port", free_port()) as script:
+        client = Client(script.stdout.readline().strip()).signed_in()
+        kill([door := another_door(script.pid)])
+        door = another_door(script.pid, door)
+        shows(client, "/doors/porch", "2 people")
+
+        # The link is held, so that the removal is in the log and not yet at the door.
+        bob, links = find_person(site, "Bob"), processes(script.pid, "doorface sync")
+        kill(links, signal.SIGSTOP)
+        client.post(f"/people/{bob.id}/remove")
+        eventually(lambda: site.log.read().is_removed(bob.id))
+        assert residents(site) == {"Ann", "Bob"}
+        kill([*processes(script.pid, "doorface-train console"), *links])
+        eventually(lambda: not is_alive(door), "the end of the killed console's door")
+        shows(client, "/doors/porch", "1 person")
+        shows(client, "/doors", "1 of 1 working well")
+        assert residents(site) == {"Ann"} and len(processes(script.pid, "doorface run")) == 1
+        everything = family(script.pid)
+    assert script.returncode == 0
+    eventually(lambda: not any(map(is_alive, everything)), "the end of every process")
+
+
+def test_a_hung_door_is_replaced_and_a_second_console_runs_no_second_door(site, monkeypatch):
+    monkeypatch.setattr(supervisor, "WATCHDOG_S", 8)
+    monkeypatch.setattr(supervisor, "STOP_TIMEOUT_S", 0.2)
+    own = os.getpid()
+    with console_of(site) as address, console_of(site):
+        client = Client(address).signed_in()
+        shows(client, "/doors", "1 of 1 working well")
+        kill([door := another_door(own)], signal.SIGSTOP)
+        eventually(lambda: not is_alive(door))
+        another_door(own, door)
+        folder = config_of(own_doors(site)[0]).parent
+        assert client.post("/doors/porch/forget").status == 200
+        assert not processes(own, "doorface run") and not folder.exists()
+
+
+def test_a_wrong_address_is_explained_and_its_password_stays_out_of_the_site(tmp_path, monkeypatch):
+    (tmp_path / "site").mkdir()
+    site, address = Site(tmp_path / "site"), f"rtsp://admin:s3cret@127.0.0.1:{free_port()}/s3cret"
+    added = succeeded(train("add-door", "porch", "--camera", address, "-C", site.folder))
+    assert "gives no picture: cannot open the camera" in added.stderr
+    assert "there is no video" in train("add-door", "back", "--camera", "cam", "-C", site.folder).stderr
+    with console_of(site) as console:
+        shows(client := Client(console).signed_in(), "/doors/porch", "check that it is on, and its host and port")
+        assert "s3cret" not in client.get("/doors/porch").text + added.stderr
+        for way in ({"way": "pasted", "address": "/etc/passwd"}, {"way": "own /etc/passwd"}):
+            assert client.post("/add-camera/try", way).status == 400
+    assert not [path for path in site.folder.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another machine"))
+    with console_of(Site(shutil.copytree(site.folder, tmp_path / "copy"))) as console:
+        shows(Client(console).signed_in(), "/doors/porch", "Not on this computer")
+
+
+def test_on_a_full_disk_the_door_runs_a_removal_reaches_it_and_an_upload_says_why_it_fails(site, tmp_path, monkeypatch):
+    ann, bob, inside = find_person(site, "Ann"), find_person(site, "Bob"), tmp_path / "disk"
+    with small_disk(inside, 32) as disk:
+        shutil.copytree(site.folder, disk / "site")
+        shutil.copytree(site.hosts().box, disk / "doorface" / site.hosts().box.name)
+        monkeypatch.setenv("XDG_STATE_HOME", str(disk))
+        enter = [
+            "nsenter",
+            "--mount",
+            "--target",
+            disk.parts[2],
+            *(["--user", "--preserve-credentials"] * bool(os.geteuid())),
+        ]
+        with started("/", "-C", inside / "site", "--port", 0, prefix=enter, XDG_STATE_HOME=str(inside)) as script:
+            client = Client(script.stdout.readline().strip()).signed_in()
+            shows(client, "/doors/porch", "2 people")
+            fill(disk)
+            assert "the disk is full" in client.post(f"/people/{ann.id}/files?name=a.jpg", b"x" * 10**5).text
+            client.post(f"/people/{bob.id}/remove")
+            eventually(lambda: residents(site) == {"Ann"})
+            shows(client, "/doors/porch", "1 person")
+
+
+def test_the_console_loads_nothing_that_only_fitting_or_evaluation_needs():
+    code = (
+        "import importlib, pkgutil, sys, doorface_trainer as own\n"
+        "for each in pkgutil.walk_packages(own.__path__, 'doorface_trainer.'):\n"
+        "    if each.name.split('.')[1] in ('console', 'doors', 'site', 'enrol', 'networks'):\n"
+        "        importlib.import_module(each.name)\n"
+        "print(*sys.modules)"
+    )
+    loaded = set(succeeded(command("python", "-c", code)).stdout.split())
+    assert "flask" in loaded and not {"sklearn", "skl2onnx", "matplotlib"} & loaded

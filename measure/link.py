@@ -6,9 +6,8 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -26,7 +25,7 @@ from doorface_trainer.site.folder import Site
 from doorface_trainer.site.members import read_people
 from doorface_trainer.site.settings import create_site
 from measure.albums import lfw_albums
-from measure.processes import DOORFACE, running
+from measure.processes import DOORFACE, family_cpu_s, running
 from measure.study import Study
 from measure.tables import table
 
@@ -149,24 +148,9 @@ def _live_picture(bench: Bench, video: Path) -> tuple[float, float, float]:
 
 def _spent(work: Callable[[], object]) -> tuple[float, float]:
     """The time, and the CPU time of the console, ssh, sshd and the doors."""
-    started_s, cpu_s = time.monotonic(), _family_cpu_s(os.getpid())
+    started_s, cpu_s = time.monotonic(), family_cpu_s(os.getpid())
     work()
-    return time.monotonic() - started_s, _family_cpu_s(os.getpid()) - cpu_s
-
-
-def _family_cpu_s(pid: int) -> float:
-    """Of a process and all that it has started, but for the browser."""
-    children, ticks = defaultdict(list), {}
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            fields = (process / "stat").read_text().rsplit(")")[-1].split()
-            if b"playwright" not in (process / "cmdline").read_bytes():
-                children[int(fields[1])].append(int(process.name))
-                ticks[int(process.name)] = sum(map(int, fields[11:15]))
-    family = [pid]
-    for each in family:
-        family += children[each]
-    return sum(ticks[each] for each in family) / os.sysconf("SC_CLK_TCK")
+    return time.monotonic() - started_s, family_cpu_s(os.getpid()) - cpu_s
 
 
 def _wait(is_so: Callable[[], bool]) -> None:

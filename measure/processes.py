@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -86,6 +87,25 @@ def children_cpu_s() -> float:
 def cpu_s_of(pid: int) -> float:
     ticks = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def family(pid: int) -> dict[int, float]:
+    """The CPU time of a process and of each that it has started, with their ended children. No browser counts."""
+    children, ticks = defaultdict(list), {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            fields = (process / "stat").read_text().rsplit(")")[-1].split()
+            if b"playwright" not in (process / "cmdline").read_bytes():
+                children[int(fields[1])].append(int(process.name))
+                ticks[int(process.name)] = sum(map(int, fields[11:15]))
+    found = [pid]
+    for each in found:
+        found += children[each]
+    return {each: ticks[each] / os.sysconf("SC_CLK_TCK") for each in found}
+
+
+def family_cpu_s(pid: int) -> float:
+    return sum(family(pid).values())
 
 
 def peak_mb_of(pid: int) -> float:

@@ -8,6 +8,7 @@ from browsing import DESK, console_of
 from doorface_trainer.console.work import monitor
 from doorface_trainer.site.settings import create_site
 from enrolling import ANN, BOB, album
+from first_steps import camera, folder, photos  # noqa: F401
 from local_doors import doors  # noqa: F401
 from support import program, succeeded
 

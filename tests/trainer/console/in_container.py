@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -33,7 +34,7 @@ def container(volume, port):
         try:
             address = running.stdout.readline().strip()
             (console,) = processes(running.pid, "bin/doorface-train console")
-            assert os.stat(f"/proc/{console}").st_uid == 1000 and not subprocess.run(is_healthy).returncode
+            assert Path(f"/proc/{console}").stat().st_uid == 1000 and not subprocess.run(is_healthy).returncode
             yield address
         finally:
             kill(family(running.pid))

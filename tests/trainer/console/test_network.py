@@ -63,7 +63,7 @@ def test_nobody_gets_in_before_the_one_time_key_has_set_the_password(console):
         assert client.get("/people").status == client.post("/sign-in", {"password": PASSWORD}).status == 401
 
 
-def test_the_first_visit_and_a_later_link_in_a_browser(console, visit):
+def test_the_first_visit_and_a_later_link_in_a_browser(console, visit, caplog):
     with console() as (_, address):
         page = visit(address, ignore_https_errors=True)
         for label in ("Password", "The same again"):
@@ -77,6 +77,7 @@ def test_the_first_visit_and_a_later_link_in_a_browser(console, visit):
         expect(page.get_by_role("heading", level=1)).to_have_text("Doors")
         page.goto("/sign-in")
         expect(page.get_by_role("heading", level=1)).to_have_text("Visits")
+    assert "Traceback" not in caplog.text
 
 
 def test_the_certificate_is_as_an_iphone_asks_and_its_authority_outlasts_a_new_address(tmp_path):

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -37,7 +38,8 @@ class _Server(wsgi.Server):
 
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: Any = False) -> None:
         """A browser that hangs up, or distrusts the certificate, is no news."""
-        log.log(level if level >= logging.ERROR else logging.DEBUG, "%s", msg, exc_info=bool(traceback))
+        is_news = level >= logging.ERROR and not isinstance(sys.exc_info()[1], OSError)
+        log.log(level if is_news else logging.DEBUG, "%s", msg, exc_info=bool(traceback))
 
 
 class _Tls(BuiltinSSLAdapter):

@@ -237,7 +237,10 @@ class World:
 
     def change_list(self, copy):
         site, door = Site(self.sites[copy]), self.random.choice(DOORS)
-        people = frozenset(each.person.id for each in read_people(site).members if self.random.random() < 0.7)
+        everyone = [each.person for each in read_people(site).members]
+        # The list is typed as ids, and a word that is also someone's name means them.
+        names = {each.name for each in everyone if each.name != each.id}
+        people = frozenset(each.id for each in everyone if self.random.random() < 0.7) - names
         wanted = None if self.random.random() < 0.4 else people
         set_door_people(site, door, wanted and sorted(wanted))
         before, done = set(self.known[copy]), self.apply(copy)

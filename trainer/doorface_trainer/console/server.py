@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import ssl
 import sys
 import threading
 import time
@@ -10,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from cheroot import wsgi
+from cheroot.server import HTTPConnection
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
 from doorface.errors import DoorfaceError
@@ -32,7 +34,25 @@ class _Gateway(wsgi.Gateway_10):
         super().respond()
 
 
+class _Connection(HTTPConnection):
+    def communicate(self) -> bool:
+        """Ends quietly if the TLS handshake fails. cheroot would go on to write an error page to the dead socket."""
+        if isinstance(self.socket, ssl.SSLSocket):
+            try:
+                self.socket.do_handshake()
+            except OSError:
+                return False
+        return bool(super().communicate())
+
+    def close(self) -> None:
+        """Drops what could not be sent, which Python would otherwise try again, and complain of, at any later time."""
+        super().close()
+        with suppress(OSError):
+            self.wfile.close()
+
+
 class _Server(wsgi.Server):
+    ConnectionClass = _Connection
     max_request_header_size = MAX_HEADER_BYTES
     keep_alive_conn_limit = 100
 

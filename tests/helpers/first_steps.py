@@ -46,13 +46,11 @@ def use_camera(page):
     expect(page.locator("#step-pictures")).to_have_class("done")
 
 
-def add_carl(page, photos, needs_models=False):
+def add_carl(page, photos):
     press(page, "Add someone")
     dialog(page).get_by_label("Name").fill("Carl")
     press(dialog(page), "Continue")
     page.get_by_label("Choose files").set_input_files(photos)
-    if needs_models:
-        press(page, "Download them")
     expect(page.locator("#files li", has_text="Used")).to_have_count(len(photos))
     press(page, "Send to front-door")
     sees(page, "Confirmed by front-door")

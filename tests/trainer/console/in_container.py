@@ -22,14 +22,23 @@ def buildah(*arguments):
 
 
 @contextmanager
-def container(volume, port):
+def container(volume, port, weights):
     """Yields the console's address. At the end, all in it is killed and it is deleted."""
     image = os.environ["DOORFACE_IMAGE"]
     name, config = buildah("from", image), json.loads(buildah("inspect", "--type", "image", image))["Docker"]["config"]
-    run = ["run", "--volume", f"{volume}:/data", "--env", f"DOORFACE_PORT={port}", name]
+    run = [
+        "run",
+        "--volume",
+        f"{volume}:/data",
+        "--volume",
+        f"{weights}:/weights:ro",
+        "--env",
+        f"DOORFACE_PORT={port}",
+        name,
+    ]
     is_healthy = ["buildah", *run, *config["Healthcheck"]["Test"][1:]]
     assert list(config["Volumes"]) == ["/data"] and subprocess.run(is_healthy).returncode
-    command = ["buildah", *run, *config["Entrypoint"], "--listen", "127.0.0.1"]
+    command = ["buildah", *run, *config["Entrypoint"], "--listen", "127.0.0.1", "--weights", "/weights"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as running:
         try:
             address = running.stdout.readline().strip()
@@ -41,10 +50,10 @@ def container(volume, port):
             eventually(lambda: not subprocess.run(["buildah", "rm", name]).returncode)
 
 
-def test_a_named_visit_and_then_a_new_container_on_the_same_volume(folder, camera, photos, visit):
+def test_a_named_visit_and_then_a_new_container_on_the_same_volume(folder, camera, photos, weights, visit):
     os.chown(folder, 1000, 1000)
     port = free_port()
-    with container(folder, port) as address:
+    with container(folder, port, weights) as address:
         page = visit(address, ignore_https_errors=True)
         for label in ("Password", "The same again"):
             page.get_by_label(label).first.fill(PASSWORD)
@@ -53,10 +62,10 @@ def test_a_named_visit_and_then_a_new_container_on_the_same_volume(folder, camer
         page.get_by_label("An address that I paste").check()
         page.get_by_label("The stream's address").fill(camera.address("stream1"))
         use_camera(page)
-        add_carl(page, photos, needs_models=True)
+        add_carl(page, photos)
         sees_carls_visit(page)
         visits, authority = page.locator(".visit").count(), page.request.get("/doorface.crt").body()
-    with container(folder, port) as address:
+    with container(folder, port, weights) as address:
         assert "key" not in address
         page.reload()
         assert page.request.get("/doorface.crt").body() == authority

@@ -42,7 +42,7 @@ class _Connection(HTTPConnection):
                 self.socket.do_handshake()
             except OSError:
                 return False
-        return bool(super().communicate())
+        return bool(super().communicate())  # type: ignore[no-untyped-call]
 
     def close(self) -> None:
         """Drops what could not be sent, which Python would otherwise try again, and complain of, at any later time."""

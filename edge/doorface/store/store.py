@@ -67,7 +67,7 @@ class Store:
         """Where to record a person, so that `pull` fetches the clip and revoking them erases it."""
         stored, name = self.read(), normal_name(name)
         if (person_id := clip_owner(name, stored.log)) in stored.state.revoked:
-            raise DoorfaceError(f"{name!r} is revoked at this door; reinstate them first")
+            raise DoorfaceError(f"{name!r} has been taken off this door; `doorface reinstate` lets them back")
         if not name or name.startswith(".") or not name.isprintable():
             raise DoorfaceError(f"{name!r} cannot be the name of a person's folder")
         folder = self.clips / name.replace("/", "_")

@@ -123,3 +123,39 @@ def test_no_page_claims_what_a_door_has_not_confirmed(home, visit):
     page.goto(f"/people/{ann.person.id}")
     sees(page, "Not at front and back")
     assert [name for name, _ in home.links].count("front") == 2, "one link for `apply`, and one for the console"
+
+
+def test_two_tabs_undo_nothing_of_each_others_and_a_drawing_outlasts_them(home, visit, long_visit):
+    def save(page, label, value):
+        dialog(page).get_by_label(label).fill(value)
+        press(dialog(page), "Save")
+
+    with daemon("front", home.store("front").folder, long_visit):
+        first = open_front(visit, home)
+        second, drawing = first.context.new_page(), first.context.new_page()
+        for page in (second, drawing):
+            page.goto(first.url)
+        for page in (first, second):
+            press(page, "Picture settings")
+        press(drawing, "Draw the zone")
+        drawing.get_by_label("Left", exact=True).fill("25")
+
+        save(first, "Smallest face", "3000")
+        sees(dialog(first), "pixels at most")
+        save(first, "Smallest face", "40")
+        sees(first, "The door has confirmed the new settings.")
+        save(second, "Pictures a second", "7")
+        eventually(lambda: home.state("front").adjustments == {"min_face_px": 40, "max_fps": 7})
+        expect(drawing.locator("[name=was-max_fps]")).to_have_value("7")
+        expect(drawing.get_by_label("Left", exact=True)).to_have_value("25")
+
+        drawing.route("**/zone", lambda route: route.abort())
+        press(drawing, "Save")
+        sees(drawing, "The console did not answer")
+        drawing.reload()
+        expect(drawing.get_by_label("Left", exact=True)).to_have_value("25")
+
+
+def test_a_door_whose_smallest_face_cannot_fit_is_not_called_working(home, visit, long_visit):
+    with daemon("front", home.store("front").folder, long_visit, min_face_px=3000):
+        sees(open_front(visit, home).get_by_role("heading", level=1), "Sees no faces")

@@ -70,5 +70,28 @@ def test_a_removal_shows_each_doors_confirmation_and_reaches_a_door_that_comes_b
 
 @given(st.sets(st.sampled_from(DAYS), min_size=1), st.tuples(TIMES, TIMES).filter(lambda span: span[0] != span[1]))
 def test_hours_come_back_from_the_form_as_they_went_in(days, span):
-    form = MultiDict([("row", "1"), ("start-1", span[0]), ("end-1", span[1]), *(("days-1", day) for day in days)])
+    form = MultiDict(
+        [
+            ("row", "1"),
+            ("start-1", span[0]),
+            ("end-1", span[1]),
+            ("overnight-1", "on"),
+            *(("days-1", day) for day in days),
+        ]
+    )
     assert hours_rows(rules_from(form)) == [HoursRow(days, *span)]
+
+
+def test_hours_that_run_into_the_next_day_are_said_so_and_asked_about(home, visit):
+    page = visit(home.site)
+    go(page, "People")
+    follow(page, "Bob")
+    press(page, "Set hours and dates")
+    press(dialog(page), "Add hours")
+    dialog(page).get_by_label("End", exact=True).fill("05:00")
+    press(dialog(page), "Save")
+    sees(dialog(page).get_by_role("alert"), "from 09:00 until 05:00 the next day")
+    assert not folder_of(home.site, "Bob").rules
+    dialog(page).get_by_label("until 05:00 the next day").check()
+    press(dialog(page), "Save")
+    sees(page, "Mon-Fri 09:00 until 05:00 the next day")

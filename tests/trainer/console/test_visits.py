@@ -6,7 +6,11 @@ from playwright.sync_api import expect
 
 from broker import certificate
 from browsing import PHONE, add_visit, console_of, dialog, folder_of, follow, go, press, sees
+from doorface.store.history import reasons
+from doorface.store.history.visit import Visit
 from doorface.vision.model.events import Person
+from doorface_trainer.console.words import advice, sentence
+from doorface_trainer.site.following import rename
 from doorface_trainer.site.people import add_person
 from doorface_trainer.site.settings import create_site
 from enrolling import ANN
@@ -63,6 +67,7 @@ def test_names_stay_text_and_no_page_is_wider_than_a_phone(home, visit):
 
 def test_someone_can_be_added_with_the_keyboard_alone_and_files_can_be_dropped(tmp_path, visit):
     page = visit(create_site(tmp_path, profile="classic"))
+    page.goto("/people")
     for key in ("Tab", "Enter", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(dialog(page).get_by_label("Name")).to_be_focused()
@@ -105,3 +110,65 @@ def test_a_damaged_folder_is_explained_and_a_stopped_console_is_not_taken_for_li
     press(page, "Continue")
     sees(dialog(page), "may not have been done")
     expect(dialog(page).get_by_label("Name")).to_have_value("Ann")
+
+
+def test_a_slip_in_the_days_is_explained_in_place_and_the_way_back_keeps_the_filters(tmp_path, visit):
+    site = create_site(tmp_path, profile="classic")
+    add_visit(site, "unknown")
+    add_visit(site, "undecided", door="back")
+    page = visit(site)
+    page.goto("/?from=20277-01-01&door=back")
+    sees(page, "a year of four digits")
+    page.get_by_label("From").fill("2099-01-01")
+    page.get_by_label("To", exact=True).fill("2098-01-01")
+    sees(page, "The day under From is later than the one under To.")
+    page.get_by_label("From").fill("2020-01-01")
+    page.locator(".visit").click()
+    page.locator(".back").click()
+    expect(page.get_by_role("combobox", name="Door")).to_have_value("back")
+    expect(page.locator(".visit")).to_have_count(1)
+
+
+def test_every_reason_has_advice():
+    for field, keys in (("reason", reasons.REASONS), ("withheld", reasons.WITHHELD)):
+        assert [key for key in keys if not advice(Visit("1", "front", 0, 0, "undecided", **{field: key}))] == []
+
+
+def test_advice_for_a_terminal_stays_out_of_the_pages(tmp_path):
+    said = (
+        "cannot download it; check the connection; or pass --weights DIR; run `doorface-train apply`; run `sudo a --b`"
+    )
+    assert sentence(said, tmp_path) == "Cannot download it; check the connection; run “sudo a --b”."
+
+
+# The words of up to 20 letters that lie on two lines, and the links and buttons that are too small to tap.
+LAYOUT_FAULTS = """() => {
+  const faults = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range();
+  while (texts.nextNode()) {
+    if (texts.currentNode.parentElement.closest("code, pre, .unseen, .skip")) continue;
+    for (const word of texts.currentNode.data.matchAll(/(?<!\\p{L})\\p{L}{2,20}(?!\\p{L})/gu)) {
+      range.setStart(texts.currentNode, word.index);
+      range.setEnd(texts.currentNode, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map((each) => Math.round(each.top))).size > 1) faults.push(word[0]);
+    }
+  }
+  for (const each of document.querySelectorAll("main :is(a, button, summary)")) {
+    const { height } = each.getBoundingClientRect();
+    if (height && height < 40 && !each.closest("p.quiet, dd")) faults.push(`${each.textContent.trim()}: ${height} px`);
+  }
+  return faults;
+}"""
+
+
+def test_on_a_small_phone_no_word_is_broken_and_everything_can_be_tapped(home, visit):
+    person = rename(home.site, folder_of(home.site, "Ann").person.id, "Maximiliane Featherstonehaugh")
+    add_visit(home.site, "authenticated", person, face=(ANN, 0))
+    add_visit(home.site, "unknown", face=(ANN, 3))
+    page = visit(home.site, viewport={"width": 320, "height": 568}, has_touch=True, is_mobile=True)
+    one_visit, faults = page.locator(".visit").last.get_attribute("href"), {}
+    pages = ("/people", f"/people/{person.id}", "/changes", "/review?show=named", "/doors", "/doors/front")
+    for path in ("/", "/?door=front", one_visit, *pages, "/add-camera", "/add-door", "/hub"):
+        page.goto(path)
+        expect(page.locator("[data-busy]")).to_have_count(0)
+        faults[path] = page.evaluate(LAYOUT_FAULTS)
+    assert not any(faults.values()), str(faults)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from doorface.service.control.report import Report
+from doorface.vision.model.watch import largest_face_px
 from doorface_trainer.console.state import DoorView
 from doorface_trainer.console.words import ago, counted
 
@@ -74,6 +75,10 @@ def _running(service: Report) -> Iterator[Remark]:
     elif status.camera != "ok":
         label = _CAMERA.get(status.camera, "Camera fault")
         yield Remark("bad", label, "It cannot see, so it recognises nobody.", status.camera_problem)
+    if status.frame_size and service.settings["min_face_px"] > largest_face_px(status.frame_size):
+        yield Remark(
+            "bad", "Sees no faces", "Its smallest face does not fit the picture. Lower it in Picture settings."
+        )
     if status.tamper:
         text = "The camera may have been moved or covered. Nobody is cleared to unlock until that is put right."
         yield Remark("bad", "View changed", text)

@@ -31,7 +31,17 @@ _ADVICE = {
     "turned_away": "Put the camera where people look while they wait, such as beside the bell.",
     "blurred": "More light makes moving faces sharper.",
     "cut_off": "Aim the camera so that faces are near the middle of the picture.",
-    "uncertain": "If this is someone who lives here, say so. The door then learns how they looked.",
+    "obscured": "A mask, a hood or sunglasses can hide too much. Take them off for a moment at the door.",
+    "too_brief": "Wait in view for a second or two, or aim the camera so that it sees people as they walk up.",
+    "identity_changed": "This happens when people pass close together. Look at the camera alone for a moment.",
+    "uncertain": "If this is someone who lives here, add pictures of how they look now, best from this door's camera.",
+    "no_face": "Nothing needs doing, unless someone stood there. Then aim the camera at where people's faces are.",
+    "flat_face": "If it was really them, they should come a little nearer and turn their head to one side and back.",
+    "screen_suspected": "If it was really them, they should step aside from whatever looked like a frame.",
+    "repeated_failures": "For a while the door asks for a larger turn of the head. Look at the earlier visits.",
+    "name_unconfirmed": "They should face the camera again after turning. More pictures from this door help too.",
+    "no_liveness_check": "The built-in models never unlock. Download the face models under Changes.",
+    "awaiting_empty_view": "Stepping out of the camera's view for a few seconds ends this.",
     "outside_zone": "If people wait there, widen the zone on the door's page.",
     "no_head_turn": "Turning the head to one side and back shows the door that it is no photo.",
     "tampered": "Look at the door's page. If the camera was moved on purpose, accept its new view there.",
@@ -39,6 +49,9 @@ _ADVICE = {
     "stale_frames": "Run the checks on the door's page.",
     "wrong_clock": "Check that the door can reach a time server.",
 }
+_SPAN = re.compile(r"([0-9]{2}:[0-9]{2})-([0-9]{2}:[0-9]{2})")
+# An option or a command of `doorface-train`, which means nothing in a browser.
+_FOR_A_TERMINAL = re.compile(r"(?<!\S)`?--[a-z]|`(doorface-train|apply|push|build|replace|remove|revoke|reinstate)\b")
 _ACTIVITIES = {
     "Enrolling": "Reading files",
     "Asking": "Asking the doors",
@@ -71,8 +84,9 @@ def advice(visit: Visit) -> str | None:
 
 
 def sentence(message: object, folder: Path) -> str:
-    """A message that was written for a terminal, with paths counted from the site folder."""
-    text = str(message).replace(f"{folder}{os.sep}", "").strip()
+    """A message that was written for a terminal, with paths counted from the site folder and no advice to type."""
+    cause, *remedies = str(message).replace(f"{folder}{os.sep}", "").strip().split("; ")
+    text = "; ".join([cause, *(each for each in remedies if "sudo" in each or not _FOR_A_TERMINAL.search(each))])
     text = re.sub("`([^`]*)`", r"“\1”", re.sub("^unreachable:", "it cannot be reached:", text))
     first = text.partition(" ")[0]
     text = text[:1].upper() + text[1:] if first.rstrip(":,").isalpha() else text
@@ -124,8 +138,13 @@ def allowed(rules: Rules) -> str:
         return f"{when.day} {when:%b} {when.year}" + (f" {when:%H:%M}" if "T" in text else "")
 
     dates = " ".join(f"{word} {moment(text)}" for word, text in (("from", rules.start), ("until", rules.until)) if text)
-    text = ", ".join(filter(None, (*rules.hours, dates))) or "any time"
+    hours = (_SPAN.sub(_with_next_day, each) for each in rules.hours)
+    text = ", ".join(filter(None, (*hours, dates))) or "any time"
     return text[0].upper() + text[1:]
+
+
+def _with_next_day(span: re.Match[str]) -> str:
+    return f"{span[1]} until {span[2]} the next day" if "00:00" < span[2] <= span[1] else span[0]
 
 
 def initials(name: str) -> str:

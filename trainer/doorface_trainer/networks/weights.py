@@ -86,8 +86,9 @@ def _download(network: Published) -> Path:
         return Path(hf_hub_download(network.repository, network.filename))
     except Exception as error:  # Its errors come from whichever HTTP library this version uses.
         raise WeightsUnavailableError(
-            f"cannot download {network.filename} from huggingface.co/{network.repository} ({type(error).__name__});"
-            " pass --weights DIR with both networks, or use --profile classic, which needs no download"
+            f"cannot download {network.filename} from huggingface.co/{network.repository};"
+            " check the internet connection; or pass --weights DIR with both networks,"
+            " or use --profile classic, which needs no download"
         ) from error
 
 

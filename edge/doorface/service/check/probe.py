@@ -80,4 +80,6 @@ def status_of(camera: Camera, frame: Frame, zone: Box) -> Status:
     """As much of a door's status as its camera and last frame tell."""
     planner = SearchPlanner(zone)
     planner.regions(frame)
-    return Status(stale=not frame.is_fresh, too_dark=planner.too_dark, camera_advice=camera.health().advice)
+    return Status(
+        frame_size=frame.size, stale=not frame.is_fresh, too_dark=planner.too_dark, camera_advice=camera.health().advice
+    )

@@ -7,6 +7,7 @@ from doorface.publish.status import Status
 from doorface.service.check.finding import Finding, Level
 from doorface.service.control.report import SeenFace
 from doorface.service.settings import Settings
+from doorface.vision.model.watch import largest_face_px
 
 MIN_FPS = 4
 _IGNORED = {
@@ -30,6 +31,9 @@ def camera_warnings(settings: Settings, status: Status, fps: float | None) -> It
         ),
         "decoding alone exceeds cpu_budget; choose a smaller stream, or raise the budget": status.decoding_over_budget,
         "pictures arrive late, so nobody is authenticated; choose a smaller stream, or mend the link": status.stale,
+        "min_face_px is larger than any face that fits the picture, so nobody is recognised; lower it": (
+            status.frame_size and settings.min_face_px > largest_face_px(status.frame_size)
+        ),
         "the zone is too dark to read a face; light it, or uncover the lens": status.too_dark,
         "the view has changed, so nobody is authenticated; restore it, or run `doorface accept-scene`": status.tamper,
         str(status.camera_advice): status.camera_advice,

@@ -18,3 +18,8 @@ class Watch:
 
     def zone_in(self, frame: Box) -> Box:
         return Box(self.zone.x * frame.w, self.zone.y * frame.h, self.zone.w * frame.w, self.zone.h * frame.h)
+
+
+def largest_face_px(frame_size: tuple[int, int]) -> int:
+    """A face is taller than it is wide, so a wider one would not fit the frame."""
+    return min(frame_size) * 3 // 4

@@ -8,6 +8,8 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.console.pages.common import console, done, jpeg, page
 from doorface_trainer.doors.decisions import decisions
 from doorface_trainer.doors.plan import last_rollout
+from doorface_trainer.networks.profile_models import BUILT_IN_PROFILES
+from doorface_trainer.site.building import site_profile
 
 MAX_SHOWN = 12
 MAX_DECISIONS = 20
@@ -45,6 +47,7 @@ def index() -> Response:
         behind=[each for each in doors if each.stage != "confirmed" or each.unconfirmed],
         **now,
         is_brief=False,
+        only_greets=site_profile(state.site) in BUILT_IN_PROFILES,
         unready=[
             each for each in everyone if each.rules_problem or (not each.folder.sources and each.logged_rules is None)
         ],

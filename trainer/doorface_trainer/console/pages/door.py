@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from doorface.errors import DoorfaceError
 from doorface.link.messages import AcceptScene, Check
 from doorface.service import prompts
+from doorface.vision.model.watch import largest_face_px
 from doorface_trainer.console.condition import condition, remarks
 from doorface_trainer.console.pages.common import console, done, door_called, member_with, page
 from doorface_trainer.console.words import sentence
@@ -24,6 +25,7 @@ from doorface_trainer.site.lists import read_list
 from doorface_trainer.site.recorded import site_record
 
 MAX_RECORDING_DOORS = 3
+PICTURE_FIELDS = ("min_face_px", "rotation_deg", "max_fps")
 SIDES = ("left", "top", "right", "bottom")
 PARTS = {"config": "Settings", "runtime": "Software", "bundle": "People", "broker": "Hub"}
 
@@ -49,6 +51,7 @@ def show(name: str) -> Response:
         prompts=[prompts.GET_READY, *prompts.MOVEMENTS],
         step_s=prompts.STEP_S,
         sides=SIDES,
+        picture_fields=PICTURE_FIELDS,
         parts=PARTS,
     )
 
@@ -95,7 +98,14 @@ def save_zone(name: str) -> ResponseReturnValue:
 
 @pages.post("/settings")
 def save_settings(name: str) -> ResponseReturnValue:
-    return _change(name, {key: _number(key, int) for key in ("min_face_px", "rotation_deg", "max_fps")})
+    """Sends only what was edited, so that it undoes nothing that another tab has saved."""
+    form, running = request.form, door_called(name).news.running
+    values = {key: _number(key, int) for key in PICTURE_FIELDS if form.get(key) != form.get(f"was-{key}")}
+    if running and (size := running.status.frame_size) and values.get("min_face_px", 0) > largest_face_px(size):
+        raise DoorfaceError(
+            f"the smallest face can be {largest_face_px(size)} pixels at most, for one to fit the picture"
+        )
+    return _change(name, values) if values else done("Nothing was changed.")
 
 
 @pages.post("/record")

@@ -18,6 +18,10 @@ class HoursRow:
     start: str
     end: str
 
+    @property
+    def is_overnight(self) -> bool:
+        return self.end <= self.start and self.end != "00:00"
+
 
 def hours_rows(rules: Rules) -> list[HoursRow]:
     days = defaultdict(set)
@@ -35,6 +39,8 @@ def rules_from(form: MultiDict[str, str]) -> Rules:
         start, end = form.get(f"start-{row}"), form.get(f"end-{row}")
         if not days or not start or not end:
             raise DoorfaceError("each set of hours needs at least one day, a start and an end")
+        if HoursRow(set(days), start, end).is_overnight and f"overnight-{row}" not in form:
+            raise DoorfaceError(f"those hours run from {start} until {end} the next day; tick that, or change the end")
         hours.append(f"{_runs(days)} {start}-{'24:00' if end == '00:00' else end}")
     return Rules(_moment(form, "from"), _moment(form, "until"), tuple(hours))
 

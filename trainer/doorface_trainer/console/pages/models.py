@@ -5,8 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from doorface_trainer.console.pages.common import console, done
 from doorface_trainer.console.work.jobs import Job
-from doorface_trainer.site.building import site_models
-from doorface_trainer.site.settings import create_site
+from doorface_trainer.networks.profile_models import BUILT_IN_PROFILES, profile_models
+from doorface_trainer.site.building import site_models, site_profile
+from doorface_trainer.site.settings import DEFAULT_PROFILE, create_site
 
 _KEY = ("download",)
 
@@ -23,6 +24,9 @@ def download() -> ResponseReturnValue:
     state = console()
 
     def work(_progress: object) -> None:
+        if site_profile(state.site) in BUILT_IN_PROFILES:
+            profile_models(DEFAULT_PROFILE, None)
+            create_site(state.site.folder, profile=DEFAULT_PROFILE)
         site_models(state.site)
         state.faces.enrolment.retry()
         state.faces.visitors.retry()

@@ -10,7 +10,7 @@ from flask import Blueprint, Response, abort, request
 
 from doorface.errors import DoorfaceError
 from doorface.store.history.formats import write_csv
-from doorface.store.history.query import Filter, all_visits, doors_in, people_in
+from doorface.store.history.query import Filter, Page, all_visits, doors_in, people_in
 from doorface.store.history.visit import Visit
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, page
 from doorface_trainer.console.state import DoorView
@@ -40,7 +40,11 @@ class Row:
 @pages.get("/")
 def index() -> Response:
     state, chosen = console(), {key: value for key in FILTERS if (value := request.args.get(key))}
-    found = timeline(state.site, _filter(), after=request.args.get("after"))
+    try:
+        wanted, bad_days = _filter(), None
+    except DoorfaceError as error:
+        wanted, bad_days = None, error
+    found = timeline(state.site, wanted, after=request.args.get("after")) if wanted else Page([], None)
     with site_history(state.site) as history:
         people, door_names = {each.id: each.name for each in people_in(history)}, set(doors_in(history))
     people |= {each.person.id: each.person.name for each in _members()}
@@ -56,6 +60,7 @@ def index() -> Response:
         is_asking=any(each.news.is_asking for each in doors),
         older=found.next,
         chosen=chosen,
+        bad_days=bad_days,
         people=sorted(people.items(), key=lambda each: each[1].casefold()),
         door_names=[(name, name) for name in sorted(door_names | {each.door.name for each in doors})],
         verdicts=[(key, label) for key, (label, _) in VERDICTS.items()],
@@ -113,7 +118,9 @@ def _filter() -> Filter:
     try:
         first, last = (date.fromisoformat(text) if (text := request.args.get(key)) else None for key in FILTERS[3:])
     except ValueError:
-        raise DoorfaceError("a date must be written like 2027-01-31") from None
+        raise DoorfaceError("a date must be written with a year of four digits") from None
+    if first and last and first > last:
+        raise DoorfaceError("the day under From is later than the one under To")
     return Filter(doors, people, verdicts, first, last)
 
 

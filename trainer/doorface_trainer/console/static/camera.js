@@ -56,6 +56,13 @@ function editZone(form) {
   };
   const write = (sides) => {
     fields.forEach((field, index) => (field.value = sides[index]));
+    keep();
+  };
+  // The form is made anew when the door restarts or gets another zone, and the drawing must outlast that.
+  const draft = `zone ${form.action}`;
+  const saved = String(read());
+  const keep = () => {
+    sessionStorage[draft] = read();
     draw();
   };
   const point = (event) => {
@@ -78,14 +85,20 @@ function editZone(form) {
     form.querySelector(".editing .primary").focus({ preventScroll: true });
   };
   form.querySelector("[data-whole]").onclick = () => write([0, 0, 100, 100]);
-  form.oninput = draw;
+  form.oninput = keep;
   form.onreset = () => {
+    sessionStorage.removeItem(draft);
     form.classList.remove("is-editing");
     edit.focus({ preventScroll: true });
     setTimeout(draw);
   };
-  // The old zone shows again until the door has confirmed the new one.
-  form.addEventListener("sent", () => form.reset());
+  // The drawing stays until the door has confirmed it, so a save that fails can be tried again.
+  form.addEventListener("sent", () => String(read()) === saved && form.reset());
+  if (sessionStorage[draft] === saved) sessionStorage.removeItem(draft);
+  if (sessionStorage[draft]) {
+    form.classList.add("is-editing");
+    write(sessionStorage[draft].split(","));
+  }
   draw();
 }
 

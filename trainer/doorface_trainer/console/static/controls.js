@@ -56,5 +56,16 @@ document.addEventListener("click", (event) => {
   for (const [name, value] of Object.entries(button?.dataset ?? {})) controls[name]?.(button, value);
 });
 
+// Hours that run past midnight are more often a slip between AM and PM, so they must be confirmed.
+function askIfOvernight(row) {
+  const [start, end] = [...row.querySelectorAll("[type=time]")].map((each) => each.value);
+  const question = row.querySelector(".overnight");
+  question.hidden = !(start && end && end <= start && end !== "00:00");
+  question.querySelector(".end").textContent = end;
+  question.querySelector("input").checked = false;
+}
+
+document.addEventListener("input", ({ target }) => target.matches(".hours-row [type=time]") && askIfOvernight(target.closest(".hours-row")));
+
 // What was edited and then cancelled gives way to the server's copy.
 document.addEventListener("close", () => refresh("dialogs"), true);

@@ -49,7 +49,7 @@ async function send(form, button) {
   form.querySelector(".error")?.remove();
   const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
   const answer = await post(address, new URLSearchParams(new FormData(form, button)));
-  if (answer.go) {
+  if (answer.go && answer.go !== location.pathname) {
     if (answer.message) sessionStorage.message = answer.message;
     location.assign(answer.go);
   } else if (answer.error) {

@@ -86,7 +86,7 @@ def test_an_empty_folder_leads_to_a_first_recognised_visit(network, visit, peopl
         expect(page.locator("#first-steps")).to_have_count(0)
 
 
-def test_a_site_with_a_broker_and_a_door_offline(network, visit, port, people, visits, monkeypatch):
+def test_a_site_with_a_broker_and_a_door_offline(network, visit, port, people, long_visit, monkeypatch):
     monkeypatch.setattr(changes, "CANARY_CHOICES_S", (1, 2))
     front, back = network.add("front"), network.add("back")
     network.add("shed")
@@ -95,7 +95,7 @@ def test_a_site_with_a_broker_and_a_door_offline(network, visit, port, people, v
     site = create_site(network.folder, "elm", "classic")
     (site.people / "Carl").symlink_to(people / "carl")
     album(site.people / "Ann", ANN, 2)
-    with daemon("front", front, visits, port=port), daemon("back", back, visits, port=port) as second:
+    with daemon("front", front, long_visit, port=port), daemon("back", back, long_visit, port=port) as second:
         page = visit(site)
         go(page, "Doors")
         for name, word in (("front", "Knows nobody yet"), ("back", "Knows nobody yet"), ("shed", "Cannot be reached")):

@@ -61,7 +61,7 @@ class Offer:
     remade: Mapping[str, str] = field(default_factory=dict)
     """By id, the earlier file that was made from the same pictures, and so shows the same face."""
     seen_rules: Mapping[str, Rules] | None = None
-    """The rules that the offer's author had seen, by id. Widening any others needs consent. None is all of them."""
+    """The rules that the offer's author had seen, by id. Widening any others needs consent. None, for a bundle, is all."""
     is_rollback: bool = False
 
 
@@ -184,8 +184,7 @@ class _Proposer:
                 continue
             is_remade = self._offer.remade.get(listed.id) == old.file
             is_same = is_remade or self._comparer.shows_only(listed.sha256, old.file)
-            # A revocation has erased the old file, so the person comes to the doors as a new one does.
-            if is_same is None and self._before.about(Revoked, listed.id) and not self._comparer.has(old.file):
+            if is_same is None and self._is_erased(old):
                 continue
             if is_same is None:
                 is_agreed &= self._doubt(f"cannot compare the new face of {listed.name} with the one before")
@@ -198,6 +197,14 @@ class _Proposer:
             entry = Enrolled(subject=listed.id, file=listed.sha256, models=self._sent.models_id, origin=origin)
             self._settle(entry, lambda each: (each.file, each.models))
         return is_agreed
+
+    def _is_erased(self, face: Enrolled) -> bool:
+        """Whether a revocation has erased this file, so that its person comes to the doors as a new one does.
+
+        A site cannot tell, since it also decides for doors that are away and may hold the file.
+        """
+        is_revoked = self._offer.seen_rules is None and self._before.about(Revoked, face.subject)
+        return bool(is_revoked) and not self._comparer.has(face.file or "")
 
     def _mark(self, file: str | None) -> None:
         is_agreed = True

@@ -119,6 +119,20 @@ def test_two_copies_that_give_one_person_different_faces_keep_both_out_until_som
     assert set(home.lets_in("back")) == {EVE, BEN, CLEO}
 
 
+def test_a_revocation_at_one_door_does_not_let_a_script_swap_the_face_at_another(home):
+    other = home.copy()
+    put_face(other / "people" / "Dan", 6)
+    home.must("apply", site=other)
+    home.must("revoke", "Dan", "porch", site=other)
+    home.doors.away = {"back"}
+    home.run("status")
+    put_face(home.people / "Dan", EVE)
+    assert "cannot compare" in home.run("apply").stderr
+    home.doors.away = set()
+    home.run("status")
+    assert set(home.lets_in("back")) == {ANN, BEN, CLEO, 6}
+
+
 def test_new_dates_do_not_bring_a_guest_back_to_a_door_where_she_was_revoked(home):
     home.must("revoke", "Cleo", "back")
     home.rules("Cleo", PAST)

@@ -1,4 +1,4 @@
-"""How soon each page of the console is ready, in a large site. See docs/console.md."""
+"""How soon each page of the console is ready, in a large site. See docs/reference/console.md."""
 
 import random
 import shutil

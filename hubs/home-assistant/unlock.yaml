@@ -361,7 +361,7 @@ actions:
         sequence:
           - variables:
               event_at: "{{ as_timestamp(event.get('time'), 0) }}"
-              # docs/mqtt.md specifies the signature.
+              # docs/reference/mqtt.md specifies the signature.
               why: >-
                 {% set message = [event.get('event_type'), event.get('device'), event.get('person'),
                                   event.get('person_id'), event.get('time')] | map('string') | map('sha256') | join %}

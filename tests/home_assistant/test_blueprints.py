@@ -69,7 +69,7 @@ def test_someone_who_has_yet_to_turn_is_prompted_three_times_at_most(tmp_path):
 
 def documented_config():
     """The picture settings that the manual gives for the stranger alert."""
-    page = (CHECKOUT / "docs" / "home-assistant.md").read_text()
+    page = (CHECKOUT / "docs" / "reference" / "home-assistant.md").read_text()
     return re.search(r"(?s)### Stranger at the door.*?```toml\n(.*?)```", page)[1]
 
 

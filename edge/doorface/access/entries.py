@@ -1,4 +1,4 @@
-"""The entries of the log, one class for each kind of decision. See `docs/log.md`."""
+"""The entries of the log, one class for each kind of decision. See `docs/reference/log.md`."""
 
 import re
 import secrets

@@ -1,4 +1,4 @@
-"""The bundle file: a zip of a manifest, models and one manifold for each resident. See `docs/bundle.md`."""
+"""The bundle file: a zip of a manifest, models and one manifold for each resident. See `docs/reference/bundle.md`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

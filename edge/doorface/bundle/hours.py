@@ -1,4 +1,4 @@
-"""Weekly hours, such as "Mon-Fri 09:00-17:00", on the wall clock. See `docs/hours.md`."""
+"""Weekly hours, such as "Mon-Fri 09:00-17:00", on the wall clock. See `docs/reference/hours.md`."""
 
 import re
 import unicodedata

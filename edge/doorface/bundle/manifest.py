@@ -1,4 +1,4 @@
-"""What a bundle holds, by hash. See `docs/bundle.md`."""
+"""What a bundle holds, by hash. See `docs/reference/bundle.md`."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The arrays in one person's file, and their checks. See `docs/bundle.md`."""
+"""The arrays in one person's file, and their checks. See `docs/reference/bundle.md`."""
 
 from collections.abc import Mapping
 from dataclasses import fields

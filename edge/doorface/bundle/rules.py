@@ -1,4 +1,4 @@
-"""When a person may be authenticated. See `docs/hours.md`."""
+"""When a person may be authenticated. See `docs/reference/hours.md`."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What a workstation and `doorface sync` say to each other. See `docs/log.md`.
+"""What a workstation and `doorface sync` say to each other. See `docs/reference/log.md`.
 
 After a greeting from each, the workstation sends numbered requests, and the door answers each when it is ready.
 """

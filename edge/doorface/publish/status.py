@@ -1,4 +1,4 @@
-"""What a door says about itself. `docs/status.schema.json` describes each field."""
+"""What a door says about itself. `docs/reference/status.schema.json` describes each field."""
 
 from contextlib import suppress
 

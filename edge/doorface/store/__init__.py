@@ -1,1 +1,1 @@
-"""What a door keeps on its disk: bundles, revocations, history, sightings and clips. See `docs/bundle.md`."""
+"""What a door keeps on its disk: bundles, revocations, history, sightings and clips. See `docs/reference/bundle.md`."""

@@ -17,7 +17,7 @@ EVENT = dict.fromkeys(SIGNED_KEYS, "x")
 
 
 def test_the_documented_example_is_what_the_door_and_the_documented_commands_compute():
-    section = (CHECKOUT / "docs" / "mqtt.md").read_text().split("### The signature")[1]
+    section = (CHECKOUT / "docs" / "reference" / "mqtt.md").read_text().split("### The signature")[1]
     event = json.loads(re.search(r"```json\n(.*?)```", section, re.S)[1])
     script = re.search(r"```sh\n(.*?)```", section, re.S)[1]
     assert Signer(SECRET).sign(event) == event["signature"]

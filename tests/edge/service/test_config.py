@@ -29,7 +29,7 @@ def load(tmp_path):
 def test_every_setting_is_an_option_and_is_documented():
     assert set(OPTIONS) == {field.name for field in fields(Settings)}
     assert set(re.findall(r"^#?(\w+) = ", SHIPPED, re.MULTILINE)) == set(OPTIONS) - NOT_FOR_A_SERVICE
-    page = (CHECKOUT / "docs" / "config.md").read_text()
+    page = (CHECKOUT / "docs" / "reference" / "config.md").read_text()
     assert [key for key in OPTIONS if f"| `{key}` |" not in page] == []
 
 

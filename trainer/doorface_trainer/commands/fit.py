@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 @click.group()
 def command() -> None:
-    """Fit one of the built-in models to labelled data. docs/training.md gives the formats."""
+    """Fit one of the built-in models to labelled data. docs/reference/training.md gives the formats."""
 
 
 def _fit_command(function: Callable[..., None]) -> Any:

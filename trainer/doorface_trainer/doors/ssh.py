@@ -101,7 +101,7 @@ def complaint(door: Door, status: int, stderr: bytes) -> DoorfaceError:
     last = lines[-1].removeprefix("Error: ") if lines else f"the door's command ended with status {status}"
     if status != _SSH_FAILED:
         is_sudo = door.installed and last.startswith("sudo:")
-        return DoorfaceError(f"{last}; run `sudo -v` first, or see docs/site.md" if is_sudo else last)
+        return DoorfaceError(f"{last}; run `sudo -v` first, or see docs/reference/site.md" if is_sudo else last)
     remedies = [f" ({remedy.format(host=door.host)})" for symptom, remedy in _REMEDIES.items() if symptom in last]
     kind = KeyRefused if "Permission denied" in last else Unreachable
     return kind(f"unreachable: {last.removeprefix('ssh: ')}{''.join(remedies)}")

@@ -1,4 +1,4 @@
-"""`person.toml`, which gives a person's dates and hours. See `docs/hours.md`."""
+"""`person.toml`, which gives a person's dates and hours. See `docs/reference/hours.md`."""
 
 import re
 from collections.abc import Iterable

@@ -1,1 +1,1 @@
-"""A site in one folder: its people, doors, revocations and history. See `docs/site.md`."""
+"""A site in one folder: its people, doors, revocations and history. See `docs/reference/site.md`."""

@@ -1,4 +1,4 @@
-"""Every door's visits, gathered in the site folder. See `docs/history.md`."""
+"""Every door's visits, gathered in the site folder. See `docs/reference/history.md`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

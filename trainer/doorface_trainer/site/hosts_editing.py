@@ -15,7 +15,7 @@ from doorface_trainer.site.settings import path_in
 from doorface_trainer.site.toml_files import editing_toml, set_values
 
 _NEW_FILE = """\
-# The site's doors, and its broker if it has one. See docs/technician.md.
+# The site's doors, and its broker if it has one. See docs/reference/site.md.
 # mqtt = "mqtts://hub.example"
 # mqtt_password_file = "broker-password"
 """

@@ -16,7 +16,7 @@ from doorface_trainer.site.toml_files import editing_toml, set_values
 
 DEFAULT_NAME = "home"
 DEFAULT_PROFILE = "learned"
-_NEW_FILE = "# This site's name, and the options that `doorface-train apply` builds with. See docs/site.md.\n"
+_NEW_FILE = "# This site's name, and the options that `doorface-train apply` builds with. See docs/reference/site.md.\n"
 
 
 class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

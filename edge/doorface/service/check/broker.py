@@ -18,7 +18,7 @@ from doorface.service.settings import Settings
 ANSWER_TIMEOUT_S = 8.0
 # No door can have this id.
 OTHER_DOOR = Topics("not.a.door")
-CHECK_SIGNATURES = "unlock only with an automation that checks the signature. See docs/mqtt.md"
+CHECK_SIGNATURES = "unlock only with an automation that checks the signature. See docs/reference/mqtt.md"
 
 
 def check_broker(settings: Settings) -> Iterator[Finding]:

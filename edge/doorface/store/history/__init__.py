@@ -1,1 +1,1 @@
-"""The log of visits, on a door and in a site folder. See `docs/history.md`."""
+"""The log of visits, on a door and in a site folder. See `docs/reference/history.md`."""

@@ -1,4 +1,4 @@
-"""Fits one solid head to all of a track's recent views. `docs/liveness.md` has the rules."""
+"""Fits one solid head to all of a track's recent views. `docs/reference/liveness.md` has the rules."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field

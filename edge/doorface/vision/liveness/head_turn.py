@@ -1,4 +1,4 @@
-"""Watches one track for a turn of the head that no photo could fake. `docs/liveness.md` has the rules."""
+"""Watches one track for a turn of the head that no photo could fake. `docs/reference/liveness.md` has the rules."""
 
 import math
 from collections.abc import Iterator

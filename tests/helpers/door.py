@@ -97,7 +97,7 @@ def door(prelude="", env=None, stdout=None, **settings):
 
 @cache
 def schema(name):
-    return json.loads((CHECKOUT / "docs" / f"{name}.schema.json").read_text())
+    return json.loads((CHECKOUT / "docs" / "reference" / f"{name}.schema.json").read_text())
 
 
 def validated(name, payload):

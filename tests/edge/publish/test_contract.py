@@ -19,7 +19,7 @@ EVENT, STATUS = schema("event")["properties"], schema("status")["properties"]
 
 def documented(page, heading):
     """The code words in the first column of the table under a heading."""
-    section = re.split(r"(?m)^#+ ", (CHECKOUT / "docs" / page).read_text().split(f"# {heading}\n")[1])[0]
+    section = re.split(r"(?m)^#+ ", (CHECKOUT / "docs" / "reference" / page).read_text().split(f"# {heading}\n")[1])[0]
     rows = section.split("|---|")[-1].splitlines()[1:]
     return {word for row in rows if row.startswith("|") for word in re.findall("`(.+?)`", row.split("|")[1])}
 

@@ -161,6 +161,9 @@ def encode(path: Path, images: Iterable[Image], fps: int, options: dict[str, str
         fixed = {"preset": "superfast", "bf": "0", "sc_threshold": "0", "threads": "1"}
         stream = container.add_stream(codec, fps, fixed | options)
         assert isinstance(stream, av.VideoStream)
+        if codec == "libx265":
+            # GStreamer's RTSP server takes no other kind.
+            stream.codec_tag = "hvc1"
         for index, image in enumerate(images):
             if not index:
                 stream.height, stream.width = image.shape[:2]

@@ -13,7 +13,7 @@ from doorface.cameras.freshness import MAX_AGE_S, Freshness
 from doorface.cameras.live import CLOSE_TIMEOUT_S
 from doorface.cameras.network.connection import Connection
 from doorface.cameras.network.frame_skip import SkippingDecoder
-from doorface.cameras.network.key_frames import SET_THE_INTERVAL
+from doorface.cameras.network.key_frames import KEY_JITTER_S, SET_THE_INTERVAL
 from doorface.cameras.rate_limit import RateLimit
 from doorface.cameras.settings import CameraSettings
 from doorface.cameras.supervisor import SILENT_AFTER_S, Supervisor
@@ -23,8 +23,8 @@ from doorface.vision.model.frame import Frame
 LATE_S = 0.7 * MAX_AGE_S
 RECONNECT_AFTER_S = 6.0
 LATE_LOG_INTERVAL_S = 600.0
-# Waking for each packet would be half of an idle door's work, so they gather in the socket for a while. Each batch
-# ends with a packet that came promptly, which keeps the stream's clock true.
+# Waking for each packet would be half of an idle door's work, so they gather in the socket for a while. That stops
+# shortly before each key frame, and the packets that then come promptly keep the stream's clock true.
 BATCH_S, PROMPT_S = 0.2, 0.03
 # A smart codec may leave 20 s between key frames. A longer wait for a picture is a fault.
 MAX_BLIND_S = 30.0
@@ -109,8 +109,8 @@ class NetworkCamera(Camera):
             now_s = self._clock()
             if decoder.put(dated):
                 self._arrived.set()
-            elif dated.is_dated and now_s - dated.time_s < PROMPT_S and keys.next_s - now_s > 1.5 * BATCH_S:
-                time.sleep(BATCH_S)
+            elif dated.is_dated and now_s - dated.time_s < PROMPT_S:
+                time.sleep(max(0.0, min(BATCH_S, keys.next_s - KEY_JITTER_S - now_s)))
             late_since_s = min(late_since_s, now_s) if now_s - dated.time_s > LATE_S else math.inf
             if now_s - late_since_s >= RECONNECT_AFTER_S:
                 self._note_lag(now_s, now_s - dated.time_s)

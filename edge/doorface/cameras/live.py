@@ -88,6 +88,7 @@ class LiveCamera(Camera):
             if frame.time_s - previous_s > STALL_S:
                 stalled_s = frame.time_s
             previous_s = frame.time_s
+            self._supervisor.note_arrival()
             if self._supervisor.accepts(frame):
                 with self._arrived:
                     self._newest = replace(frame, is_fresh=False) if frame.time_s - stalled_s < MAX_AGE_S else frame

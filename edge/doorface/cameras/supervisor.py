@@ -98,8 +98,8 @@ class Supervisor(Generic[Opened]):
             return SILENT if self._has_opened else UNANSWERED
         return HEALTHY if self.has_had_frame else Health(CameraState.STARTING)
 
-    def note_packet(self, key_gap_s: float) -> None:
-        """Takes a stream's sign of life, with how far apart its key frames are."""
+    def note_arrival(self, key_gap_s: float = 0.0) -> None:
+        """Tells that a frame or a packet has come. A stream also tells how far apart its key frames are."""
         self._heard_s = self._returned_s = self._clock()
         self._failure, self._key_gap_s = None, key_gap_s
 
@@ -113,8 +113,7 @@ class Supervisor(Generic[Opened]):
             # Ever more rarely, since the door is blind while the camera opens.
             self._thaw_interval_s = min(2 * self._thaw_interval_s, MAX_THAW_INTERVAL_S)
             self._opened_s, self._needs_thaw = now_s, True
-        self._heard_s = self._frame_s = self._returned_s = now_s
-        self._previous, self._failure = frame, None
+        self._previous, self._frame_s = frame, now_s
         return is_new
 
     def replace_hung_thread(self) -> None:

@@ -105,7 +105,7 @@ class NetworkCamera(Camera):
             dated = connection.receive(decoder.is_idle)
             if not self._supervisor.is_wanted:
                 return
-            self._supervisor.note_packet(keys.gap_s)
+            self._supervisor.note_arrival(keys.gap_s)
             now_s = self._clock()
             if decoder.put(dated):
                 self._arrived.set()

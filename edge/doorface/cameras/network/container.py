@@ -9,7 +9,7 @@ from av import Packet
 from av.container import InputContainer
 
 from doorface.cameras.faults import CameraError, Cause, silent
-from doorface.cameras.network.connection import Connection, DatedPacket
+from doorface.cameras.network.connection import READ_TIMEOUT_S, Connection, DatedPacket
 from doorface.cameras.network.stream_clock import StreamClock
 
 
@@ -28,12 +28,17 @@ class ContainerConnection(Connection):
         self._packets: Iterator[Packet[Any]] = (each for each in container.demux(stream) if each.size)
 
     def receive(self, is_idle: bool) -> DatedPacket:
+        asked_s = time.monotonic()
         try:
             packet = next(self._packets)
         except (av.FFmpegError, StopIteration):
             raise silent(self._name) from None
+        arrival_s = time.monotonic()
+        # When a read times out, FFmpeg first hands over the frame that it was holding back.
+        if arrival_s - asked_s >= READ_TIMEOUT_S:
+            raise silent(self._name)
         stamp_s = None if packet.pts is None else packet.pts * self._tick_s
-        time_s = self._clock.date(stamp_s, time.monotonic(), packet.is_keyframe)
+        time_s = self._clock.date(stamp_s, arrival_s, packet.is_keyframe)
         return DatedPacket(packet, time_s, self._clock.is_trusted)
 
     def close(self) -> None:

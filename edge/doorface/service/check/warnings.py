@@ -36,9 +36,10 @@ def camera_warnings(settings: Settings, status: Status, fps: float | None) -> It
         ),
         "the zone is too dark to read a face; light it, or uncover the lens": status.too_dark,
         "the view has changed, so nobody is authenticated; restore it, or run `doorface accept-scene`": status.tamper,
-        str(status.camera_advice): status.camera_advice,
     }
-    return (Finding(Level.WARNING, text) for text, applies in warnings.items() if applies)
+    yield from (Finding(Level.WARNING, text) for text, applies in warnings.items() if applies)
+    if status.camera_advice:
+        yield Finding(Level.WARNING, status.camera_advice)
 
 
 def face_finding(face: SeenFace) -> Finding:

@@ -25,12 +25,15 @@ class KeyFrames:
         self._is_mjpeg = codec == "mjpeg"
         self._first_s, self._latest_s = math.inf, -math.inf
         self._key_s, self._interval_s = -math.inf, math.inf
+        self._longer_s = math.inf
+        """The longer of the last two intervals. A camera adds a key frame when the scene changes."""
         self.is_intra_refresh = False
         """Set by the decoder: the packets marked as key frames only begin a refresh that takes many frames."""
 
     def note_packet(self, time_s: float, is_key: bool) -> None:
         self._first_s, self._latest_s = min(self._first_s, time_s), time_s
         if is_key:
+            self._longer_s = max(self._interval_s, time_s - self._key_s)
             self._key_s, self._interval_s = time_s, time_s - self._key_s
 
     @property
@@ -56,4 +59,4 @@ class KeyFrames:
             return INTRA_REFRESH
         if self.gap_s > MAX_UNSEEN_S + KEY_JITTER_S:
             return TOO_RARE
-        return TOO_FREQUENT if self._interval_s < MIN_ADVISED_INTERVAL_S else None
+        return TOO_FREQUENT if self._longer_s < MIN_ADVISED_INTERVAL_S else None

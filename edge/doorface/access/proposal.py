@@ -61,7 +61,7 @@ class Offer:
     remade: Mapping[str, str] = field(default_factory=dict)
     """By id, the earlier file that was made from the same pictures, and so shows the same face."""
     seen_rules: Mapping[str, Rules] | None = None
-    """The rules that the offer's author had seen, by id. Widening any others needs consent. None, for a bundle, is all."""
+    """The rules that the offer's author had seen, by id. Widening others needs consent. None means all."""
     is_rollback: bool = False
 
 

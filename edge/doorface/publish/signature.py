@@ -1,4 +1,4 @@
-"""Signs `authenticated`, so that no other client of the broker can forge it. `docs/reference/mqtt.md` specifies the signature."""
+"""Signs `authenticated`, so that no other client of the broker can forge it. See `docs/reference/mqtt.md`."""
 
 import hashlib
 import re

@@ -23,7 +23,8 @@ from doorface_trainer.site.toml_files import editing_toml, set_values
 
 LOCK_FILE = "running.lock"
 _NEW_CONFIG = """\
-# The console runs this door, and starts it again when this file changes. Any key of docs/reference/config.md may be added.
+# The console runs this door, and starts it again when this file changes.
+# Any key of docs/reference/config.md may be added.
 # The console itself sets source, sightings, snapshot, mqtt and mqtt_username.
 state_dir = "state"
 live_picture = true

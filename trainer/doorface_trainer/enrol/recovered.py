@@ -1,4 +1,4 @@
-"""Residents and marked strangers taken from a bundle, for when their photos are lost. See `docs/reference/enrolment.md`."""
+"""Residents and marked strangers taken from a bundle when their photos are lost. See `docs/reference/enrolment.md`."""
 
 from pathlib import Path
 

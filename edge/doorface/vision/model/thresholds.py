@@ -13,7 +13,7 @@ RISE_PER_DOUBLING = 0.02
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Scores run from about 0 for a stranger to 1 for an enrolled picture. `docs/reference/recognition.md` has the rules."""
+    """Scores run from about 0 for a stranger to 1 for an enrolled picture. See `docs/reference/recognition.md`."""
 
     new_track_confidence: float
     readable: ViewLimits

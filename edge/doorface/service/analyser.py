@@ -36,7 +36,7 @@ class Analyser:
         self.frame_size: tuple[int, int] | None = None
         self.frame_errors, self.is_failing, self.is_stale = 0, False, False
         # A door that runs from a bundle file has no state folder, and writes nothing.
-        self._scene_file = None if settings.bundle else SceneFile(settings.state_dir, settings.rotation_deg)
+        self._scene_file = None if settings.bundle else SceneFile(settings.state_dir, settings.rotation_deg, settings.runtime_dir)
         return_large_blocks()
         self._follow_bundle()
         self._frame_s = time.monotonic()
@@ -70,7 +70,6 @@ class Analyser:
         if frame.size != self.frame_size:
             log.info("camera: frames of %dx%d", *frame.size)
             self.frame_size = frame.size
-            self.end_tracks()
         if not self._pipeline or not (effort := self._budget.effort()):
             return []
         if self._scene_file:
@@ -89,6 +88,11 @@ class Analyser:
     def end_tracks(self) -> None:
         if self._pipeline:
             self._report(self._pipeline.end_scene())
+
+    def hand_over(self) -> None:
+        """Leaves the scene for the process that is about to replace this one."""
+        if self._pipeline and self._scene_file:
+            self._scene_file.hand_over(self._pipeline.known_scene)
 
     def _cpu_s(self) -> float:
         return time.process_time() + self._camera.child_cpu_s()

@@ -61,7 +61,9 @@ class Daemon:
         except EOFError:
             log.info("the video is over")
         finally:
-            if not self._must_restart:
+            if self._must_restart:
+                self.analyser.hand_over()
+            else:
                 self._systemd.stopping()
             self.analyser.end_tracks()
             self._publish_status()

@@ -1,8 +1,10 @@
-"""Keeps the known scene across restarts, as hashes and never as a picture."""
+"""Keeps the known scene across restarts: on disk as hashes, and never as a picture."""
 
 import logging
 import math
 import zlib
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -12,6 +14,10 @@ from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.npz import from_npz, to_npz
 from doorface.store.scene import take_acceptance
+from doorface.vision.model.arrays import Image
+from doorface.vision.model.frame import THUMBNAIL_SIZE
+from doorface.vision.scene.appearances import Appearance
+from doorface.vision.scene.background import Background
 from doorface.vision.scene.known import KnownScene
 from doorface.vision.scene.signature import COLUMNS, HASH_BITS, ROWS, Signature
 
@@ -22,10 +28,14 @@ log = logging.getLogger(__name__)
 
 
 class SceneFile:
-    """A scene that was learned at another rotation is not restored: the owner changed that, and nobody tampered."""
+    """Signatures stay at the rotation that the first of them was taken at, whatever the setting becomes.
 
-    def __init__(self, state_dir: Path, rotation_deg: int) -> None:
-        self._state_dir, self._rotation_deg = state_dir, rotation_deg
+    The runtime folder is in memory. The pictures lie there only during a restart that a change of settings causes.
+    """
+
+    def __init__(self, state_dir: Path, rotation_deg: int, runtime_dir: Path | None = None) -> None:
+        self._state_dir, self._runtime_dir = state_dir, runtime_dir
+        self._rotation_deg = self._first_rotation_deg = rotation_deg
         self._saved: set[Signature] | None = None
         self._polled_s = -math.inf
         self._tamper: str | None = None
@@ -34,7 +44,7 @@ class SceneFile:
         """Call it before each frame. The first call restores the scene, and later ones save what it has learned."""
         if self._saved is None:
             self._restore(scene)
-            self._saved = set(scene.signatures)
+            self._saved = {each.signature for each in scene.appearances}
         if scene.tamper != self._tamper:
             self._tamper = scene.tamper
             log.warning("scene: %s", f"{scene.tamper}; if that is right, run accept-scene" if scene.tamper else "known")
@@ -43,35 +53,74 @@ class SceneFile:
         self._polled_s = time_s
         if take_acceptance(self._state_dir):
             scene.accept()
-        if scene.signatures and set(scene.signatures) != self._saved:
-            self._saved = set(scene.signatures)
-            self._save(scene)
+        if (signatures := {each.signature for each in scene.appearances}) != self._saved:
+            self._saved = signatures
+            _write(self._state_dir / SCENE, self._hashes(scene))
+
+    def hand_over(self, scene: KnownScene) -> None:
+        """Leaves the pictures too for the next process, so that it need not wait for an empty view."""
+        if not (self._runtime_dir and scene.appearances):
+            return
+        arrays = self._hashes(scene)
+        _write(self._state_dir / SCENE, arrays)
+        for index, each in enumerate(scene.appearances):
+            if each.background:
+                background = each.background.rotated(self._turn_back_deg)
+                arrays |= {f"{name}{index}": picture for name, picture in vars(background).items()}
+        _write(self._runtime_dir / SCENE, arrays)
+
+    @property
+    def _turn_back_deg(self) -> int:
+        return (self._first_rotation_deg - self._rotation_deg) % 360
+
+    def _hashes(self, scene: KnownScene) -> dict[str, Image]:
+        signatures = [each.signature for each in scene.appearances]
+        return {
+            "camera": np.array([*THUMBNAIL_SIZE, self._first_rotation_deg]),
+            "hashes": np.packbits([each.bits & each.textured[..., np.newaxis] for each in signatures]),
+            "textured": np.array([each.textured for each in signatures]),
+            "dark": np.array([each.is_dark for each in signatures]),
+        }
 
     def _restore(self, scene: KnownScene) -> None:
-        try:
-            arrays = from_npz((self._state_dir / SCENE).read_bytes())
-            width, height, rotation_deg = arrays["camera"].tolist()
-            bits = np.unpackbits(arrays["hashes"]).astype(bool).reshape(-1, ROWS, COLUMNS, HASH_BITS)
-            textured = arrays["textured"].astype(bool).reshape(-1, ROWS, COLUMNS)
-            signatures = [Signature(*each) for each in zip(bits, textured, arrays["dark"].tolist(), strict=True)]
-        except FileNotFoundError:
-            return
-        except (OSError, BadZipFile, zlib.error, EOFError, ValueError, KeyError, TypeError) as error:
-            log.warning("scene: the stored one is damaged, so it is learned again (%s)", error)
-            return
-        if rotation_deg == self._rotation_deg:
-            scene.restore(signatures, (width, height))
+        if self._runtime_dir:
+            handed_over = self._runtime_dir / SCENE
+            was_read = self._read(handed_over, scene)
+            handed_over.unlink(missing_ok=True)
+            if was_read:
+                return
+        self._read(self._state_dir / SCENE, scene)
 
-    def _save(self, scene: KnownScene) -> None:
-        assert scene.size
-        arrays = {
-            "camera": np.array([*scene.size, self._rotation_deg]),
-            "hashes": np.packbits([each.bits & each.textured[..., np.newaxis] for each in scene.signatures]),
-            "textured": np.array([each.textured for each in scene.signatures]),
-            "dark": np.array([each.is_dark for each in scene.signatures]),
-        }
+    def _read(self, path: Path, scene: KnownScene) -> bool:
         try:
-            with replacing(self._state_dir / SCENE) as draft:
-                draft.write_bytes(to_npz(arrays))
-        except (OSError, DoorfaceError) as error:
-            log.warning("scene: it is not kept for the next start: %s", error)
+            arrays = from_npz(path.read_bytes())
+            rotation_deg = int(arrays["camera"][2]) // 90 * 90
+            appearances = _appearances(arrays, (self._rotation_deg - rotation_deg) % 360)
+        except FileNotFoundError:
+            return False
+        except (OSError, BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError) as error:
+            log.warning("scene: %s is damaged, so it is not used (%s)", path, error)
+            return False
+        self._first_rotation_deg = rotation_deg
+        scene.restore(appearances, self._turn_back_deg)
+        return True
+
+
+def _appearances(arrays: Mapping[str, Image], rotation_deg: int) -> list[Appearance]:
+    """`rotation_deg` turns any pictures to how frames are now."""
+    bits = np.unpackbits(arrays["hashes"]).astype(bool).reshape(-1, ROWS, COLUMNS, HASH_BITS)
+    textured = arrays["textured"].astype(bool).reshape(-1, ROWS, COLUMNS)
+    appearances = [Appearance(Signature(*each)) for each in zip(bits, textured, arrays["dark"].tolist(), strict=True)]
+    for index, each in enumerate(appearances):
+        if f"grey{index}" in arrays:
+            pictures = (arrays[f"{field.name}{index}"] for field in fields(Background))
+            each.background = Background(*pictures).rotated(rotation_deg)
+    return appearances
+
+
+def _write(path: Path, arrays: Mapping[str, Image]) -> None:
+    try:
+        with replacing(path) as draft:
+            draft.write_bytes(to_npz(arrays))
+    except (OSError, DoorfaceError) as error:
+        log.warning("scene: it is not kept for the next start: %s", error)

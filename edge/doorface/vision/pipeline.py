@@ -52,6 +52,7 @@ class Pipeline:
         self._authentications: dict[Track, Authentication] = {}
         self._flicker, self._fixtures, self._failures = Flicker(), Fixtures(), Failures()
         self._noise_share = self._time_s = 0.0
+        self._size: tuple[int, int] | None = None
         self.known_scene = KnownScene()
         self.change_residents(profile, residents)
 
@@ -99,6 +100,7 @@ class Pipeline:
             self._noise_share = noise_share(frame)
         elif not self._visits:
             return []
+        self._follow_size(frame)
         frame = denoised(frame, self._noise_share)
         due = {track: visit for track, visit in self._visits.items() if self._wants_view(track, time_s, effort)}
         wanted = choose(due, time_s, effort)
@@ -121,7 +123,7 @@ class Pipeline:
                 events += self._close(track)
                 self._open(self._tracker.restart(track, frame.image, time_s), time_s)
             else:
-                events += self._announce(track, frame)
+                events += self._announce(track, frame, effort)
         return events
 
     def end_scene(self) -> list[Event]:
@@ -129,6 +131,15 @@ class Pipeline:
         events = [event for track in list(self._visits) for event in self._close(track)]
         self._tracker.reset()
         return events
+
+    def _follow_size(self, frame: Frame) -> None:
+        """Some cameras change their resolution by themselves. Whoever is in view keeps their track."""
+        if self._size and frame.size != self._size:
+            across, down = frame.size[0] / self._size[0], frame.size[1] / self._size[1]
+            self._fixtures.stretch(across, down)
+            for track in self._tracker.tracks:
+                track.stretch(frame.image, across, down)
+        self._size = frame.size
 
     def _wants_view(self, track: Track, time_s: float, effort: float) -> bool:
         visit, authentication = self._visits[track], self._authentications.get(track)
@@ -138,24 +149,27 @@ class Pipeline:
 
     def _look(self, track: Track, frame: Frame, faces: Sequence[Box], must_match: bool) -> None:
         is_noisy = self._noise_share >= MIN_NOISE_SHARE
-        view = self._visits[track].look(frame.image, track.detection, frame.time_s, must_match, is_noisy)
+        visit = self._visits[track]
+        view = visit.look(frame.image, track.detection, frame.time_s, must_match, is_noisy)
         if authentication := self._authentications.get(track):
             authentication.observe(frame, view, faces)
 
-    def _announce(self, track: Track, frame: Frame) -> list[Event]:
+    def _announce(self, track: Track, frame: Frame, effort: float) -> list[Event]:
         visit, authentication = self._visits[track], self._authentications.get(track)
         events = visit.verdict.announce(frame.time_s)
         if person := visit.verdict.person:
             track.resident = self._residents[person]
-            if authentication and authentication.proves(frame, person, visit.matches):
+            if authentication and authentication.proves(frame, person, visit.matches, effort):
                 events.append(visit.verdict.authenticate())
+        elif authentication:
+            authentication.follow(frame, track.detection or track.face, effort)
         return [replace(event, box=track.face.box) for event in events]
 
     def _open(self, track: Track, time_s: float) -> Visit:
         residents, keep_portrait = list(self._residents.values()), self._watch.keep_portraits
         self._visits[track] = Visit(track.number, self._profile, self._matcher, residents, time_s, keep_portrait)
         if self._profile.liveness:
-            self._authentications[track] = Authentication(self._profile.liveness(), self.known_scene, self._failures)
+            self._authentications[track] = Authentication(self._profile, self.known_scene, self._failures)
         return self._visits[track]
 
     def _close(self, track: Track) -> list[Event]:

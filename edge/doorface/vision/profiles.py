@@ -8,7 +8,6 @@ from pkgutil import resolve_name
 from doorface.errors import DoorfaceError
 from doorface.files.npz import from_npz
 from doorface.vision.detect.yunet import YuNet
-from doorface.vision.liveness.head_turn import HeadTurn
 from doorface.vision.model.calibration import Calibration
 from doorface.vision.model.profile import MakeMatcher, Models, Profile
 from doorface.vision.model.thresholds import Thresholds
@@ -54,7 +53,7 @@ _THRESHOLDS = {
 def learned(models: Models, matcher: MakeMatcher) -> Profile:
     detector, extractor = YuNet(models["yunet.onnx"]), Brightened(SFace(models["sface.onnx"]))
     return Profile(
-        detector, FivePointAligner(), extractor, matcher, LEARNED_THRESHOLDS, liveness=HeadTurn, pooling_s=1.0
+        detector, FivePointAligner(), extractor, matcher, LEARNED_THRESHOLDS, liveness=True, pooling_s=1.0
     )
 
 

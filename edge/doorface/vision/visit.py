@@ -19,6 +19,8 @@ from doorface.vision.recognize.portrait import BestPortrait
 
 # The most that earlier views may add to a view's own score. They may be of someone who has since gone.
 MAX_POOLING_GAIN = 0.2
+# A score against another view of the track counts for this much less than one against an enrolled picture.
+SECOND_HAND_HANDICAP = 0.1
 
 
 class Visit:
@@ -71,9 +73,19 @@ class Visit:
             self._portrait.offer(image, view)
         return view if not flaw and self.verdict.may_be_resident else None
 
-    def matches(self, view: View, time_s: float) -> bool:
-        """Whether this view, taken alone, shows the person whom the track is named after."""
-        return self.verdict.is_matched_by(self._match(self._matcher.scorer(), view, time_s))
+    def matches(self, view: View, matched: Sequence[View] = ()) -> bool:
+        """Whether a view shows the person whom the track is named after: alone, or as a near copy of one that does.
+
+        One enrolled photo matches few of a walker's views, although those views are much like each other.
+        """
+        match = self._match(self._matcher.scorer(), view, self.looked_s)
+        if not matched:
+            return self.verdict.is_matched_by(match)
+        others = np.array([self._features_of(each) for each in matched])
+        scores = others @ match.features - SECOND_HAND_HANDICAP
+        if calibration := self._thresholds.calibration:
+            scores -= calibration.view_offset(match.features) + calibration.enrolled_offset(others)
+        return self.verdict.is_matched_by(match, float(scores.max()))
 
     def close(self) -> list[Event]:
         *earlier, left = self.verdict.close()
@@ -87,10 +99,13 @@ class Visit:
             return not self._thresholds.comparable.flaw(unreadable)
         return self.verdict.may_be_rejected and not self._thresholds.oblique.flaw(unreadable)
 
-    def _match(self, scorer: Scorer, view: View, time_s: float) -> Match:
+    def _features_of(self, view: View) -> Floats:
         if view not in self._features:
             self._features[view] = self._profile.extractor.extract(view)
-        features, limits = self._features[view], self._thresholds
+        return self._features[view]
+
+    def _match(self, scorer: Scorer, view: View, time_s: float) -> Match:
+        features, limits = self._features_of(view), self._thresholds
         scores, marked = scorer.scores(view, features, time_s), self._matcher.stranger_score(features)
         return Match(features, scores, limits.clear.flaw(view), marked, is_oblique=not limits.oblique.flaw(view))
 

@@ -58,6 +58,11 @@ class StrangerEvidence:
             self._appearance = match.features + (0 if earlier is None else APPEARANCE_KEPT_PER_VIEW * earlier)
 
     @property
+    def is_near(self) -> bool:
+        """Whether the latest view was not far from every resident."""
+        return self.came_near and not self.is_far
+
+    @property
     def is_contradicted(self) -> bool:
         return self.contradictions >= CONTRADICTING_VIEWS
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Verdict:
 
     @property
     def may_be_resident(self) -> bool:
-        return self.was_named or self._evidence.favours_someone
+        return self.was_named or self._evidence.favours_someone or self._stranger.is_near
 
     @property
     def may_be_rejected(self) -> bool:
@@ -129,11 +130,13 @@ class Verdict:
             return [self._say_unknown(self._obstacle())]
         return []
 
-    def is_matched_by(self, match: Match) -> bool:
-        """Whether the name holds, and this one view, taken alone, speaks for it."""
+    def is_matched_by(self, match: Match, other_score: float = -math.inf) -> bool:
+        """Whether the name holds, and this one view speaks for it, by its own score or by the other one."""
         if not self._name or self._name.has_lapsed or self._name.is_doubted:
             return False
-        return bool(self._evidence.support(match)[self._name.resident] > 0)
+        scores, named = match.scores.copy(), self._name.resident
+        scores[named] = max(scores[named], other_score)
+        return bool(self._evidence.support(replace(match, scores=scores))[named] > 0)
 
     def authenticate(self) -> Event:
         assert self.person, "only a track with a name can be authenticated"

@@ -1,76 +1,161 @@
-"""Decides whether one named track has earned `authenticated`, and if not, why."""
+"""Decides whether one track has earned `authenticated`, and if not, why."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
-from doorface.vision.liveness.failures import Failures
-from doorface.vision.liveness.surroundings import Surroundings
+from doorface.vision.liveness.approach import Approach
+from doorface.vision.liveness.bezel import bezel_share
+from doorface.vision.liveness.evidence import Evidence, Finding
+from doorface.vision.liveness.failures import Attempt, Failures
+from doorface.vision.liveness.head_turn import HeadTurn
+from doorface.vision.liveness.look import Look
+from doorface.vision.liveness.rules import MEMORY_S, RAISED_STRICTNESS, REPEAT_AFTER_S, Rule, are_met, margins_of
+from doorface.vision.liveness.surroundings import check_surroundings
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Person, Withheld
 from doorface.vision.model.frame import Frame
-from doorface.vision.model.liveness import Liveness, Matches
+from doorface.vision.model.geometry import Face
+from doorface.vision.model.profile import Profile
+from doorface.vision.model.timing import is_due
 from doorface.vision.model.view import View
-from doorface.vision.scene.known import KnownScene
+from doorface.vision.scene.known import KnownScene, SceneState
 
-# A name that has gone unproven this long is a failure; a suspect track fails again and again.
-FAILED_AFTER_S, FAILED_AGAIN_AFTER_S = 2.0, 10.0
-RAISED_STRICTNESS = 1.5
+VIEW_INTERVAL_S = 1 / 30
+CHECK_INTERVAL_S = 0.2
+# How many pictures of the approach are worked through with each frame, so that no frame takes long.
+CATCH_UP_VIEWS = 4
+BEZEL_DISTRUST_S = 10.0
+
+Matches = Callable[[View, Sequence[View]], bool]
+"""Whether a view shows the named person, by itself or by its likeness to one of the others. It is costly."""
 
 
 class Authentication:
-    def __init__(self, liveness: Liveness, scene: KnownScene, failures: Failures) -> None:
-        self._liveness, self._scene, self._failures = liveness, scene, failures
-        self._surroundings = Surroundings(scene)
-        self._view: View | None = None
-        self._unproven: tuple[Person, float] | None = None
-        self._time_s, self._is_fresh = 0.0, True
-        self.was_proven = False
+    """Gathers a track's evidence from each source, and asks the costly rules only once the cheap ones are met."""
+
+    def __init__(self, profile: Profile, scene: KnownScene, failures: Failures) -> None:
+        self._scene, self._failures, self._attempt = scene, failures, Attempt(failures)
+        self._approach, self._turn, self._evidence = Approach(profile), HeadTurn(), Evidence()
+        self._newest: Look | None = None
+        self._looked_s = self._checked_s = self._bezel_s = self._proven_s = -math.inf
+        self._time_s, self._is_fresh, self._seemed_flat = 0.0, True, False
+        self.margins: dict[Rule, float] = {}
+        """Of the rules that were asked at the latest view."""
 
     @property
     def withheld(self) -> Withheld | None:
-        if self.was_proven:
+        if self._proven_s > -math.inf:
             return None
         reasons = {
-            Withheld.TAMPERED: self._scene.tamper,
-            Withheld.STALE_FRAMES: not self._is_fresh,
-            Withheld.SCREEN_SUSPECTED: self._surroundings.is_suspect,
+            Withheld.SCREEN_SUSPECTED: self._seems_screen,
             Withheld.REPEATED_FAILURES: self._failures.are_repeated(self._time_s),
-            Withheld.FLAT_FACE: self._liveness.seems_flat,
+            Withheld.FLAT_FACE: self._seemed_flat,
+            Withheld.NAME_UNCONFIRMED: self.margins.get(Rule.SAME_FACE, 0) < 0,
         }
-        return next((reason for reason, holds in reasons.items() if holds), Withheld.NO_HEAD_TURN)
+        return self._obstacle or next((reason for reason, holds in reasons.items() if holds), Withheld.NO_HEAD_TURN)
 
     def wants_view(self, time_s: float, effort: float) -> bool:
-        return not self._scene.tamper and self._liveness.wants_view(time_s, effort)
+        return self._gathers(time_s) and is_due(time_s, self._looked_s, VIEW_INTERVAL_S / effort)
+
+    def follow(self, frame: Frame, face: Face, effort: float) -> None:
+        """Takes every frame in which the track has no name."""
+        self._newest = None
+        self._forget(frame.time_s)
+        if self.wants_view(frame.time_s, effort):
+            self._looked_s = frame.time_s
+            self._approach.keep(frame.image, face, frame.time_s)
 
     def observe(self, frame: Frame, view: View | None, faces: Sequence[Box]) -> None:
-        """Takes each look at the track. `view` is None if the look showed no possible resident."""
-        self._view = view
-        self._liveness.observe(view, frame.time_s)
-        if view:
-            self._surroundings.observe(frame, view.face.box, faces)
+        """Takes each look at the track. `view` is None if it showed no possible resident. `faces` are all in view."""
+        self._newest = None
+        if not (view and self._gathers(frame.time_s)):
+            return
+        self._newest, self._looked_s = Look(view, frame.time_s), frame.time_s
+        self._turn.add(self._newest)
+        if is_due(frame.time_s, self._checked_s, CHECK_INTERVAL_S):
+            margins = check_surroundings(self._scene, frame, view.face.box, faces)
+            # In a crowd the scene shows only for moments, so the next check comes sooner.
+            self._checked_s = frame.time_s - (0 if margins else CHECK_INTERVAL_S / 2)
+            if margins:
+                self._evidence.checks.append(Finding((self._newest,), margins))
 
-    def proves(self, frame: Frame, person: Person, matches: Matches) -> bool:
-        """Takes every frame while the track has a name. True only on one that brought a view."""
-        view, self._view = self._view, None
-        self._time_s, self._is_fresh = frame.time_s, frame.is_fresh
-        self._note_unproven(person)
-        if not (view and frame.is_fresh and self._surroundings.is_sound) or self._scene.tamper:
+    def proves(self, frame: Frame, person: Person, matches: Matches, effort: float) -> bool:
+        """Takes every frame in which the track has a name. True only on a fresh one that brought a view."""
+        newest, self._newest, self._is_fresh = self._newest, None, frame.is_fresh
+        self._forget(frame.time_s)
+        if self._proven_s == -math.inf:
+            is_suspect = self._seemed_flat or self._seems_screen
+            self._attempt.note(person, frame.time_s, is_suspect, is_possible=not self._obstacle)
+        if not newest or self._obstacle or frame.time_s < self._proven_s + REPEAT_AFTER_S:
             return False
-        strictness = RAISED_STRICTNESS if self._failures.are_repeated(frame.time_s) else 1.0
-        if not self._liveness.proves(matches, strictness) or self._surroundings.finds_bezel(frame, view.face.box):
+        for look in self._approach.take(math.ceil(CATCH_UP_VIEWS * effort)):
+            self._turn.add(look)
+        if not self._meets_rules(frame, newest, matches):
             return False
-        self.was_proven, self._unproven = True, None
-        self._failures.clear(person)
+        self._proven_s, self._turn, self._evidence = frame.time_s, HeadTurn(), Evidence()
+        self._approach.forget_before(math.inf)
+        self._attempt.succeed(person)
         return True
 
     def close(self) -> None:
-        if self._unproven and self._time_s - self._unproven[1] >= FAILED_AFTER_S:
-            self._failures.add(self._unproven[0], self._time_s)
+        self._attempt.end()
 
-    def _note_unproven(self, person: Person) -> None:
-        if self.was_proven:
-            return
-        self._unproven = self._unproven or (person, self._time_s)
-        is_suspect = self._liveness.seems_flat or self._surroundings.is_suspect
-        if is_suspect and self._time_s - self._unproven[1] >= FAILED_AGAIN_AFTER_S:
-            self._failures.add(person, self._time_s)
-            self._unproven = person, self._time_s
+    def _meets_rules(self, frame: Frame, newest: Look, matches: Matches) -> bool:
+        strictness = RAISED_STRICTNESS if self._failures.are_repeated(frame.time_s) else 1.0
+        self._evidence.pairs += self._turn.new_pairs(strictness)
+        self._seemed_flat = self._seemed_flat or self._turn.seems_flat
+        while self._has_enough():
+            if self._show_the_person(newest, matches):
+                if self._meets(Rule.BEZEL, bezel_share(frame.image, newest.view.face.box)):
+                    return True
+                self._bezel_s = frame.time_s
+            if not matches(newest.view, ()):
+                break
+        return False
+
+    def _has_enough(self) -> bool:
+        self.margins = dict(self._evidence.without(self._turn.strays).margins)
+        is_met = are_met(self.margins) and not self._is_distrusted
+        return is_met and self._meets(Rule.PICTURES, len(self._turn.pictures()))
+
+    def _show_the_person(self, newest: Look, matches: Matches) -> bool:
+        """The newest view must match by itself. Any other that does not is dropped, with all that rests on it."""
+        if not matches(newest.view, ()):
+            return self._meets(Rule.SAME_FACE, 0)
+        used = {newest, *self._turn.pictures(), *self._evidence.without(self._turn.strays).looks}
+        matched = [look.view for look in used if matches(look.view, ())]
+        others = {look for look in used if look.view not in matched and not matches(look.view, matched)}
+        self._turn.remove(others)
+        self._evidence = self._evidence.without(others)
+        return self._meets(Rule.SAME_FACE, 1 - len(others) / len(used))
+
+    def _meets(self, rule: Rule, measured: float) -> bool:
+        self.margins.update(margins_of({rule: measured}))
+        return self.margins[rule] >= 0
+
+    @property
+    def _obstacle(self) -> Withheld | None:
+        """What keeps the door from authenticating anyone, whatever they do."""
+        if self._scene.tamper:
+            return Withheld.TAMPERED
+        if self._scene.state is SceneState.RESTORED:
+            return Withheld.AWAITING_EMPTY_VIEW
+        return None if self._is_fresh else Withheld.STALE_FRAMES
+
+    @property
+    def _is_distrusted(self) -> bool:
+        return self._time_s < self._bezel_s + BEZEL_DISTRUST_S
+
+    @property
+    def _seems_screen(self) -> bool:
+        has_failed = self._evidence.checks and self._evidence.margins[Rule.CHECKS_SHARE] < 0
+        return bool(has_failed) or self._is_distrusted
+
+    def _gathers(self, time_s: float) -> bool:
+        """Whether a view taken now could count towards the next `authenticated`."""
+        return self._scene.is_usable and time_s >= self._proven_s + REPEAT_AFTER_S - MEMORY_S
+
+    def _forget(self, time_s: float) -> None:
+        self._time_s = time_s
+        for source in (self._approach, self._turn, self._evidence):
+            source.forget_before(time_s - MEMORY_S)

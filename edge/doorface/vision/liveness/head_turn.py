@@ -1,84 +1,123 @@
-"""Watches one track for a turn of the head that no photo could fake. `docs/liveness.md` has the rules."""
+"""Follows a face's relief through one camera's views, and finds the pairs of views between which the head turned."""
 
-import math
-from collections.abc import Iterator
-from itertools import chain, islice
+import bisect
+from collections.abc import Collection, Iterator
+from itertools import islice
 
-from doorface.vision.liveness.depth import DepthFit, Node
-from doorface.vision.model.liveness import Matches
-from doorface.vision.model.timing import is_due
-from doorface.vision.model.view import View
+import numpy as np
 
-VIEW_INTERVAL_S = 0.05
-MEMORY_S = 3.0
-REPEAT_AFTER_S = 5.0
-# Pairs of views that each show the turn, with no view in common, so that one bad view proves nothing.
-PAIRS = 3
-# In eye distances, for each of those pairs on average.
-MIN_LANDMARK_SHIFT = 0.02
-DISTINCT_VIEWS = 7
-# A folded photo gives pair after pair that a bent sheet explains, and in the end a few by luck that it does not.
-# So each such pair beyond the first few raises what is asked, up to a limit that a good turn still meets.
-FREE_BENT_PAIRS, STRICTNESS_PER_BENT_PAIR, MAX_BENT_STRICTNESS = 10, 0.07, 1.8
+from doorface.vision.liveness.depth import pair_of
+from doorface.vision.liveness.evidence import Finding
+from doorface.vision.liveness.look import Look
+from doorface.vision.liveness.parallax import Parallax
+from doorface.vision.liveness.rules import Rule
+from doorface.vision.model.arrays import Floats
+
+# Each view is compared with this many before it. Such small steps are the surest to fit.
+LINKED_VIEWS = 3
+# Each view is paired with those that lie at about these multiples of the least turn. A small turn is the easier
+# to fit, and a large one stands clearer of noise.
+AIMED_TURNS = (1.0, 1.4, 2.0, 2.8)
+# Two views are different pictures if the relief has moved by this many eye distances.
+DISTINCT_SHIFT = 0.016
+# In `Parallax.squeeze`. A head narrows this much only in a turn that is too large to fit, so it is a sheet's mark.
+SHEET_SQUEEZE = 0.18
 
 
 class HeadTurn:
+    """Views may be added in any order, so that the approach can be worked through after the name."""
+
     def __init__(self) -> None:
-        self._nodes: list[Node] = []
-        self._pairs: list[tuple[Node, Node]] = []
-        self._looked_s = self._fitted_s = self._proven_s = -math.inf
-        self._bent_pairs = 0
-        self.seems_flat = False
+        self._looks: list[Look] = []
+        self._unpaired: list[Look] = []
+        self._positions: dict[Look, Floats] = {}
 
-    def wants_view(self, time_s: float, effort: float) -> bool:
-        could_count = time_s >= self._proven_s + REPEAT_AFTER_S - MEMORY_S
-        return could_count and is_due(time_s, self._looked_s, VIEW_INTERVAL_S / effort)
+    @property
+    def strays(self) -> set[Look]:
+        """The views that no chain of good fits joins to the newest. They may be of anything."""
+        return set(self._looks) - self._positions.keys()
 
-    def observe(self, view: View | None, time_s: float) -> None:
-        self._looked_s = time_s
-        self._nodes = [node for node in self._nodes if node.time_s >= time_s - MEMORY_S]
-        if view:
-            self._nodes.append(Node(view, time_s))
+    def add(self, look: Look) -> None:
+        bisect.insort(self._looks, look, key=lambda each: each.time_s)
+        self._unpaired.append(look)
 
-    def proves(self, matches: Matches, strictness: float = 1.0) -> bool:
-        if not self._nodes or self._looked_s < self._proven_s + REPEAT_AFTER_S:
-            return False
-        newest = self._nodes[-1]
-        if newest.time_s < self._looked_s or newest.time_s == self._fitted_s:
-            return False
-        fit = DepthFit(self._nodes)
-        raised = 1 + STRICTNESS_PER_BENT_PAIR * (self._bent_pairs - FREE_BENT_PAIRS)
-        strictness = max(strictness, min(raised, MAX_BENT_STRICTNESS))
-        self._pair_up(fit, strictness)
-        self._bent_pairs += fit.bent_pairs
-        if len(self._pairs) < PAIRS:
-            self.seems_flat = self.seems_flat or fit.is_flat
-            return False
-        turns = [end.since(start) for end, start in self._pairs]
-        by_landmarks = sum(turn.landmark_shift @ turn.shift / turn.length for turn in turns)
-        if by_landmarks < PAIRS * MIN_LANDMARK_SHIFT * strictness:
-            return False
-        if not _are_enough(fit.distinct()):
-            return False
-        # Matching is the costly part, so it comes last.
-        for node in (newest, *chain(*self._pairs[-PAIRS:])):
-            if not matches(node.view, node.time_s):
-                self._nodes.remove(node)
-                return False
-        if not _are_enough(fit.distinct(lambda node: matches(node.view, node.time_s))):
-            return False
-        self._nodes, self._pairs, self._proven_s, self._bent_pairs = [], [], newest.time_s, 0
-        return True
+    def remove(self, looks: Collection[Look]) -> None:
+        self._looks = [look for look in self._looks if look not in looks]
+        self._unpaired = [look for look in self._unpaired if look not in looks]
+        self._positions = {look: position for look, position in self._positions.items() if look not in looks}
 
-    def _pair_up(self, fit: DepthFit, strictness: float) -> None:
-        self._pairs = [pair for pair in self._pairs if set(pair) <= set(fit.nodes)]
-        for index, node in enumerate(fit.nodes):
-            if node.time_s > self._fitted_s:
-                paired = set(chain(*self._pairs))
-                if partner := fit.partner(node, [each for each in fit.nodes[:index] if each not in paired], strictness):
-                    self._pairs.append((node, partner))
-        self._fitted_s = fit.nodes[-1].time_s
+    def forget_before(self, time_s: float) -> None:
+        self.remove([look for look in self._looks if look.time_s < time_s])
+
+    def new_pairs(self, strictness: float) -> Iterator[Finding]:
+        """Places all views anew, and pairs up each that has not had its turn."""
+        self._positions = _positions(self._looks)
+        for look in [each for each in self._unpaired if each in self._positions]:
+            yield from self._pairs_of(look, strictness)
+            self._unpaired.remove(look)
+
+    def pictures(self) -> list[Look]:
+        """Views that all differ from each other in depth, up to as many as are asked for."""
+        found: list[Look] = []
+        differing = (look for look in reversed(self._positions) if all(self._differ(o, look) for o in reversed(found)))
+        for look in islice(differing, round(Rule.PICTURES.limit)):
+            found.append(look)
+        return found
+
+    @property
+    def seems_flat(self) -> bool:
+        """Whether the face has narrowed as a turning sheet does, with no movement of its relief."""
+        looks = list(self._positions)
+        change = looks[-1].since(looks[len(looks) // 2])
+        is_clear = change.mismatch < Rule.FIT.limit / 2
+        return is_clear and change.squeeze > SHEET_SQUEEZE * 0.75 and change.length < Rule.TURN.limit / 2
+
+    def _pairs_of(self, look: Look, strictness: float) -> Iterator[Finding]:
+        others = [other for other in self._positions if other not in self._unpaired]
+        offsets = np.array(list(self._positions.values())) - self._positions[look]
+        turns = {other: self._distance(look, other) / strictness for other in others}
+        far = [other for other in others if Rule.TURN.allows(turns[other])]
+        aimed = (min(far, key=lambda other: abs(turns[other] - aim * Rule.TURN.limit)) for aim in AIMED_TURNS)
+        for other in dict.fromkeys(aimed if far else ()):
+            whole = self._positions[other] - self._positions[look]
+            # Two photos of one head differ in depth too, but no views lie between them.
+            gap = np.diff(np.sort((offsets @ whole / (whole @ whole + 1e-12)).clip(0, 1))).max()
+            if not (Rule.GRADUAL.allows(gap) and _fits(direct := look.since(other))):
+                continue
+            # The steps between the two must add up to a turn in the same direction.
+            by_steps = -whole @ direct.shift / (direct.length + 1e-9)
+            if Rule.TURN.allows(by_steps / strictness) and (pair := pair_of(look, other, strictness)):
+                yield pair
+
+    def _differ(self, later: Look, earlier: Look) -> bool:
+        change = later.since(earlier)
+        if not _fits(change):
+            return self._distance(later, earlier) >= AIMED_TURNS[-1] * Rule.TURN.limit
+        return change.length >= DISTINCT_SHIFT
+
+    def _distance(self, first: Look, second: Look) -> float:
+        return float(np.hypot(*(self._positions[first] - self._positions[second])))
 
 
-def _are_enough(distinct: Iterator[Node]) -> bool:
-    return len(list(islice(distinct, DISTINCT_VIEWS))) == DISTINCT_VIEWS
+def _positions(looks: list[Look]) -> dict[Look, Floats]:
+    """The relief's (2,) position in each view that is joined to the newest, oldest first, from an arbitrary origin.
+
+    It is the weighted least-squares fit to the steps between neighbouring views.
+    """
+    weights, steps = np.zeros((len(looks), len(looks))), np.zeros((len(looks), len(looks), 2))
+    joined = {len(looks) - 1}
+    for later in reversed(range(len(looks))):
+        for earlier in range(max(0, later - LINKED_VIEWS), later) if later in joined else ():
+            step = looks[later].since(looks[earlier])
+            if _fits(step):
+                joined.add(earlier)
+                # The offset keeps the weight of two identical views finite.
+                weights[later, earlier] = weights[earlier, later] = 1 / (step.mismatch + 0.002)
+                steps[later, earlier], steps[earlier, later] = step.shift, -step.shift
+    laplacian = np.diag(weights.sum(axis=1) + 1e-4) - weights
+    positions = np.linalg.solve(laplacian, np.einsum("ij,ijk->ik", weights, steps))
+    return {looks[index]: positions[index] for index in sorted(joined)}
+
+
+def _fits(parallax: Parallax) -> bool:
+    return Rule.FIT.allows(parallax.mismatch) and parallax.squeeze <= SHEET_SQUEEZE

@@ -36,6 +36,10 @@ class Box:
     def scaled(self, factor: float) -> "Box":
         return Box.around(*self.centre, self.w * factor, self.h * factor)
 
+    def stretched(self, across: float, down: float) -> "Box":
+        """The same place in a picture that is resized by these factors."""
+        return Box(self.x * across, self.y * down, self.w * across, self.h * down)
+
     def intersection(self, other: "Box") -> "Box":
         left, top = max(self.x, other.x), max(self.y, other.y)
         right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)

@@ -38,6 +38,7 @@ class Withheld(str, Enum):
     FLAT_FACE = "flat_face"
     SCREEN_SUSPECTED = "screen_suspected"
     TAMPERED = "tampered"
+    AWAITING_EMPTY_VIEW = "awaiting_empty_view"
     REPEATED_FAILURES = "repeated_failures"
     NAME_UNCONFIRMED = "name_unconfirmed"
     STALE_FRAMES = "stale_frames"

@@ -7,7 +7,6 @@ from typing import Protocol
 from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face, bounds
-from doorface.vision.model.liveness import Liveness
 from doorface.vision.model.overlap import suppress_overlaps
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.shortcuts import Shortcuts
@@ -99,8 +98,8 @@ class Profile:
     matcher: MakeMatcher
     thresholds: Thresholds
     locator: Locator = field(default_factory=Prediction)
-    liveness: Callable[[], Liveness] | None = None
-    """Makes the check for one track. A profile without it never says `authenticated`."""
+    liveness: bool = False
+    """Whether it ever says `authenticated`. That needs a detector that gives landmarks."""
     shortcuts: Shortcuts = field(default_factory=Shortcuts)
     search_interval_s: float = 0.2
     pooling_s: float = 0.0

@@ -1,12 +1,13 @@
 """Finds the places where the empty scene still shows, whatever has happened to the light."""
 
 import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from doorface.vision.model.arrays import Floats, Image
-from doorface.vision.model.frame import Frame
+from doorface.vision.model.frame import THUMBNAIL_SIZE, Frame, rotate
 from doorface.vision.model.geometry import resize
 
 MAX_PIXELS = 640 * 480
@@ -26,13 +27,30 @@ BLANK_SHARE, BLANK_GAIN = 0.02, 1.15
 WALL_GAIN, GLOW_PX = 1.08, 11
 
 
+@dataclass(frozen=True, eq=False)
 class Background:
-    """A grey picture of the empty scene. It is kept only in memory."""
+    """A picture of the empty scene."""
 
-    def __init__(self, frame: Frame) -> None:
+    grey: Image
+    colours: Image
+    """BGR, and smaller."""
+    doubted: Image
+    """A coarse mask of the parts that may not be the scene."""
+
+    @classmethod
+    def of(cls, frame: Frame, doubted: Image | None = None) -> "Background":
         width, height = frame.size
         factor = min(1.0, math.sqrt(MAX_PIXELS / (width * height)))
-        self._grey = frame.picture.shrunk(max(1, round(width * factor)), max(1, round(height * factor))).copy()
+        grey = frame.picture.shrunk(max(1, round(width * factor)), max(1, round(height * factor))).copy()
+        colours = resize(frame.image, *THUMBNAIL_SIZE)
+        return cls(grey, colours, np.zeros((1, 1), np.uint8) if doubted is None else doubted.astype(np.uint8))
+
+    def rotated(self, degrees: int) -> "Background":
+        return Background(*(rotate(each, degrees) for each in (self.grey, self.colours, self.doubted)))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.grey.shape[1], self.grey.shape[0]
 
     def visible_in(self, frame: Frame, scale: float) -> Image:
         """A mask of the frame, at about that scale.
@@ -40,13 +58,13 @@ class Background:
         A blank wall proves nothing by itself, since a screen can show one too. It counts where it can be reached from
         texture that matches, without crossing an edge that the scene lacks, such as a screen's.
         """
-        full_height, full_width = self._grey.shape
-        width = min(full_width, max(MIN_WIDTH_PX, round(scale * frame.size[0])))
+        full_width, full_height = self.size
+        width = min(full_width, frame.size[0], max(MIN_WIDTH_PX, round(scale * frame.size[0])))
         size = width, max(1, round(width * full_height / full_width))
         # Both take the same steps down, or their edges would differ.
         then, now = (
             cv2.GaussianBlur(resize(each, *size).astype(np.float32), (0, 0), GRAIN_SIGMA_PX)
-            for each in (self._grey, frame.picture.shrunk(full_width, full_height))
+            for each in (self.grey, frame.picture.shrunk(full_width, full_height))
         )
         then_mean, now_mean = _local(then), _local(now)
         then_variance, now_variance = _local(then * then) - then_mean**2, _local(now * now) - now_mean**2
@@ -59,7 +77,7 @@ class Background:
         textured = then_variance > MIN_TEXTURE**2
         # Burnt-out white looks the same whatever lies there.
         burnt_out = ~textured & (np.maximum(now_mean, then_mean) > SATURATED_ABOVE)
-        agrees = (unexplained < noise**2) & ~burnt_out
+        agrees = (unexplained < noise**2) & ~burnt_out & (cv2.resize(self.doubted, size, interpolation=cv2.INTER_NEAREST) == 0)
         if textured.mean() < BLANK_SHARE:
             return np.asarray(agrees & (then_mean > DARK_BELOW) & (gain < BLANK_GAIN) & (gain > 1 / BLANK_GAIN))
         least = max(MIN_ANCHOR_PX, MIN_ANCHOR_SHARE * textured.sum())

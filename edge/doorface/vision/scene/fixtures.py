@@ -69,6 +69,12 @@ class Fixtures:
         if still and has_alerted and not still.has_moved:
             self._known.append(still.picture)
 
+    def stretch(self, across: float, down: float) -> None:
+        """Moves the fixtures into a picture that is resized by these factors."""
+        for _ in range(len(self._known)):
+            fixture = self._known.popleft()
+            self._known.append(replace(fixture, box=fixture.box.stretched(across, down)))
+
     def holds(self, image: Image, face: Face) -> bool:
         return any(fixture.is_at(image, face.box) for fixture in self._known)
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.box import Box
-from doorface.vision.model.frame import THUMBNAIL_SIZE
+from doorface.vision.model.frame import THUMBNAIL_SIZE, Frame
 
 CELL_PX = 8
 COLUMNS, ROWS = (side // CELL_PX for side in THUMBNAIL_SIZE)
+EVERYWHERE = np.ones((ROWS, COLUMNS), bool)
 GRAIN_SIGMA_PX, LIGHT_WINDOW_PX = 1.0, (9, 9)
 # Grey levels: a cell's standard deviation, and a picture's mean.
 MIN_TEXTURE, DARK_BELOW = 1.5, 16
@@ -64,24 +65,40 @@ class Signature:
         known = self.textured & cells
         if known.sum() < MIN_CELLS:
             return None
-        return float(((self.bits[known] != now.bits[known]).sum(axis=1) <= MAX_DIFFERING_BITS).mean())
+        return 1 - float(self.contradicted_in(now)[known].mean())
+
+    def contradicted_in(self, now: "Signature") -> Image:
+        """The textured cells that look different in `now`."""
+        return np.asarray(self.textured & ((self.bits != now.bits).sum(axis=2) > MAX_DIFFERING_BITS))
 
 
-def clear_of(faces: Iterable[Box], size: tuple[int, int]) -> Image:
-    """The cells that the heads and bodies of these faces leave free, in a frame of that size."""
-    free = np.ones((ROWS, COLUMNS), bool)
-    for face in faces:
-        (x, y), side = face.centre, face.size
-        body = Box(x - BODY_WIDTH_SIZES * side / 2, y + NECK_SIZES * side, BODY_WIDTH_SIZES * side, size[1])
-        free &= ~(_cells_in(Box.around(x, y, side, side).scaled(HEAD_SIZES), size) | _cells_in(body, size))
-    return free
+@dataclass(frozen=True)
+class Grid:
+    """Lays the cells over a frame. Hashes cannot be rotated, so a frame is rotated to meet them, clockwise."""
 
+    rotation_deg: int = 0
 
-def around(face: Box, size: tuple[int, int]) -> Image:
-    """The cells beside and above a head."""
-    return np.asarray(_cells_in(face.scaled(SURROUNDINGS_SIZES), size) & clear_of([face], size))
+    def signature(self, frame: Frame) -> Signature:
+        return Signature.of(frame.rotated(self.rotation_deg).thumbnail)
 
+    def upright(self, cells: Image) -> Image:
+        """A mask of cells, as it lies on the frame."""
+        return np.rot90(cells, self.rotation_deg // 90)
 
-def _cells_in(box: Box, size: tuple[int, int]) -> Image:
-    x, y = (np.arange(COLUMNS) + 0.5) * size[0] / COLUMNS, (np.arange(ROWS) + 0.5) * size[1] / ROWS
-    return np.outer((y >= box.y) & (y <= box.y + box.h), (x >= box.x) & (x <= box.x + box.w))
+    def clear_of(self, faces: Iterable[Box], size: tuple[int, int]) -> Image:
+        """The cells that the heads and bodies of these faces leave free, in a frame of that size."""
+        free = EVERYWHERE.copy()
+        for face in faces:
+            (x, y), side = face.centre, face.size
+            body = Box(x - BODY_WIDTH_SIZES * side / 2, y + NECK_SIZES * side, BODY_WIDTH_SIZES * side, size[1])
+            free &= ~(self._cells_in(Box.around(x, y, side, side).scaled(HEAD_SIZES), size) | self._cells_in(body, size))
+        return free
+
+    def around(self, face: Box, size: tuple[int, int]) -> Image:
+        return self._cells_in(face.scaled(SURROUNDINGS_SIZES), size)
+
+    def _cells_in(self, box: Box, size: tuple[int, int]) -> Image:
+        rows, columns = self.upright(EVERYWHERE).shape
+        x, y = (np.arange(columns) + 0.5) * size[0] / columns, (np.arange(rows) + 0.5) * size[1] / rows
+        inside = np.outer((y >= box.y) & (y <= box.y + box.h), (x >= box.x) & (x <= box.x + box.w))
+        return np.rot90(inside, -self.rotation_deg // 90)

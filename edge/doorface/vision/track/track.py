@@ -65,6 +65,11 @@ class Track:
         self._kalman.correct(face)
         self._note_detection(image, face)
 
+    def stretch(self, image: Image, across: float, down: float) -> None:
+        """Moves the track into a picture that is resized by these factors."""
+        face = Face(self.face.box.stretched(across, down), self.face.roll_deg)
+        self._kalman, self.last_look = KalmanFilter(face), (image, face)
+
     def miss(self) -> None:
         self.misses += 1
         self._missed_s = self._time_s

@@ -1,0 +1,94 @@
+"""The rules behind `authenticated`, each with its limit. `docs/liveness.md` shows which attack each one stops."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+# Evidence counts for this long.
+MEMORY_S = 3.0
+REPEAT_AFTER_S = 5.0
+# After repeated failures, `Rule.TURN` asks for this many times as much. Nothing else changes a limit.
+RAISED_STRICTNESS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Limit:
+    value: float
+    is_upper: bool = False
+
+
+class Rule(Enum):
+    """Lengths are in eye distances."""
+
+    # A pair of views counts only if it meets these.
+    TURN = Limit(0.036)
+    """How far the face's relief has moved, by the least of the ways to measure it."""
+    FIT = Limit(0.18, is_upper=True)
+    """The mismatch that is left after one view is warped onto the other."""
+    GRADUAL = Limit(0.6, is_upper=True)
+    """The largest share of the turn that no view fills."""
+
+    # The pairs that count must meet these on average, so that a few lucky ones prove nothing.
+    RELIEF = Limit(0.039)
+    """The share of a sheet's mismatch that the relief explains. Glare and blur move it too, but explain little."""
+    SQUEEZE = Limit(1.85, is_upper=True)
+    """How much the face narrows for each eye distance of relief. A sheet must turn much further than a head."""
+    FOLD = Limit(0.7)
+    """The share of the movement that remains if the sheet may have upright creases."""
+    ROLL = Limit(0.5)
+    """The same, for level creases."""
+    LANDMARKS = Limit(0.15)
+    """The share of the movement that the detector's landmarks show too. They are easily fooled, but in other ways."""
+
+    # The track must meet these.
+    PAIRS = Limit(4)
+    """The number of pairs that count and have no view in common."""
+    PICTURES = Limit(7)
+    """The number of views that all differ in depth. A series of stills gives no more than it has stills."""
+    SAME_FACE = Limit(1)
+    """The share of all those views that show the person who was named."""
+
+    # A check of the surroundings passes if it meets one of these, as the scene's state decides.
+    OUTLINE = Limit(35)
+    """The degrees over which the known scene comes up to the head, along a line that is not straight."""
+    BACKDROP = Limit(0.4)
+    """With someone in view from the very first start: the share of what is round the head that has stayed in place."""
+
+    # Where `OUTLINE` fails, a check passes all the same if it meets both of these.
+    SHADE = Limit(0.72)
+    """The share of a ring round the head that differs from the scene only as a soft shadow would make it."""
+    DAPPLE = Limit(1.5)
+    """The length of those shadows' edges, in face sizes for each face's area."""
+
+    # The track's checks of the surroundings must meet these.
+    CHECKS = Limit(2)
+    """The number that passed."""
+    CHECKS_SHARE = Limit(0.5)
+    """The share that passed."""
+    LATEST_CHECKS = Limit(1)
+    """The number of the latest two that passed."""
+    BEZEL = Limit(0.9, is_upper=True)
+    """How complete the most complete rectangle round the head is."""
+
+    @property
+    def limit(self) -> float:
+        return self.value.value
+
+    def margin(self, measured: float) -> float:
+        """By what share of its limit the rule is met: 0 at the limit, and below 0 where it is broken."""
+        excess = float(measured) / self.limit - 1
+        return -excess if self.value.is_upper else excess
+
+    def allows(self, measured: float) -> bool:
+        return self.margin(measured) >= 0
+
+
+Margins = Mapping[Rule, float]
+
+
+def margins_of(measured: Mapping[Rule, float]) -> Margins:
+    return {rule: rule.margin(value) for rule, value in measured.items()}
+
+
+def are_met(margins: Margins) -> bool:
+    return all(margin >= 0 for margin in margins.values())

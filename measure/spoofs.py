@@ -6,12 +6,13 @@ A layer is a BGRA picture of the camera's size, which `measure.scenes.film` lays
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from doorface.vision.model.arrays import Floats, Image
+from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face, upright_transform, warp
 
 WIDTH, HEIGHT = 400, 300
@@ -36,6 +37,11 @@ class Pose:
     """The cylinder's tilt: 0 for an upright one."""
     fold_deg: float = 0
     """In place of a bend: by how much a crease down the middle departs from flat."""
+
+    def over(self, face: Box) -> "Pose":
+        """Moved and scaled, so that a still's face covers this one."""
+        shift_px = self.shift_px[0] + face.centre[0] - WIDTH / 2, self.shift_px[1] + face.centre[1] - HEIGHT / 2
+        return replace(self, width_px=face.size * STILL_PX / STILL_FACE_PX, shift_px=shift_px)
 
 
 def still_of(image: Image, face: Face) -> Image:
@@ -106,6 +112,7 @@ def tremor(rng: np.random.Generator, shake_px: float) -> Iterator[Floats]:
 
 def waving(
     rng: np.random.Generator,
+    fps: int = FPS,
     yaw_deg: float = 0,
     pitch_deg: float = 0,
     bend_deg: float = 0,
@@ -117,16 +124,30 @@ def waving(
     width_px, hertz = rng.uniform(90, 240), rng.uniform(0.2, 0.4, 3)
     axis_deg = 0 if fold_deg else float(rng.choice([0, 0, 90, 30]))
     for step, shift in enumerate(tremor(rng, shake_px)):
-        yaw, pitch, flex = np.sin(2 * math.pi * step / FPS * hertz) * [yaw_deg, pitch_deg, flex_deg]
+        yaw, pitch, flex = np.sin(2 * math.pi * step / fps * hertz) * [yaw_deg, pitch_deg, flex_deg]
         yield Pose(width_px, yaw, pitch, bend_deg + flex, (shift[0], shift[1]), axis_deg, fold_deg)
 
 
-def swapped(stills: Sequence[Image], poses: Iterable[Pose], rng: np.random.Generator) -> Iterator[Image]:
-    """Layers of the stills in order, forth and back, each for up to 0.6 s. One still is simply held."""
+def glossy(layer: Image, pose: Pose, glare: tuple[float, float], rng: np.random.Generator) -> Image:
+    """With a streak of glare, given as its brightness and width, that follows the tilt, and now and then blurred."""
+    y, x = np.ogrid[:HEIGHT, :WIDTH]
+    across = (x - WIDTH / 2 - pose.shift_px[0]) / pose.width_px - pose.yaw_deg / 60
+    down = (y - HEIGHT / 2 - pose.shift_px[1]) / pose.width_px - pose.pitch_deg / 60
+    streak = (glare[0] * np.exp(-(across**2 + down**2 / 4) / (2 * glare[1] ** 2))).astype(np.uint8)
+    lit = cv2.add(layer, cv2.merge([streak, streak, streak, np.zeros_like(streak)]))
+    return cv2.blur(lit, rng.permutation([1, rng.choice([1, 1, 2, 3, 5])]).tolist())
+
+
+def swapped(
+    stills: Sequence[Image], poses: Iterable[Pose], rng: np.random.Generator, is_glossy: bool = False
+) -> Iterator[Image]:
+    """Layers of the stills in order, forth and back, each for up to six frames. One still is simply held."""
     shown_for = int(rng.integers(1, 7))
     order = [*stills, *stills[-2:0:-1]]
+    glare = rng.uniform(30, 120), rng.uniform(0.08, 0.3)
     for step, pose in enumerate(poses):
-        yield hold_up(order[step // shown_for % len(order)], pose)
+        layer = hold_up(order[step // shown_for % len(order)], pose)
+        yield glossy(layer, pose, glare, rng) if is_glossy else layer
 
 
 def on_screen(

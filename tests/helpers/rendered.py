@@ -1,13 +1,13 @@
 """A rendered solid head, pictures of it, and a door that watches them with the real pipeline and no models."""
 
 import itertools
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
 import numpy as np
 
-from doorface.vision.liveness.head_turn import HeadTurn
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import transform_points
 from doorface.vision.pipeline import Pipeline
@@ -101,23 +101,36 @@ def on_screen(shown, left, top, right, bottom, behind=None):
 
 
 class RenderedCamera(ScriptedCamera):
-    """Aligns real pixels, and remembers whose face each view shows."""
+    """Aligns real pixels, and remembers whose face each view shows. It knows a crop of an earlier frame by its noise."""
 
     def __init__(self):
         super().__init__()
+        self.filmed = deque(maxlen=100)
         self._features = {}
+
+    def confirm(self, image, guess):
+        return next((each.face for each in self._shown_in(image) if each.face.box.overlap(guess.box)), None)
 
     def align(self, image, face):
         view = FivePointAligner().align(image, face)
-        self._features[view] = self._at(face).features
+        self._features[view] = next(each for each in self._shown_in(image) if each.face.box.overlap(face.box)).features
         return view
 
     def extract(self, view):
+        self.extracted.append(view)
         return self._features[view]
+
+    def _shown_in(self, image):
+        if image.shape[0] * WIDTH == image.shape[1] * HEIGHT:
+            return self.shown
+        row = image[0].tobytes()
+        start, shown = next((pixels.find(row), shown) for pixels, shown in self.filmed if row in pixels)
+        top, left = divmod(start // 3, WIDTH)
+        return [replace(each, landmarks=each.landmarks - [left, top]) for each in shown]
 
 
 class RenderedDoor:
-    def __init__(self, scene=None, liveness=HeadTurn):
+    def __init__(self, scene=None, liveness=True):
         self.camera, self.scene, self.change = RenderedCamera(), room() if scene is None else scene, scenes.unchanged
         self.pipeline = Pipeline(replace(self.camera.profile(), liveness=liveness), [resident("ann", near(ANN, 8))])
         self.events, self.time_s, self._index = [], 0.0, 0
@@ -127,6 +140,7 @@ class RenderedDoor:
         for each in itertools.islice(scenes.forth_and_back(shown), round(seconds * fps) if seconds else len(shown)):
             self.camera.shown = [each] if each else []
             image = scenes.with_noise(self.change(self.scene, each and each.layer, self._index), self._index)
+            self.camera.filmed.append((image.tobytes(), self.camera.shown))
             frame = Frame(image, self.time_s, is_fresh=is_fresh)
             self.events += [(self.time_s, event) for event in self.pipeline.step(frame)]
             self.time_s, self._index = self.time_s + 1 / fps, self._index + 1

@@ -48,6 +48,10 @@ class Camera(Protocol):
         """Tells a camera that can set its exposure how bright the nearest face is, from 0 to 255."""
         return
 
+    def hurry(self, is_hurried: bool) -> None:
+        """Says whether frames beyond `max_fps` are wanted too, as they are while a resident walks up."""
+        return
+
     def child_cpu_s(self) -> float:
         """CPU time that another process has spent on our behalf."""
         return 0.0

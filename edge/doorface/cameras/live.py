@@ -25,6 +25,8 @@ STALL_S = 1.5 * MAX_AGE_S
 class Driver(Protocol):
     """An open camera. Making one, and `capture`, may block, and raise DoorfaceError with the cause."""
 
+    is_hurried: bool = False
+
     def capture(self, face_brightness: float | None) -> Frame: ...
 
     def child_cpu_s(self) -> float:
@@ -47,7 +49,7 @@ class LiveCamera(Camera):
         self._arrived = threading.Condition()
         self._newest: Frame | None = None
         self._face_brightness: float | None = None
-        self._child_cpu_s = 0.0
+        self._child_cpu_s, self._is_hurried = 0.0, False
         self._freshness = Freshness()
         self._supervisor = Supervisor(open_driver, self._drain, clock)
         self._supervisor.start()
@@ -71,6 +73,9 @@ class LiveCamera(Camera):
     def steer(self, face_brightness: float | None) -> None:
         self._face_brightness = face_brightness
 
+    def hurry(self, is_hurried: bool) -> None:
+        self._is_hurried = is_hurried
+
     def child_cpu_s(self) -> float:
         return self._child_cpu_s
 
@@ -81,6 +86,7 @@ class LiveCamera(Camera):
         """Reads without pause, since a driver queues frames and would hand a slow reader old ones."""
         earlier_cpu_s, previous_s, stalled_s = self._child_cpu_s, math.inf, -math.inf
         while self._supervisor.is_wanted:
+            driver.is_hurried = self._is_hurried
             frame = driver.capture(self._face_brightness)
             if not self._supervisor.is_wanted:
                 return

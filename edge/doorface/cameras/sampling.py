@@ -1,7 +1,7 @@
 """Chooses a few of a video's frames."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 
 from doorface.vision.gate.flicker import MIN_CONTRAST_SHARE, WINDOW_S, Flicker, contrast
@@ -36,13 +36,13 @@ class Selection:
 class Thinner(Selection):
     """Leaves out the frames that no other is predicted from, but keeps at least every `step`-th."""
 
-    def __init__(self, fps: float, step: int) -> None:
-        self._fps, self._step = fps, step
+    def __init__(self, fps: float, step: int, wants_all: Callable[[], bool]) -> None:
+        self._fps, self._step, self._wants_all = fps, step, wants_all
         self._doubted_s = self._kept_s = 0.0
         self._has_long_runs = False
 
     def need(self, time_s: float, is_key: bool) -> Need:
-        is_reserved = self._has_long_runs and round(time_s * self._fps) % self._step == 0
+        is_reserved = self._wants_all() or (self._has_long_runs and round(time_s * self._fps) % self._step == 0)
         return Need.FULL if is_reserved or time_s - self._doubted_s < WINDOW_S else Need.AS_REFERENCE
 
     def keeps(self, frame: Frame) -> bool:

@@ -27,7 +27,7 @@ class V4l2Driver(Driver):
         """Frames beyond `max_fps` are taken off the queue, but never converted."""
         while self._capture.grab():
             now_s = time.monotonic()
-            if not self._rate.admits(now_s):
+            if not (self._rate.admits(now_s) or self.is_hurried):
                 continue
             retrieved, image = self._capture.retrieve()
             if retrieved:

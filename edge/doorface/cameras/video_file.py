@@ -1,7 +1,7 @@
 """A video file, frame by frame, on its own clock."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -52,11 +52,11 @@ class VideoFile:
         """Every frame, once, with times from 0. Raises DoorfaceError after the last if the file is cut short."""
         return self._read(Selection())
 
-    def thinned(self, min_fps: float) -> Generator[Frame, None, None]:
-        """`frames`, less those that are cheap to leave undecoded without going below that rate."""
+    def thinned(self, min_fps: float, wants_all: Callable[[], bool] = lambda: False) -> Generator[Frame, None, None]:
+        """`frames`, less those that are cheap to leave undecoded without going below that rate, unless `wants_all`."""
         if not self.can_thin(min_fps):
             return self.frames()
-        return self._read(Thinner(self.fps, int(self.fps / min_fps + RATE_SLACK)))
+        return self._read(Thinner(self.fps, int(self.fps / min_fps + RATE_SLACK), wants_all))
 
     def can_thin(self, min_fps: float) -> bool:
         return self._has_b_frames and self.fps / min_fps + RATE_SLACK >= 2

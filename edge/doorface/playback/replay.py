@@ -36,13 +36,13 @@ def play(
 ) -> Iterator[tuple[float, Event]]:
     """Each event with its offset in seconds. Open tracks end with the file, even a damaged one.
 
-    Frames beyond the door's `max_fps` are left out where that saves decoding. With `observe_all` the observers see
-    those too, with the tracks as they last were, so that observing changes no event.
+    Frames beyond the door's `max_fps` are left out where that saves decoding, except while a resident walks up.
+    With `observe_all` the observers see those too, with the tracks as they last were, so that observing changes no event.
     """
     time_s = 0.0
     damage = None
     try:
-        for index, frame, is_analysed in _frames(video, max_fps, observe_all):
+        for index, frame, is_analysed in _frames(pipeline, video, max_fps, observe_all):
             if is_analysed:
                 time_s = frame.time_s
                 yield from ((time_s, event) for event in pipeline.step(frame))
@@ -55,10 +55,10 @@ def play(
         raise damage
 
 
-def _frames(video: VideoFile, max_fps: float, wants_all: bool) -> Iterator[tuple[int, Frame, bool]]:
+def _frames(pipeline: Pipeline, video: VideoFile, max_fps: float, wants_all: bool) -> Iterator[tuple[int, Frame, bool]]:
     """Each frame with its index, and whether it is among the thinned ones."""
     every = enumerate(video.frames()) if wants_all and video.can_thin(max_fps) else None
-    for count, frame in enumerate(video.thinned(max_fps)):
+    for count, frame in enumerate(video.thinned(max_fps, lambda: pipeline.wants_every_frame)):
         index = count
         for index, between in every or ():
             if between.time_s >= frame.time_s:
@@ -93,7 +93,9 @@ def replay(
                 time = datetime.fromtimestamp(offset_s, timezone.utc)
                 visit = visit_id(f"{index}:{source}", event.track)
                 place = {"visit": visit, "source": source, "offset_s": round(offset_s, 3)}
-                yield json.dumps(event.payload(time, "replay", bundle.id) | place)
+                margins = {rule: round(margin, 2) for rule, margin in event.margins.items()}
+                extra = {**place, "margins": margins} if margins else place
+                yield json.dumps(event.payload(time, "replay", bundle.id) | extra)
 
 
 @contextmanager

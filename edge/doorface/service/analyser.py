@@ -36,7 +36,9 @@ class Analyser:
         self.frame_size: tuple[int, int] | None = None
         self.frame_errors, self.is_failing, self.is_stale = 0, False, False
         # A door that runs from a bundle file has no state folder, and writes nothing.
-        self._scene_file = None if settings.bundle else SceneFile(settings.state_dir, settings.rotation_deg, settings.runtime_dir)
+        self._scene_file = (
+            None if settings.bundle else SceneFile(settings.state_dir, settings.rotation_deg, settings.runtime_dir)
+        )
         return_large_blocks()
         self._follow_bundle()
         self._frame_s = time.monotonic()
@@ -56,6 +58,7 @@ class Analyser:
         """Takes the result of every read, also of one that brought no frame."""
         events = self._analyse(frame)
         self._camera.set_busy(bool(self.tracks))
+        self._camera.hurry(bool(self._pipeline and self._pipeline.wants_every_frame))
         return events
 
     def _analyse(self, frame: Frame | None) -> list[Event]:

@@ -72,6 +72,9 @@ class LendingCamera(Camera):
     def steer(self, face_brightness: float | None) -> None:
         self._camera.steer(face_brightness)
 
+    def hurry(self, is_hurried: bool) -> None:
+        self._camera.hurry(is_hurried)
+
     def child_cpu_s(self) -> float:
         return self._camera.child_cpu_s()
 

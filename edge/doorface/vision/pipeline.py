@@ -51,7 +51,7 @@ class Pipeline:
         self._visits: dict[Track, Visit] = {}
         self._authentications: dict[Track, Authentication] = {}
         self._flicker, self._fixtures, self._failures = Flicker(), Fixtures(), Failures()
-        self._noise_share = self._time_s = 0.0
+        self._noise_share = self._time_s = self._effort = 0.0
         self._size: tuple[int, int] | None = None
         self.known_scene = KnownScene()
         self.change_residents(profile, residents)
@@ -76,6 +76,11 @@ class Pipeline:
         ignored = tuple(self._tracker.ignored)
         return Scene(planner.motion, planner.too_dark, brightness, tamper, repeated_failures, ignored)
 
+    @property
+    def wants_every_frame(self) -> bool:
+        """Whether a resident may be walking up, so that frames beyond the usual rate are worth their cost."""
+        return self._effort >= 1 and any(each.is_walking_up for each in self._authentications.values())
+
     def accept_scene(self) -> None:
         """The owner's word that what the camera now shows is the doorway."""
         self.known_scene.accept()
@@ -94,6 +99,7 @@ class Pipeline:
     def step(self, frame: Frame, effort: float = 1.0) -> list[Event]:
         """Time never goes back. An `effort` below 1 spaces the work out; a verdict needs the same evidence."""
         time_s = self._time_s = frame.time_s
+        self._effort = effort
         if self._flicker.is_dark(frame):
             return []
         if is_searched := self._tracker.is_search_due(time_s, effort):
@@ -123,7 +129,7 @@ class Pipeline:
                 events += self._close(track)
                 self._open(self._tracker.restart(track, frame.image, time_s), time_s)
             else:
-                events += self._announce(track, frame, effort)
+                events += self._announce(track, frame)
         return events
 
     def end_scene(self) -> list[Event]:
@@ -154,15 +160,15 @@ class Pipeline:
         if authentication := self._authentications.get(track):
             authentication.observe(frame, view, faces)
 
-    def _announce(self, track: Track, frame: Frame, effort: float) -> list[Event]:
+    def _announce(self, track: Track, frame: Frame) -> list[Event]:
         visit, authentication = self._visits[track], self._authentications.get(track)
         events = visit.verdict.announce(frame.time_s)
         if person := visit.verdict.person:
             track.resident = self._residents[person]
-            if authentication and authentication.proves(frame, person, visit.matches, effort):
+            if authentication and authentication.proves(frame, person, visit.matches, self._effort):
                 events.append(visit.verdict.authenticate())
         elif authentication:
-            authentication.follow(frame, track.detection or track.face, effort)
+            authentication.follow(frame, track.detection or track.face, self._effort)
         return [replace(event, box=track.face.box) for event in events]
 
     def _open(self, track: Track, time_s: float) -> Visit:
@@ -179,7 +185,10 @@ class Pipeline:
         *earlier, left = events = visit.close()
         has_alerted = visit.verdict.is_decided and not visit.verdict.was_named
         self._fixtures.end(track.number, has_alerted)
-        return [*earlier, replace(left, withheld=withheld)] if left.person else events
+        if not left.person:
+            return events
+        margins = {rule.name.lower(): each for rule, each in authentication.margins.items()} if authentication else {}
+        return [*earlier, replace(left, withheld=withheld, margins=margins)]
 
     def _withheld(self, track: Track) -> Withheld | None:
         verdict, authentication = self._visits[track].verdict, self._authentications.get(track)

@@ -52,9 +52,7 @@ _THRESHOLDS = {
 
 def learned(models: Models, matcher: MakeMatcher) -> Profile:
     detector, extractor = YuNet(models["yunet.onnx"]), Brightened(SFace(models["sface.onnx"]))
-    return Profile(
-        detector, FivePointAligner(), extractor, matcher, LEARNED_THRESHOLDS, liveness=True, pooling_s=1.0
-    )
+    return Profile(detector, FivePointAligner(), extractor, matcher, LEARNED_THRESHOLDS, liveness=True, pooling_s=1.0)
 
 
 def thresholds_of(name: str) -> Thresholds:

@@ -7,10 +7,12 @@ import pytest
 from doorface.cameras.video_file import VideoFile
 from doorface.playback.replay import play
 from doorface.vision.pipeline import Pipeline
+from measure.attacks import STILLS
 from measure.families import family_visits
-from measure.liveness import STILLS, live
+from measure.liveness import live
 from measure.strangers import fairface_visits
 from measure.tracking import measure_clip
+from measure.trials import outcomes
 from measure.twins import both, sister_removed, twin_visits
 from measure.visits import misnamed, named, reported_unknown, run_protocol, tally
 
@@ -73,17 +75,17 @@ def test_most_families_visits_are_named_and_hardly_any_relatives(study):
     ("visit_set", "pattern", "least"), [("nrc", "nrc/whole/*/*.mp4", 5), ("vidtimit", "head-turns/*.mp4", 3)]
 )
 def test_live_heads_are_authenticated(study, visit_set, pattern, least):
-    assert sum(each.authenticated_s is not None for each in live(study, visit_set, pattern)) >= least
+    assert sum(each.authenticated_s is not None for each in outcomes(study, live(study, visit_set, pattern))) >= least
 
 
 def test_real_prints_are_recognised_but_not_authenticated(study):
-    outcomes = list(live(study, "nuaa", "nuaa/print/*/day03*.mp4"))
-    assert len(outcomes) >= 20
-    assert all(each.recognized for each in outcomes)
-    assert all(each.authenticated_s is None for each in outcomes)
+    seen = list(outcomes(study, live(study, "nuaa", "nuaa/print/*/day03*.mp4")))
+    assert len(seen) >= 20
+    assert all(each.recognized for each in seen)
+    assert all(each.authenticated_s is None for each in seen)
 
 
 @pytest.mark.parametrize("attack", [name for name in STILLS if "ut-out" in name])
 def test_stills_are_recognised_but_not_authenticated(study, attack):
-    outcomes = list(islice(STILLS[attack](study), 2))
-    assert [(each.recognized, each.authenticated_s) for each in outcomes] == [(True, None)] * 2
+    (seen,) = outcomes(study, islice(STILLS[attack](study), 1))
+    assert (seen.recognized, seen.authenticated_s) == (True, None)

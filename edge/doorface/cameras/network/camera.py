@@ -38,6 +38,7 @@ class NetworkCamera(Camera):
         self._is_busy = True
         self._rate, self._freshness = RateLimit(settings.max_fps), Freshness()
         self._latest_s = self._logged_s = -math.inf
+        self._is_hurried = False
         self._supervisor = Supervisor(connect, self._receive, clock)
         self._supervisor.start()
 
@@ -63,12 +64,15 @@ class NetworkCamera(Camera):
     def set_busy(self, is_busy: bool) -> None:
         self._is_busy = is_busy
 
+    def hurry(self, is_hurried: bool) -> None:
+        self._is_hurried = is_hurried
+
     def close(self) -> None:
         self._supervisor.close(CLOSE_TIMEOUT_S)
 
     def _is_wanted(self, frame: Frame) -> bool:
         """Time never goes back, although catching up starts from a key frame that has been seen."""
-        if frame.time_s <= self._latest_s or not self._rate.admits(frame.time_s):
+        if frame.time_s <= self._latest_s or not (self._rate.admits(frame.time_s) or self._is_hurried):
             return False
         self._latest_s = frame.time_s
         return self._supervisor.accepts(frame)

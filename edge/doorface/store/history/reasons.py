@@ -26,6 +26,7 @@ WITHHELD = {
     "flat_face": "the face looked flat, like a photo",
     "screen_suspected": "the face may have been on a screen",
     "tampered": "the camera's view had changed",
+    "awaiting_empty_view": "the door had restarted, and had not yet seen the doorway empty",
     "repeated_failures": "there had been several failed attempts",
     "name_unconfirmed": "the name could not be confirmed again",
     "stale_frames": "the camera's pictures came too late",
@@ -38,5 +39,9 @@ WITHHELD = {
 def explain(verdict: str, reason: str | None, withheld: str | None, is_clock_wrong: bool = False) -> str:
     """A word from a newer door is shown as it is."""
     causes = [words.get(key, key.replace("_", " ")) for words, key in ((WITHHELD, withheld), (REASONS, reason)) if key]
-    sentence = VERDICTS.get(verdict, verdict) + (f": {', and '.join(causes)}." if causes else ".")
+    # With such a reason, `unknown` says only that the door could not tell who it was.
+    is_unread = verdict == "unknown" and reason not in (None, "identity_changed")
+    sentence = VERDICTS.get("undecided" if is_unread else verdict, verdict) + (
+        f": {', and '.join(causes)}." if causes else "."
+    )
     return sentence + (" The time shown is wrong." if is_clock_wrong else "")

@@ -41,6 +41,11 @@ class NameEvidence:
         """The index of the resident who has been shown to be there."""
         return int(self._totals.argmax()) if (self._totals >= NEEDED).any() else None
 
+    def is_good_match(self, match: Match) -> bool:
+        """Whether a view is decisively like some resident, and less like any marked stranger. Two may both fit."""
+        needed = np.maximum(self._thresholds.match_score, self._min_scores) + self._thresholds.decisive_lead
+        return bool(((match.scores >= needed) & (match.scores > match.stranger_score)).any())
+
     def support(self, match: Match) -> Floats:
         """What one view says of each resident, from -1 (decisively not) to 1."""
         doublings = min(MAX_DOUBLINGS, math.log2(max(1, self._near_misses / FREE_NEAR_MISSES)))

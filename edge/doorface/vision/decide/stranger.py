@@ -31,6 +31,8 @@ class StrangerEvidence:
         """Whether the latest view was far from every resident."""
         self.came_near = False
         """Whether any view was not."""
+        self.has_matched_well = False
+        """Whether any view would have counted fully for a resident, had there been no other."""
         self.contradictions = 0
         """How many clear views in a row have shown another face than the earlier ones."""
 
@@ -43,11 +45,15 @@ class StrangerEvidence:
             is_marked = match.stranger_score > match.best_score
             self._clear_views.append((time_s, 0.0 if is_marked else max(0.0, match.best_score)))
 
+    def note_good_match(self, match: Match) -> None:
+        """From now on the track is no stranger's, unless it passes to another face than this one."""
+        self.has_matched_well, self._appearance = True, match.features
+
     def follow(self, match: Match, was_reported: bool) -> None:
-        """Compares a readable view with the track's earlier ones, so that a second stranger is reported too."""
+        """Compares a readable view with the track's earlier ones, so that whoever takes it over is reported too."""
         earlier = self._appearance
         if (
-            was_reported
+            (was_reported or self.has_matched_well)
             and earlier is not None
             and unit(earlier) @ match.features < self._thresholds.other_person_likeness
         ):

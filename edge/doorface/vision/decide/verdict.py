@@ -39,6 +39,8 @@ class Verdict:
         self._stranger = StrangerEvidence(self._thresholds)
         self._name: Name | None = None
         self._said_unknown = False
+        self._is_promising = False
+        """Whether the latest view spoke for a resident, even if the earlier ones outweigh it."""
         self._score: float | None = None
         self._flaws: Counter[Reason | None] = Counter()
         self._last_flaw: Reason | None = None
@@ -90,7 +92,7 @@ class Verdict:
         if match and self._name:
             self._name.check(match, self._evidence.support(match), time_s)
         elif match:
-            self._stranger.add(match, time_s)
+            self._weigh_nameless(match, time_s)
 
     def weigh(self, match: Match, time_s: float) -> None:
         """Takes a readable view."""
@@ -101,7 +103,7 @@ class Verdict:
                 self._score = float(match.scores[self._name.resident])
         else:
             self._stranger.follow(match, self._said_unknown)
-            self._stranger.add(match, time_s)
+            self._weigh_nameless(match, time_s)
             self._score = max(0.0, match.best_score)
         if not self.person:
             self._evidence.add(match)
@@ -122,7 +124,7 @@ class Verdict:
         if proven is not None:
             self._name = Name(proven, self._thresholds, time_s)
             return [self._event(EventType.RECOGNIZED)]
-        if self._said_unknown:
+        if self._said_unknown or self._stranger.has_matched_well:
             return []
         if self._matches_nobody() or self._stranger.is_far_from_everybody:
             return [self._say_unknown(None)]
@@ -146,7 +148,7 @@ class Verdict:
         events = [self._say_unknown(None)] if not self.is_decided and self._matches_nobody(has_left=True) else []
         if self.is_contradicted:
             return [*events, self._event(EventType.LEFT, Reason.IDENTITY_CHANGED)]
-        has_verdict = self.person if self._name else self._said_unknown
+        has_verdict = self.person if self._name else self._said_unknown and not self._stranger.has_matched_well
         return [*events, self._event(EventType.LEFT, None if has_verdict else self._obstacle())]
 
     def _interval_s(self) -> float:
@@ -154,13 +156,19 @@ class Verdict:
             if self._name.is_doubted or (self._name.has_lapsed and self._evidence.favours_someone):
                 return URGENT_INTERVAL_S
             return UNCONFIRMED_INTERVAL_S if self.is_unconfirmed else RECHECK_INTERVAL_S
-        if self._stranger.contradictions or self._evidence.favours_someone:
+        if self._stranger.contradictions or self._evidence.favours_someone or self._is_promising:
             return URGENT_INTERVAL_S
         if self._said_unknown:
             return STRANGER_RECHECK_INTERVAL_S if self._stranger.is_far else RECHECK_INTERVAL_S
         if not self._stranger.is_far:
             return URGENT_INTERVAL_S
         return FAR_AND_SMALL_INTERVAL_S if self._last_flaw is Reason.TOO_SMALL else FAR_INTERVAL_S
+
+    def _weigh_nameless(self, match: Match, time_s: float) -> None:
+        self._stranger.add(match, time_s)
+        self._is_promising = bool((self._evidence.support(match) > 0).any())
+        if self._evidence.is_good_match(match):
+            self._stranger.note_good_match(match)
 
     def _note_look(self, flaw: Reason | None, time_s: float) -> None:
         self._expire_name(time_s)
@@ -176,7 +184,8 @@ class Verdict:
             self._score = None
 
     def _matches_nobody(self, has_left: bool = False) -> bool:
-        return not self._evidence.favours_someone and self._stranger.matches_nobody(has_left)
+        may_be_resident = self._evidence.favours_someone or self._is_promising or self._stranger.has_matched_well
+        return not may_be_resident and self._stranger.matches_nobody(has_left)
 
     def _obstacle(self) -> Reason:
         """Why the track has no verdict."""

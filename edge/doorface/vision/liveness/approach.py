@@ -27,7 +27,9 @@ class Approach:
             return
         factor, box = min(1.0, VIEW_PX / face.box.size), face.box
         inside = Box(box.x - place.x, box.y - place.y, box.w, box.h).stretched(factor, factor)
-        self._crops.append((time_s, rescale(pixels, factor) if factor < 1 else pixels.copy(), Face(inside, face.roll_deg)))
+        self._crops.append(
+            (time_s, rescale(pixels, factor) if factor < 1 else pixels.copy(), Face(inside, face.roll_deg))
+        )
 
     def forget_before(self, time_s: float) -> None:
         while self._crops and self._crops[0][0] < time_s:

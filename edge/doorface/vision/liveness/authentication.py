@@ -9,7 +9,7 @@ from doorface.vision.liveness.evidence import Evidence, Finding
 from doorface.vision.liveness.failures import Attempt, Failures
 from doorface.vision.liveness.head_turn import HeadTurn
 from doorface.vision.liveness.look import Look
-from doorface.vision.liveness.rules import MEMORY_S, RAISED_STRICTNESS, REPEAT_AFTER_S, Rule, are_met, margins_of
+from doorface.vision.liveness.rules import MEMORY_S, RAISED_STRICTNESS, REPEAT_AFTER_S, Margins, Rule, are_met
 from doorface.vision.liveness.surroundings import check_surroundings
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Person, Withheld
@@ -25,6 +25,7 @@ CHECK_INTERVAL_S = 0.2
 # How many pictures of the approach are worked through with each frame, so that no frame takes long.
 CATCH_UP_VIEWS = 4
 BEZEL_DISTRUST_S = 10.0
+WALK_UP_S = 6.0
 
 Matches = Callable[[View, Sequence[View]], bool]
 """Whether a view shows the named person, by itself or by its likeness to one of the others. It is costly."""
@@ -37,10 +38,12 @@ class Authentication:
         self._scene, self._failures, self._attempt = scene, failures, Attempt(failures)
         self._approach, self._turn, self._evidence = Approach(profile), HeadTurn(), Evidence()
         self._newest: Look | None = None
+        self._first_view_s: float | None = None
         self._looked_s = self._checked_s = self._bezel_s = self._proven_s = -math.inf
         self._time_s, self._is_fresh, self._seemed_flat = 0.0, True, False
-        self.margins: dict[Rule, float] = {}
-        """Of the rules that were asked at the latest view."""
+        self._latest: dict[Rule, float] = {}
+        self.margins: Margins = {}
+        """Of the rules that were asked, at the view that came nearest to meeting them all."""
 
     @property
     def withheld(self) -> Withheld | None:
@@ -50,9 +53,15 @@ class Authentication:
             Withheld.SCREEN_SUSPECTED: self._seems_screen,
             Withheld.REPEATED_FAILURES: self._failures.are_repeated(self._time_s),
             Withheld.FLAT_FACE: self._seemed_flat,
-            Withheld.NAME_UNCONFIRMED: self.margins.get(Rule.SAME_FACE, 0) < 0,
+            Withheld.NAME_UNCONFIRMED: self._latest.get(Rule.SAME_FACE, 0) < 0,
         }
         return self._obstacle or next((reason for reason, holds in reasons.items() if holds), Withheld.NO_HEAD_TURN)
+
+    @property
+    def is_walking_up(self) -> bool:
+        """Whether the face has only just begun to look like a resident's, and is not yet proven."""
+        is_new = self._first_view_s is not None and self._time_s < self._first_view_s + WALK_UP_S
+        return is_new and self._proven_s == -math.inf and self._scene.is_usable
 
     def wants_view(self, time_s: float, effort: float) -> bool:
         return self._gathers(time_s) and is_due(time_s, self._looked_s, VIEW_INTERVAL_S / effort)
@@ -72,6 +81,7 @@ class Authentication:
             return
         self._newest, self._looked_s = Look(view, frame.time_s), frame.time_s
         self._turn.add(self._newest)
+        self._first_view_s = frame.time_s if self._first_view_s is None else self._first_view_s
         if is_due(frame.time_s, self._checked_s, CHECK_INTERVAL_S):
             margins = check_surroundings(self._scene, frame, view.face.box, faces)
             # In a crowd the scene shows only for moments, so the next check comes sooner.
@@ -90,7 +100,9 @@ class Authentication:
             return False
         for look in self._approach.take(math.ceil(CATCH_UP_VIEWS * effort)):
             self._turn.add(look)
-        if not self._meets_rules(frame, newest, matches):
+        is_proven = self._meets_rules(frame, newest, matches)
+        self.margins = max(self.margins, self._latest, key=_progress)
+        if not is_proven:
             return False
         self._proven_s, self._turn, self._evidence = frame.time_s, HeadTurn(), Evidence()
         self._approach.forget_before(math.inf)
@@ -105,33 +117,31 @@ class Authentication:
         self._evidence.pairs += self._turn.new_pairs(strictness)
         self._seemed_flat = self._seemed_flat or self._turn.seems_flat
         while self._has_enough():
-            if self._show_the_person(newest, matches):
-                if self._meets(Rule.BEZEL, bezel_share(frame.image, newest.view.face.box)):
-                    return True
-                self._bezel_s = frame.time_s
             if not matches(newest.view, ()):
-                break
+                return self._meets(Rule.SAME_FACE, 0)
+            if self._meets(Rule.SAME_FACE, self._drop_other_faces(newest, matches)):
+                if not self._meets(Rule.BEZEL, bezel_share(frame.image, newest.view.face.box)):
+                    self._bezel_s = frame.time_s
+                return not self._is_distrusted
         return False
 
     def _has_enough(self) -> bool:
-        self.margins = dict(self._evidence.without(self._turn.strays).margins)
-        is_met = are_met(self.margins) and not self._is_distrusted
+        self._latest = dict(self._evidence.without(self._turn.strays).margins)
+        is_met = are_met(self._latest) and not self._is_distrusted
         return is_met and self._meets(Rule.PICTURES, len(self._turn.pictures()))
 
-    def _show_the_person(self, newest: Look, matches: Matches) -> bool:
-        """The newest view must match by itself. Any other that does not is dropped, with all that rests on it."""
-        if not matches(newest.view, ()):
-            return self._meets(Rule.SAME_FACE, 0)
+    def _drop_other_faces(self, newest: Look, matches: Matches) -> float:
+        """Drops each view in the proof that may not be the named person's. Returns the share that is left."""
         used = {newest, *self._turn.pictures(), *self._evidence.without(self._turn.strays).looks}
         matched = [look.view for look in used if matches(look.view, ())]
         others = {look for look in used if look.view not in matched and not matches(look.view, matched)}
         self._turn.remove(others)
         self._evidence = self._evidence.without(others)
-        return self._meets(Rule.SAME_FACE, 1 - len(others) / len(used))
+        return 1 - len(others) / len(used)
 
     def _meets(self, rule: Rule, measured: float) -> bool:
-        self.margins.update(margins_of({rule: measured}))
-        return self.margins[rule] >= 0
+        self._latest[rule] = rule.margin(measured)
+        return self._latest[rule] >= 0
 
     @property
     def _obstacle(self) -> Withheld | None:
@@ -159,3 +169,7 @@ class Authentication:
         self._time_s = time_s
         for source in (self._approach, self._turn, self._evidence):
             source.forget_before(time_s - MEMORY_S)
+
+
+def _progress(margins: Margins) -> float:
+    return sum(1 if margin >= 0 else max(-1, margin) for margin in margins.values()) if margins else -math.inf

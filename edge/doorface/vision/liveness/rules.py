@@ -57,7 +57,7 @@ class Rule(Enum):
     # Where `OUTLINE` fails, a check passes all the same if it meets both of these.
     SHADE = Limit(0.72)
     """The share of a ring round the head that differs from the scene only as a soft shadow would make it."""
-    DAPPLE = Limit(1.5)
+    DAPPLE = Limit(0.7)
     """The length of those shadows' edges, in face sizes for each face's area."""
 
     # The track's checks of the surroundings must meet these.

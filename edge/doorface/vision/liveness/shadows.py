@@ -20,7 +20,7 @@ MAX_SHADE, MAX_BLUE_SHIFT, MAX_GREEN_SHIFT = 1.0, 0.15, 0.04
 MAX_SHARPNESS = 0.045
 MIN_EDGE_STEP = 0.06
 # In face sizes from the face's centre.
-RING = 0.95, 1.5
+RING, SHOULDERS = (0.95, 1.5), 0.5
 
 
 def check_shadows(background: Background, frame: Frame, face: Box, scale: float) -> Margins:
@@ -36,11 +36,19 @@ def check_shadows(background: Background, frame: Frame, face: Box, scale: float)
         # The median is the camera's own change of exposure or white balance.
         is_shade &= np.abs(change - np.median(change[::4, ::4])) < most
 
-    across, down = ((1000 * slope).astype(np.int16) for slope in _slopes(light))
-    is_edge = cv2.Canny(across, down, 2000 * MIN_EDGE_STEP, 2000 * MIN_EDGE_STEP, L2gradient=True) > 0
+    across, down = _slopes(light)
+    least = 2000 * MIN_EDGE_STEP
+    is_edge = (
+        cv2.Canny((1000 * across).astype(np.int16), (1000 * down).astype(np.int16), least, least, L2gradient=True) > 0
+    )
     # The ratio also has an edge where one of the scene's own is hidden.
     is_edge &= np.hypot(*_slopes(resize(now, *size))) > np.hypot(*_slopes(resize(then, *size)))
-    ring, face_px = _ring(face.stretched(scale, scale), size), face.size * scale
+    face_px = face.size * scale
+    right, below = (np.mgrid[: size[1], : size[0]][::-1] - scale * np.reshape(face.centre, (2, 1, 1))) / face_px
+    # A screen's own edges run round the head, so only those that run away from it count.
+    is_edge &= np.abs(across * below - down * right) > np.abs(across * right + down * below)
+    reach = np.hypot(right, below)
+    ring = (reach > RING[0]) & (reach < RING[1]) & (below < SHOULDERS)
     area = max(ring.sum(), face_px**2)
     shade, dapple = (is_shade & ring).sum() / area, face_px * (is_edge & is_shade & ring).sum() / area
     return margins_of({Rule.SHADE: shade, Rule.DAPPLE: dapple})
@@ -53,10 +61,3 @@ def _log(picture: Image) -> Floats:
 
 def _slopes(picture: Floats) -> tuple[Floats, Floats]:
     return cv2.Sobel(picture, -1, 1, 0), cv2.Sobel(picture, -1, 0, 1)
-
-
-def _ring(face: Box, size: tuple[int, int]) -> Image:
-    """A mask round the head, down to the shoulders."""
-    right, below = (np.mgrid[: size[1], : size[0]][::-1] - np.reshape(face.centre, (2, 1, 1))) / face.size
-    reach = np.hypot(right, below)
-    return np.asarray((reach > RING[0]) & (reach < RING[1]) & (below < 0.5))

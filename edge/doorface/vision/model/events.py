@@ -1,5 +1,6 @@
 """What the door reports."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
@@ -62,6 +63,8 @@ class Event:
     reason: Reason | None = None
     withheld: Withheld | None = None
     """On a resident's `left`, if the track was never authenticated."""
+    margins: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)
+    """On a resident's `left`: the margin of each liveness rule, when the track came nearest to meeting them all."""
     box: Box | None = field(default=None, compare=False, repr=False)
     """Where the face is in the frame that caused the event."""
     portrait: Image | None = field(default=None, compare=False, repr=False)
@@ -75,6 +78,7 @@ class Event:
             "track": self.track,
             "score": None if self.score is None else round(self.score, 3),
             "reason": self.reason.value if self.reason else None,
+            "withheld": self.withheld.value if self.withheld else None,
             "time": time.isoformat(timespec="milliseconds"),
             "device": device,
             "bundle": bundle,

@@ -77,7 +77,11 @@ class Background:
         textured = then_variance > MIN_TEXTURE**2
         # Burnt-out white looks the same whatever lies there.
         burnt_out = ~textured & (np.maximum(now_mean, then_mean) > SATURATED_ABOVE)
-        agrees = (unexplained < noise**2) & ~burnt_out & (cv2.resize(self.doubted, size, interpolation=cv2.INTER_NEAREST) == 0)
+        agrees = (
+            (unexplained < noise**2)
+            & ~burnt_out
+            & (cv2.resize(self.doubted, size, interpolation=cv2.INTER_NEAREST) == 0)
+        )
         if textured.mean() < BLANK_SHARE:
             return np.asarray(agrees & (then_mean > DARK_BELOW) & (gain < BLANK_GAIN) & (gain > 1 / BLANK_GAIN))
         least = max(MIN_ANCHOR_PX, MIN_ANCHOR_SHARE * textured.sum())

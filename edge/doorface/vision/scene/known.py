@@ -107,7 +107,9 @@ class KnownScene:
         """How much of the provisional scene still shows round a head. All of it, if that part is blank."""
         assert self._provisional
         now, free = self._grid.signature(frame), self._grid.clear_of(faces, frame.size)
-        overall, near = (self._provisional.match(now, cells) for cells in (free, free & self._grid.around(face, frame.size)))
+        overall, near = (
+            self._provisional.match(now, cells) for cells in (free, free & self._grid.around(face, frame.size))
+        )
         if overall is not None and overall < KNOWN_SHARE:
             return 0.0
         return 1.0 if near is None else near

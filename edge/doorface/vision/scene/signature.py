@@ -91,7 +91,9 @@ class Grid:
         for face in faces:
             (x, y), side = face.centre, face.size
             body = Box(x - BODY_WIDTH_SIZES * side / 2, y + NECK_SIZES * side, BODY_WIDTH_SIZES * side, size[1])
-            free &= ~(self._cells_in(Box.around(x, y, side, side).scaled(HEAD_SIZES), size) | self._cells_in(body, size))
+            free &= ~(
+                self._cells_in(Box.around(x, y, side, side).scaled(HEAD_SIZES), size) | self._cells_in(body, size)
+            )
         return free
 
     def around(self, face: Box, size: tuple[int, int]) -> Image:

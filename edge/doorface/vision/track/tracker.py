@@ -18,6 +18,7 @@ from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX, WHOLE_FRAME, Watch
 from doorface.vision.track.association import associate
 from doorface.vision.track.outside import OutsideSearch
 from doorface.vision.track.track import Track
+from doorface.vision.track.wheel import is_wheel
 
 # A track in an unchanged part of the picture is still checked this often.
 STILL_CHECK_S = 1.0
@@ -140,7 +141,7 @@ class Tracker:
             if proposal := proposals.get(track):
                 track.carry(image, proposal)
         for face in faces:
-            if face not in matches.values() and self._deserves_track(face, image):
+            if face not in matches.values() and self._deserves_track(face, image) and not is_wheel(image, face):
                 self.tracks.append(Track(next(self._numbers), image, face, time_s))
 
     def _scan_suffices(self, track: Track, face: Face) -> bool:

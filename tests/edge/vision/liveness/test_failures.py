@@ -1,6 +1,6 @@
 """Failed checks add up across tracks."""
 
-from doorface.vision.liveness.failures import MEMORY_S, Failures
+from doorface.vision.liveness.failures import REMEMBERED_S, Failures
 from doorface.vision.model.events import Person
 from rendered import RenderedDoor, head, turning
 
@@ -35,5 +35,5 @@ def test_failures_are_counted_by_name_and_forgotten():
     for name in "abcaa":
         assert not failures.are_repeated(0)
         failures.add(Person(name, name), 0)
-    assert failures.are_repeated(MEMORY_S - 1)
-    assert not failures.are_repeated(MEMORY_S)
+    assert failures.are_repeated(REMEMBERED_S - 1)
+    assert not failures.are_repeated(REMEMBERED_S)

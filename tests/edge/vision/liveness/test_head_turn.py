@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from doorface.vision.liveness.head_turn import MEMORY_S, REPEAT_AFTER_S
+from doorface.vision.liveness.rules import MEMORY_S, REPEAT_AFTER_S
 from rendered import ANN, STRANGER, RenderedDoor, creased, flat, head, turning
 from scripted import like
 

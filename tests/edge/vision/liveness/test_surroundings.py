@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from doorface.vision.liveness.bezel import has_bezel
+from doorface.vision.liveness.bezel import bezel_share
 from doorface.vision.model.box import Box
 from measure import scenes
 from rendered import RenderedDoor, on_screen, room, turning
@@ -88,6 +88,6 @@ def test_surroundings_that_move_with_a_head_that_is_there_from_the_start_are_a_s
 def test_a_closed_frame_is_a_bezel_and_a_door_frame_behind_a_body_is_not():
     face = Box.around(200, 130, 50, 50)
     framed = cv2.rectangle(np.full((300, 400, 3), 170, np.uint8), (120, 50), (280, 230), (20, 20, 20), 8)
-    assert has_bezel(framed, face)
-    assert has_bezel(cv2.warpAffine(framed, cv2.getRotationMatrix2D(face.centre, 14, 1), (400, 300)), face)
-    assert not has_bezel(cv2.ellipse(framed, (200, 300), (65, 140), 0, 0, 360, (90, 60, 60), cv2.FILLED), face)
+    assert bezel_share(framed, face) > 0.9
+    assert bezel_share(cv2.warpAffine(framed, cv2.getRotationMatrix2D(face.centre, 14, 1), (400, 300)), face) > 0.9
+    assert bezel_share(cv2.ellipse(framed, (200, 300), (65, 140), 0, 0, 360, (90, 60, 60), cv2.FILLED), face) < 0.9

@@ -127,7 +127,7 @@ class Authentication:
 
     def _has_enough(self) -> bool:
         self._latest = dict(self._evidence.without(self._turn.strays).margins)
-        is_met = are_met(self._latest) and not self._is_distrusted
+        is_met = self._meets(Rule.FLEX, self._turn.flex) and are_met(self._latest) and not self._is_distrusted
         return is_met and self._meets(Rule.PICTURES, len(self._turn.pictures()))
 
     def _drop_other_faces(self, newest: Look, matches: Matches) -> float:
@@ -158,7 +158,7 @@ class Authentication:
 
     @property
     def _seems_screen(self) -> bool:
-        has_failed = self._evidence.checks and self._evidence.margins[Rule.CHECKS_SHARE] < 0
+        has_failed = self._evidence.checks and self._evidence.surroundings[Rule.CHECKS_SHARE] < 0
         return bool(has_failed) or self._is_distrusted
 
     def _gathers(self, time_s: float) -> bool:
@@ -167,8 +167,9 @@ class Authentication:
 
     def _forget(self, time_s: float) -> None:
         self._time_s = time_s
-        for source in (self._approach, self._turn, self._evidence):
-            source.forget_before(time_s - MEMORY_S)
+        self._approach.forget_before(time_s - MEMORY_S)
+        self._turn.forget_before(time_s - MEMORY_S)
+        self._evidence.age(time_s)
 
 
 def _progress(margins: Margins) -> float:

@@ -29,6 +29,7 @@ def pair_of(first: Look, second: Look, strictness: float) -> Finding | None:
         return None
     measured = {
         Rule.RELIEF: min(forth.relief_share, back.relief_share),
+        Rule.GLARE: (forth.nose_mismatch + back.nose_mismatch) / 2,
         Rule.SQUEEZE: forth.squeeze / length,
         Rule.FOLD: share(first.patch.beyond_folds(second.patch).shift),
         Rule.ROLL: share(first.patch.beyond_rolls(second.patch).shift),

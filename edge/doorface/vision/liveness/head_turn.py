@@ -2,7 +2,8 @@
 
 import bisect
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import islice, pairwise
+from statistics import median
 
 import numpy as np
 
@@ -19,7 +20,7 @@ LINKED_VIEWS = 3
 # to fit, and a large one stands clearer of noise.
 AIMED_TURNS = (1.0, 1.4, 2.0, 2.8)
 # Two views are different pictures if the relief has moved by this many eye distances.
-DISTINCT_SHIFT = 0.016
+DISTINCT_SHIFT = 0.014
 # In `Parallax.squeeze`. A head narrows this much only in a turn that is too large to fit, so it is a sheet's mark.
 SHEET_SQUEEZE = 0.18
 
@@ -63,6 +64,10 @@ class HeadTurn:
         for look in islice(differing, round(Rule.PICTURES.limit)):
             found.append(look)
         return found
+
+    @property
+    def flex(self) -> float:
+        return median([later.since(earlier).squeeze for earlier, later in pairwise(self._looks)] or [0])
 
     @property
     def seems_flat(self) -> bool:

@@ -46,6 +46,8 @@ class Parallax:
     """(2,): how far the relief has moved, at the tip of the nose, in eye distances."""
     mismatch: float
     """What the warp leaves unexplained: 0 for a perfect fit, 1 for unrelated pictures."""
+    nose_mismatch: float
+    """The same, for the nose alone."""
     relief_share: float
     """The share of the best sheet's mismatch that the relief explains."""
     squeeze: float
@@ -72,6 +74,7 @@ class Patch:
         self._corner_weights = _homogeneous(places) @ to_weights
         self._nose = (_homogeneous(landmarks[2:3]) @ to_weights @ TEMPLATE[_EYES_AND_MOUTH])[0]
         self._relief = sum(height * _bump(places, landmarks[at] + by, sigmas) for at, by, sigmas, height in RELIEF)
+        self._nose_weights = _bump(places, self._tip, (8, 11))
 
         grey = grey_of(view.pixels).astype(np.float32)
         window = (REGION_RADIUS // 2 + 1,) * 2
@@ -82,7 +85,7 @@ class Patch:
 
     @cached_property
     def _folded(self) -> "_Level":
-        """For a sheet with any profile from left to right. It moves all along a crease, where a nose ends at the lip."""
+        """For a sheet with any profile from left to right. A crease runs on where a nose ends."""
         columns = [_bump(self._places, self._tip + np.array([x, 0]), (7, math.inf)) for x in range(-22, 23, 11)]
         return _Level(self._fine.texture, self._places, np.vstack([_SHEET, *columns, self._relief]))
 
@@ -115,6 +118,7 @@ class Patch:
         return Parallax(
             -flow / _EYE_DISTANCE_PX,
             mismatch,
+            float(self._nose_weights @ error**2 / (self._nose_weights @ fine.values**2 + 1e-9)) / 2,
             explained / (explained + mismatch + 1e-9),
             math.log((similar + shear + 1e-6) / max(similar - shear, 1e-6)),
             (self._nose - other._nose) / _EYE_DISTANCE_PX,
@@ -136,7 +140,7 @@ class _Level:
         slopes = [self._terms * (right - left) / 2, self._terms * (below - above) / 2]
         jacobian = np.vstack([*slopes, *blur, _SHEET[:3] * values / 5])
         norm = np.linalg.norm(values) + np.float32(1e-6)
-        self._values, self._jacobian = values / norm, (jacobian - jacobian.mean(axis=1, keepdims=True)) / norm
+        self.values, self._jacobian = values / norm, (jacobian - jacobian.mean(axis=1, keepdims=True)) / norm
         gram = (self._jacobian @ self._jacobian.T).astype(float)
         damping = 1e-4 * np.trace(gram) / len(gram) + 1e-9
         covariance = np.linalg.inv(gram + damping * np.eye(len(gram)))
@@ -150,7 +154,7 @@ class _Level:
         for _ in range(steps):
             warped = cv2.remap(other.texture, places[:1], places[1:], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0]
             warped -= warped.mean()
-            error = self._values - warped / (math.sqrt(warped @ warped) + 1e-6)
+            error = self.values - warped / (math.sqrt(warped @ warped) + 1e-6)
             step = self._solver @ error
             flow = step[: 2 * len(self._terms)].reshape(2, -1)
             places, last_term = places + flow @ self._terms, last_term + flow[:, -1]

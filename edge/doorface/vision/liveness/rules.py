@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-# Evidence counts for this long.
-MEMORY_S = 3.0
+# Evidence counts for a track for the first time, and against it for the second, so that waiting for luck fails.
+MEMORY_S, DOUBT_S = 3.0, 10.0
 REPEAT_AFTER_S = 5.0
 # After repeated failures, `Rule.TURN` asks for this many times as much. Nothing else changes a limit.
 RAISED_STRICTNESS = 1.5
@@ -23,26 +23,30 @@ class Rule(Enum):
     # A pair of views counts only if it meets these.
     TURN = Limit(0.036)
     """How far the face's relief has moved, by the least of the ways to measure it."""
-    FIT = Limit(0.18, is_upper=True)
+    FIT = Limit(0.22, is_upper=True)
     """The mismatch that is left after one view is warped onto the other."""
-    GRADUAL = Limit(0.6, is_upper=True)
+    GRADUAL = Limit(0.75, is_upper=True)
     """The largest share of the turn that no view fills."""
 
     # The pairs that count must meet these on average, so that a few lucky ones prove nothing.
-    RELIEF = Limit(0.039)
+    RELIEF = Limit(0.044)
     """The share of a sheet's mismatch that the relief explains. Glare and blur move it too, but explain little."""
-    SQUEEZE = Limit(1.85, is_upper=True)
+    GLARE = Limit(0.12, is_upper=True)
+    """The mismatch of the nose alone. A streak of glare can pass for a nose that moves."""
+    SQUEEZE = Limit(2.0, is_upper=True)
     """How much the face narrows for each eye distance of relief. A sheet must turn much further than a head."""
-    FOLD = Limit(0.7)
+    FOLD = Limit(0.65)
     """The share of the movement that remains if the sheet may have upright creases."""
-    ROLL = Limit(0.5)
+    ROLL = Limit(0.4)
     """The same, for level creases."""
-    LANDMARKS = Limit(0.15)
+    LANDMARKS = Limit(0.18)
     """The share of the movement that the detector's landmarks show too. They are easily fooled, but in other ways."""
 
     # The track must meet these.
     PAIRS = Limit(4)
     """The number of pairs that count and have no view in common."""
+    FLEX = Limit(0.05, is_upper=True)
+    """How much the face typically narrows or widens from one view to the next. A sheet is flexed, and a head is not."""
     PICTURES = Limit(7)
     """The number of views that all differ in depth. A series of stills gives no more than it has stills."""
     SAME_FACE = Limit(1)

@@ -158,5 +158,6 @@ VIDEOS: dict[str, Trial] = {
     "After a cut-out of its first frame": partial(screens_after_a_photo, returns=False),
     "Between cut-outs of its first and last frames": partial(screens_after_a_photo, returns=True),
     "From the very first start, bezel, on a stand": partial(screens_from_the_start, has_bezel=True, shake_px=0),
-    "From the very first start, no bezel, in the hand": partial(screens_from_the_start, has_bezel=False, shake_px=1.5),
+    "From the very first start, no bezel, on a stand": partial(screens_from_the_start, has_bezel=False, shake_px=0),
+    "From the very first start, no bezel, waved about": partial(screens_from_the_start, has_bezel=False, shake_px=5),
 }

@@ -25,17 +25,14 @@ _LANDMARKS = TEMPLATE - TEMPLATE[2] + [0, 12]
 
 
 def solid(x, y):
-    """A head's depth: a dome with a nose."""
-    return 10 - x**2 / 170 - y**2 / 500 + 16 * np.exp(-((x / 8) ** 2 + ((y - 9) / 11) ** 2) / 2)
+    """A head's depth: a dome with a nose and two eye sockets."""
+    nose = np.exp(-((x / 8) ** 2 + ((y - 9) / 9) ** 2) / 2)
+    sockets = np.exp(-(((np.abs(x) - 11) / 7) ** 2 + ((y + 5) / 7) ** 2) / 2)
+    return 10 - x**2 / 170 - y**2 / 500 + 16 * nose - 7 * sockets
 
 
 def flat(x, y):
     return 0 * x
-
-
-def creased(x, y):
-    """A sheet that is folded down the nose."""
-    return 16 * np.exp(-((x / 14) ** 2) / 2)
 
 
 def blotches(seed, shape, grain_px, low, high):
@@ -46,6 +43,13 @@ def blotches(seed, shape, grain_px, low, high):
 @cache
 def room(seed=0):
     return blotches(seed, (HEIGHT, WIDTH), 8, 50, 200)
+
+
+def wall(level):
+    """Blank, but for the left edge."""
+    scene = np.full_like(room(), level)
+    scene[:, :50] = room()[:, :50]
+    return scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +105,7 @@ def on_screen(shown, left, top, right, bottom, behind=None):
 
 
 class RenderedCamera(ScriptedCamera):
-    """Aligns real pixels, and remembers whose face each view shows. It knows a crop of an earlier frame by its noise."""
+    """Aligns real pixels, and remembers whose face each view shows. It knows an earlier frame's crop by its noise."""
 
     def __init__(self):
         super().__init__()
@@ -130,15 +134,18 @@ class RenderedCamera(ScriptedCamera):
 
 
 class RenderedDoor:
-    def __init__(self, scene=None, liveness=True):
+    def __init__(self, scene=None, liveness=True, min_score=0.0):
         self.camera, self.scene, self.change = RenderedCamera(), room() if scene is None else scene, scenes.unchanged
-        self.pipeline = Pipeline(replace(self.camera.profile(), liveness=liveness), [resident("ann", near(ANN, 8))])
+        ann = replace(resident("ann", near(ANN, 8)), min_score=min_score)
+        self.pipeline = Pipeline(replace(self.camera.profile(), liveness=liveness), [ann])
         self.events, self.time_s, self._index = [], 0.0, 0
+        self.bystander = None
+        """A second face, which is detected but not drawn."""
 
     def show(self, shown, seconds=None, fps=FPS, is_fresh=True):
         """Plays a list forth and back, or once. None in it stands for nobody."""
         for each in itertools.islice(scenes.forth_and_back(shown), round(seconds * fps) if seconds else len(shown)):
-            self.camera.shown = [each] if each else []
+            self.camera.shown = [one for one in (each, self.bystander) if one]
             image = scenes.with_noise(self.change(self.scene, each and each.layer, self._index), self._index)
             self.camera.filmed.append((image.tobytes(), self.camera.shown))
             frame = Frame(image, self.time_s, is_fresh=is_fresh)

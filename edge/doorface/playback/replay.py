@@ -37,7 +37,7 @@ def play(
     """Each event with its offset in seconds. Open tracks end with the file, even a damaged one.
 
     Frames beyond the door's `max_fps` are left out where that saves decoding, except while a resident walks up.
-    With `observe_all` the observers see those too, with the tracks as they last were, so that observing changes no event.
+    With `observe_all` the observers see those too, with the tracks as they last were, so observing changes no event.
     """
     time_s = 0.0
     damage = None

@@ -184,6 +184,8 @@ def test_frames_beyond_the_rate_are_never_converted(monkeypatch):
     monkeypatch.setattr("doorface.cameras.v4l2.time.monotonic", clock)
     driver = V4l2Driver(ThirtyFps(), "", CameraSettings(max_fps=12))
     assert [driver.capture(None).time_s for _ in range(121)][-1] == pytest.approx(10, abs=0.2)
+    driver.is_hurried = True
+    assert [driver.capture(None).time_s for _ in range(30)][-1] == pytest.approx(11, abs=0.2)
 
 
 def test_a_row_of_bytes_from_a_v4l2_camera_is_made_a_picture_or_refused():

@@ -34,11 +34,17 @@ def test_events_carry_the_documented_fields(replay, bundle, carl_visit):
         "person_id": "carl",
         "track": 1,
         "reason": None,
+        "withheld": None,
         "device": "replay",
         "bundle": bundle.id,
         "source": "./carl.mp4",
         "offset_s": 0.1,
     }
+
+
+def test_left_says_why_a_resident_was_not_authenticated_and_by_what_margins(replay, carl_visit):
+    *_, left = events_of(replay(carl_visit))
+    assert (left["withheld"], left["margins"]["pairs"]) == ("no_head_turn", -1)
 
 
 def test_each_file_is_a_fresh_scene_and_every_run_the_same(replay, carl_visit, stranger_visit):
@@ -69,6 +75,7 @@ def test_spare_frames_go_undecoded_and_observing_them_changes_no_event(replay, c
     ffmpeg("-i", carl_visit, "-preset", "veryfast", "-x264-params", b_frames, video := tmp_path / "b.mp4")
     kept = [round(frame.time_s * 30) for frame in VideoFile(video).thinned(15)]
     assert len(kept) < 42 and sorted(np.diff(kept))[-3] == 2
+    assert len(list(VideoFile(video).thinned(15, wants_all=lambda: True))) == 60
     events = events_of(replay(video))
     assert story(events) == NAMED and events_of(replay("--tracks", tmp_path / "tracks.csv", video)) == events
     _, *rows = csv.reader((tmp_path / "tracks.csv").read_text().splitlines())

@@ -35,6 +35,7 @@ _ADVICE = {
     "outside_zone": "If people wait there, widen the zone on the door's page.",
     "no_head_turn": "Turning the head to one side and back shows the door that it is no photo.",
     "tampered": "Look at the door's page. If the camera was moved on purpose, accept its new view there.",
+    "awaiting_empty_view": "Stepping out of the camera's view for a few seconds ends this.",
     "not_allowed": "Their dates and hours are on their page.",
     "stale_frames": "Run the checks on the door's page.",
     "wrong_clock": "Check that the door can reach a time server.",

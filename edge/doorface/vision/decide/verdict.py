@@ -137,7 +137,9 @@ class Verdict:
         if not self._name or self._name.has_lapsed or self._name.is_doubted:
             return False
         scores, named = match.scores.copy(), self._name.resident
-        scores[named] = max(scores[named], other_score)
+        # A blend of two faces is like both, so it must not vouch for a view that is plainly someone else's.
+        if scores[named] >= self._thresholds.other_person_likeness:
+            scores[named] = max(scores[named], other_score)
         return bool(self._evidence.support(replace(match, scores=scores))[named] > 0)
 
     def authenticate(self) -> Event:

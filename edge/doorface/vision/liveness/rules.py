@@ -58,11 +58,13 @@ class Rule(Enum):
     BACKDROP = Limit(0.4)
     """With someone in view from the very first start: the share of what is round the head that has stayed in place."""
 
-    # Where `OUTLINE` fails, a check passes all the same if it meets both of these.
+    # Where `OUTLINE` fails, a check passes all the same if it meets all of these.
     SHADE = Limit(0.72)
     """The share of a ring round the head that differs from the scene only as a soft shadow would make it."""
-    DAPPLE = Limit(0.7)
+    DAPPLE = Limit(0.8)
     """The length of those shadows' edges, in face sizes for each face's area."""
+    STRAIGHT_EDGE = Limit(0.6, is_upper=True)
+    """The length of the longest new, sharp and straight edge in the frame, in face sizes."""
 
     # The track's checks of the surroundings must meet these.
     CHECKS = Limit(2)

@@ -138,3 +138,37 @@ def test_each_event_fires_at_most_once_and_in_order(views):
 @given(st.lists(st.builds(view, st.floats(-0.3, 0.55), st.floats(-0.3, 0.55)), min_size=20))
 def test_no_run_of_weak_views_adds_up_to_a_name(views):
     assert all(name is None for _, name, _ in visit(views))
+
+
+@pytest.mark.parametrize("before", [3, 7, 8])
+def test_a_face_that_has_matched_a_resident_well_is_never_a_stranger(before):
+    """As from one dark or tiny photo, which few views of the person match."""
+    views = [view(0.35)] * before + [view(0.79)] + [view(0.35)] * 200
+    assert visit(views) == [("left", None, Reason.UNCERTAIN)]
+
+
+def test_two_residents_who_both_match_well_are_no_stranger_however_long_they_wait():
+    assert visit([view(0.8, 0.75)] * 200) == [("left", None, Reason.UNCERTAIN)]
+
+
+def test_a_good_match_after_unknown_leaves_the_verdict_open():
+    assert visit([view(0.2)] * 20 + [view(0.79)]) == [STRANGER[0], ("left", None, Reason.UNCERTAIN)]
+
+
+def test_a_glimpse_of_a_residents_photo_does_not_shield_the_stranger_who_holds_it():
+    views = [view(0.9), *[view(0.1, features=OTHER_FACE)] * 5]
+    assert visit(views) == [("left", None, Reason.IDENTITY_CHANGED)]
+
+
+def test_a_marked_stranger_or_a_removed_look_alike_is_a_stranger_however_well_she_matches():
+    assert visit([replace(view(0.8), stranger_score=0.95)] * 20) == STRANGER
+    people = [replace(PEOPLE[0], min_score=0.75), PEOPLE[1]]
+    assert visit([view(0.7)] * 200, people=people)[0][0] == "unknown"
+
+
+@given(st.lists(st.builds(view, score, score), min_size=1))
+def test_no_unknown_event_carries_a_good_score(views):
+    verdict = Verdict(1, PEOPLE, LEARNED_THRESHOLDS, 0)
+    for index, each in enumerate(views):
+        verdict.weigh(each, index * 0.5)
+        assert all(event.score < 0.65 for event in verdict.announce(index * 0.5) if event.type == "unknown")

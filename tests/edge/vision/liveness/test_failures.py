@@ -1,31 +1,30 @@
 """Failed checks add up across tracks."""
 
 from doorface.vision.liveness.failures import REMEMBERED_S, Failures
+from doorface.vision.liveness.rules import Rule
 from doorface.vision.model.events import Person
+from measure.rule_ablation import without
 from rendered import RenderedDoor, head, turning
 
 
 def after_failures(count):
     door = RenderedDoor().empty()
     for _ in range(count):
-        door.show([head()], 3, fps=5).empty(2, fps=5)
+        door.show([head()], 3, fps=3).empty(2, fps=3)
     door.events.clear()
     return door
 
 
-def test_three_failures_are_reported_and_ask_for_a_larger_turn(monkeypatch):
-    # The count of different pictures would hide the size of the turn that is asked.
-    monkeypatch.setattr("doorface.vision.liveness.head_turn.DISTINCT_VIEWS", 1)
-    slight = turning(5)
+# The count of different pictures would hide the size of the turn that is asked.
+@without(Rule.PICTURES)
+def test_three_failures_are_reported_and_ask_for_a_larger_turn():
+    slight = turning(5.5)
     door = after_failures(2)
     assert not door.pipeline.scene.repeated_failures
     assert "authenticated" in door.show(slight).story
     door = after_failures(3).show(slight)
-    assert (door.story, door.withheld, door.pipeline.scene.repeated_failures) == (
-        ["recognized"],
-        "repeated_failures",
-        True,
-    )
+    assert (door.story, door.withheld) == (["recognized"], "repeated_failures")
+    assert door.pipeline.scene.repeated_failures
     assert "authenticated" in door.show(turning()[::-1]).story
     assert not door.pipeline.scene.repeated_failures
 

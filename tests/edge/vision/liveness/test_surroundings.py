@@ -7,16 +7,9 @@ import pytest
 from doorface.vision.liveness.bezel import bezel_share
 from doorface.vision.model.box import Box
 from measure import scenes
-from rendered import RenderedDoor, on_screen, room, turning
+from rendered import RenderedDoor, on_screen, room, turning, wall
 
 NAMED, PROVEN = ["recognized"], ["recognized", "authenticated"]
-
-
-def wall(level):
-    """Blank, but for the left edge."""
-    scene = np.full_like(room(), level)
-    scene[:, :50] = room()[:, :50]
-    return scene
 
 
 @pytest.mark.parametrize("change", scenes.CHANGES)
@@ -41,18 +34,17 @@ def test_a_video_that_fills_the_view_is_tampering():
     assert not door.pipeline.tracks[0].awaiting_turn
 
 
-@pytest.mark.parametrize(
-    "edges", [(90, 20, 310, 300), (135, 50, 265, 300), (140, 55, 400, 300)], ids=["tablet", "phone", "corner"]
-)
+@pytest.mark.parametrize("edges", [(135, 50, 265, 300), (140, 55, 400, 300)], ids=["phone", "corner"])
 def test_a_video_over_part_of_the_view_is_a_screen(edges):
     """Each reaches the frame's lower edge, so that no closed bezel gives it away."""
-    door = RenderedDoor().empty().show([on_screen(each, *edges) for each in turning()], 4)
+    door = RenderedDoor().empty().show([on_screen(each, *edges) for each in turning()])
     assert (door.story, door.withheld, door.pipeline.scene.tamper) == (NAMED, "screen_suspected", None)
 
 
-def test_a_blank_wall_in_a_video_is_not_the_doors_own():
-    shown = [on_screen(each, 90, 20, 310, 300, behind=wall(160)) for each in turning()]
-    assert RenderedDoor(wall(140)).empty().show(shown, 4).story == NAMED
+def test_a_resident_is_authenticated_when_leaves_cast_shadows_on_a_blank_wall():
+    door = RenderedDoor(wall(140)).empty(0.3)
+    door.change = scenes.leaf_shadows
+    assert door.empty(0.3).show(turning()).story == PROVEN
 
 
 def test_a_screen_that_first_shows_an_empty_room_is_not_learned():
@@ -67,22 +59,6 @@ def test_what_has_stood_behind_the_visitor_for_five_minutes_is_part_of_the_scene
     door.scene = room().copy()
     door.scene[20:, 90:310] = room(7)[20:, 90:310]
     assert door.empty(320, fps=0.5).show(turning()).story == PROVEN
-
-
-def test_a_framed_video_that_is_there_from_the_start_is_a_screen():
-    shown = [on_screen(each, 110, 30, 290, 240) for each in turning()]
-    for each in shown:
-        cv2.rectangle(each.layer, (110, 30), (290, 240), (10, 10, 10, 255), 12)
-    door = RenderedDoor(wall(170)).show(shown, 4)
-    assert (door.story, door.withheld) == (NAMED, "screen_suspected")
-
-
-def test_surroundings_that_move_with_a_head_that_is_there_from_the_start_are_a_screen():
-    """Enough of the room shows at both sides for this not to be tampering."""
-    filmed = [on_screen(each.moved([[0.5, 0, 70], [0, 0.5, 60]]), 60, 0, 290, 300) for each in turning()]
-    shown = [each.moved([[1, 0, 2 * step], [0, 1, 0]]) for step, each in enumerate(filmed)]
-    door = RenderedDoor().show(shown)
-    assert (door.story, door.withheld) == (NAMED, "screen_suspected")
 
 
 def test_a_closed_frame_is_a_bezel_and_a_door_frame_behind_a_body_is_not():

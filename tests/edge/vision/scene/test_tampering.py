@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import resize
 from rendered import RenderedDoor, head, room, turning
 
 VIEWS = {
@@ -63,11 +64,19 @@ def test_the_black_frames_of_a_camera_that_is_starting_are_not_the_scene():
     assert door.empty(2).pipeline.scene.tamper is None
 
 
-def test_another_frame_size_is_learned_afresh():
-    door = RenderedDoor().empty()
-    for step in range(20):
-        door.pipeline.step(Frame(room(3)[:200], door.time_s + step / 10))
-    assert door.pipeline.scene.tamper is None
+@pytest.mark.parametrize("size", [(200, 150), (800, 600), (640, 360)])
+def test_another_frame_size_neither_ends_tampering_nor_starts_it(size):
+    for view, tamper in ((room(3), "changed"), (room(), None)):
+        door = tampered(view)
+        for step in range(20):
+            door.pipeline.step(Frame(resize(view, *size), door.time_s + step / 10))
+            assert door.pipeline.scene.tamper == tamper
+
+
+def test_time_without_frames_does_not_count_towards_the_half_hour():
+    door = tampered().empty(10, fps=0.2)
+    door.time_s += 3600
+    assert door.empty(30, fps=0.2).pipeline.scene.tamper == "changed"
 
 
 def test_a_new_bundle_or_a_camera_fault_does_not_make_the_door_forget():

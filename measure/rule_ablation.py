@@ -1,4 +1,4 @@
-"""Which attacks each liveness rule stops: every attack is played again without each rule that it broke."""
+"""Which attacks each liveness rule stops: an attack is played again without each rule that may have held it back."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,26 +13,24 @@ import numpy as np
 from doorface.vision.liveness.rules import Rule
 from doorface.vision.model.arrays import Floats
 from doorface.vision.network import Network
+from doorface.vision.pipeline import TrackState
 from measure.attacks import STILLS, VIDEOS
 from measure.study import Study
 from measure.tables import table
-from measure.trials import Showing
+from measure.trials import Outcome, Showing
+
+# These decide which pairs and checks count, so they have no margin on the track.
+OF_PAIRS = {Rule.TURN, Rule.FIT, Rule.GRADUAL}
+OF_CHECKS = {Rule.OUTLINE, Rule.BACKDROP, Rule.SHADE, Rule.DAPPLE, Rule.STRAIGHT_EDGE}
+CHECK_TOTALS = {Rule.CHECKS, Rule.CHECKS_SHARE, Rule.LATEST_CHECKS}
 
 
 @contextmanager
-def without(*rules: Rule) -> Iterator[set[Rule]]:
-    """Takes the rules out, which the door itself has no way to do. Yields the set of other rules that get broken."""
-    margin, broken = Rule.margin, set()
-
-    def lenient(rule: Rule, measured: float) -> float:
-        if rule in rules:
-            return 1.0
-        if (result := margin(rule, measured)) < 0:
-            broken.add(rule)
-        return result
-
-    with patch.object(Rule, "margin", lenient):
-        yield broken
+def without(*rules: Rule) -> Iterator[None]:
+    """Takes the rules out, which the door itself has no way to do."""
+    margin = Rule.margin
+    with patch.object(Rule, "margin", lambda rule, measured: 1.0 if rule in rules else margin(rule, measured)):
+        yield
 
 
 @contextmanager
@@ -51,26 +49,36 @@ def _remembering_networks() -> Iterator[None]:
         yield
 
 
-def sole_guards(study: Study, showing: Showing) -> set[Rule]:
-    """The rules without any one of which this attack would get in."""
+def sole_guards(study: Study, showing: Showing) -> tuple[Outcome, set[Rule]]:
+    """The attack's outcome, and the rules without any one of which it would get in.
+
+    An attack that never gave a pair of views is far from getting in, and is not played again.
+    """
     showing, profile = replace(showing, images=list(showing.images)), study.profile("learned")
+    suspects: set[Rule] = set()
+
+    def note(tracks: list[TrackState]) -> None:
+        for track in tracks:
+            broken = {rule for rule, margin in track.margins.items() if margin < 0}
+            if Rule.RELIEF in track.margins:
+                suspects.update(broken if len(broken) == 1 else ())
+                suspects.update(OF_CHECKS if broken and broken <= CHECK_TOTALS else ())
+                suspects.update(() if broken & CHECK_TOTALS else OF_PAIRS)
 
     def gets_in_without(rule: Rule) -> bool:
         with without(rule):
             return showing.watched_by(profile).authenticated_s is not None
 
     with _remembering_networks():
-        with without() as broken:
-            if showing.watched_by(profile).authenticated_s is not None:
-                return set()
-        return set(filter(gets_in_without, broken))
+        outcome = showing.watched_by(profile, note)
+        return outcome, set(filter(gets_in_without, suspects if outcome.authenticated_s is None else ()))
 
 
 def report(study: Study) -> str:
     stopped: dict[Rule, Counter[str]] = defaultdict(Counter)
     for name, trial in (STILLS | VIDEOS).items():
         for showing in trial(study):
-            for rule in sole_guards(study, showing):
+            for rule in sole_guards(study, showing)[1]:
                 stopped[rule][name] += 1
     rows = [
         [

@@ -15,7 +15,7 @@ from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import Face
 from doorface.vision.model.profile import Profile, find_faces
 from doorface.vision.model.resident import Resident
-from doorface.vision.pipeline import Pipeline
+from doorface.vision.pipeline import Pipeline, TrackState
 from doorface_trainer.photo import read_photo
 from measure import scenes
 from measure.spoofs import FPS, WIDTH
@@ -43,7 +43,7 @@ class Showing:
     budget: float | None = None
     """Under one, frames are dropped and work is spaced out as in the daemon, by the real CPU time."""
 
-    def watched_by(self, profile: Profile) -> Outcome:
+    def watched_by(self, profile: Profile, observe: Callable[[list[TrackState]], None] = lambda _: None) -> Outcome:
         pipeline, recognized, time_s = Pipeline(profile, self.household), False, 0.0
         bucket = CpuBudget(self.budget, lambda: time_s, time.process_time) if self.budget else None
         for index, image in enumerate(self.images):
@@ -51,6 +51,7 @@ class Showing:
             if bucket and not (effort := bucket.effort()):
                 continue
             kinds = {event.type for event in pipeline.step(Frame(image, time_s), effort)}
+            observe(pipeline.tracks)
             recognized |= EventType.RECOGNIZED in kinds
             if EventType.AUTHENTICATED in kinds:
                 return Outcome(True, time_s - self.empty_s)

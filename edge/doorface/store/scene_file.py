@@ -4,6 +4,7 @@ import logging
 import math
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from zipfile import BadZipFile
@@ -21,7 +22,7 @@ from doorface.vision.scene.background import Background
 from doorface.vision.scene.known import KnownScene
 from doorface.vision.scene.signature import COLUMNS, HASH_BITS, ROWS, Signature
 
-SCENE = "scene"
+SCENE, HANDED_OVER = "scene", "scene-pictures"
 POLL_INTERVAL_S = 1.0
 
 log = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ class SceneFile:
             if each.background:
                 background = each.background.rotated(self._turn_back_deg)
                 arrays |= {f"{name}{index}": picture for name, picture in vars(background).items()}
-        _write(self._runtime_dir / SCENE, arrays)
+        _write(self._runtime_dir / HANDED_OVER, arrays)
 
     @property
     def _turn_back_deg(self) -> int:
@@ -83,27 +84,24 @@ class SceneFile:
         }
 
     def _restore(self, scene: KnownScene) -> None:
-        if self._runtime_dir:
-            handed_over = self._runtime_dir / SCENE
-            was_read = self._read(handed_over, scene)
-            handed_over.unlink(missing_ok=True)
-            if was_read:
-                return
         self._read(self._state_dir / SCENE, scene)
+        if self._runtime_dir:
+            self._read(self._runtime_dir / HANDED_OVER, scene)
+            with suppress(OSError):
+                (self._runtime_dir / HANDED_OVER).unlink()
 
-    def _read(self, path: Path, scene: KnownScene) -> bool:
+    def _read(self, path: Path, scene: KnownScene) -> None:
         try:
             arrays = from_npz(path.read_bytes())
             rotation_deg = int(arrays["camera"][2]) // 90 * 90
             appearances = _appearances(arrays, (self._rotation_deg - rotation_deg) % 360)
         except FileNotFoundError:
-            return False
+            return
         except (OSError, BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError) as error:
             log.warning("scene: %s is damaged, so it is not used (%s)", path, error)
-            return False
+            return
         self._first_rotation_deg = rotation_deg
         scene.restore(appearances, self._turn_back_deg)
-        return True
 
 
 def _appearances(arrays: Mapping[str, Image], rotation_deg: int) -> list[Appearance]:

@@ -1,12 +1,13 @@
 """The one loop: frame, time and effort in, events out. No I/O, no threads, no clock of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from doorface.vision.gate.denoise import MIN_NOISE_SHARE, denoised, noise_share
 from doorface.vision.gate.flicker import Flicker
 from doorface.vision.liveness.authentication import Authentication
 from doorface.vision.liveness.failures import Failures
+from doorface.vision.liveness.rules import Margins
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Event, Person, Withheld
@@ -42,6 +43,8 @@ class TrackState:
     """Each resident's, if the face was scored in this frame."""
     withheld: Withheld | None = None
     """Why a recognised person has not been authenticated so far."""
+    margins: Margins = field(default_factory=dict)
+    """Of the liveness rules that were asked at the latest view."""
 
 
 class Pipeline:
@@ -61,10 +64,9 @@ class Pipeline:
         states = []
         for track, visit in self._visits.items():
             verdict, withheld = visit.verdict, self._withheld(track)
-            awaits = withheld in CURED_BY_A_TURN
-            states.append(
-                TrackState(track.number, track.face, verdict.person, verdict.is_decided, awaits, visit.scores, withheld)
-            )
+            margins = self._authentications[track].margins if track in self._authentications else {}
+            identity = track.number, track.face, verdict.person, verdict.is_decided
+            states.append(TrackState(*identity, withheld in CURED_BY_A_TURN, visit.scores, withheld, margins))
         return states
 
     @property
@@ -79,7 +81,9 @@ class Pipeline:
     @property
     def wants_every_frame(self) -> bool:
         """Whether a resident may be walking up, so that frames beyond the usual rate are worth their cost."""
-        return self._effort >= 1 and any(each.is_walking_up for each in self._authentications.values())
+        likely = (track for track, visit in self._visits.items() if visit.verdict.may_be_resident)
+        authentications = filter(None, map(self._authentications.get, likely))
+        return self._effort >= 1 and any(each.is_walking_up for each in authentications)
 
     def accept_scene(self) -> None:
         """The owner's word that what the camera now shows is the doorway."""
@@ -187,7 +191,9 @@ class Pipeline:
         self._fixtures.end(track.number, has_alerted)
         if not left.person:
             return events
-        margins = {rule.name.lower(): each for rule, each in authentication.margins.items()} if authentication else {}
+        margins = (
+            {rule.name.lower(): each for rule, each in authentication.best_margins.items()} if authentication else {}
+        )
         return [*earlier, replace(left, withheld=withheld, margins=margins)]
 
     def _withheld(self, track: Track) -> Withheld | None:

@@ -31,6 +31,8 @@ class StrangerEvidence:
         """Whether the latest view was far from every resident."""
         self.came_near = False
         """Whether any view was not."""
+        self.is_near = False
+        """Whether the latest view was more like a resident than a stranger's usually are."""
         self.has_matched_well = False
         """Whether any view would have counted fully for a resident, had there been no other."""
         self.contradictions = 0
@@ -39,6 +41,7 @@ class StrangerEvidence:
     def add(self, match: Match, time_s: float) -> None:
         self.is_far = match.best_score < self._thresholds.reject_score
         self.came_near |= not self.is_far
+        self.is_near = match.best_score >= self._thresholds.stranger_score
         if match.flaw is None or match.is_oblique:
             self._far_views.append((time_s, 0.5 if match.flaw else 1))
         if match.flaw is None:
@@ -62,11 +65,6 @@ class StrangerEvidence:
         self.contradictions = 0
         if match.flaw is None:
             self._appearance = match.features + (0 if earlier is None else APPEARANCE_KEPT_PER_VIEW * earlier)
-
-    @property
-    def is_near(self) -> bool:
-        """Whether the latest view was not far from every resident."""
-        return self.came_near and not self.is_far
 
     @property
     def is_contradicted(self) -> bool:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from doorface.vision.liveness.look import Look
+from doorface.vision.liveness.rules import MEMORY_S
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face, crop, rescale
@@ -22,6 +23,7 @@ class Approach:
         self._crops: deque[tuple[float, Image, Face]] = deque()
 
     def keep(self, image: Image, face: Face, time_s: float) -> None:
+        self.forget_before(time_s - MEMORY_S)
         pixels, place = crop(image, face.box.scaled(CROP_SIZES))
         if not pixels.size:
             return

@@ -18,7 +18,7 @@ from doorface.vision.model.geometry import Face
 from doorface.vision.model.profile import Profile
 from doorface.vision.model.timing import is_due
 from doorface.vision.model.view import View
-from doorface.vision.scene.known import KnownScene, SceneState
+from doorface.vision.scene.known import KnownScene
 
 VIEW_INTERVAL_S = 1 / 30
 CHECK_INTERVAL_S = 0.2
@@ -41,9 +41,10 @@ class Authentication:
         self._first_view_s: float | None = None
         self._looked_s = self._checked_s = self._bezel_s = self._proven_s = -math.inf
         self._time_s, self._is_fresh, self._seemed_flat = 0.0, True, False
-        self._latest: dict[Rule, float] = {}
-        self.margins: Margins = {}
-        """Of the rules that were asked, at the view that came nearest to meeting them all."""
+        self.margins: dict[Rule, float] = {}
+        """Of the rules that were asked at the latest view."""
+        self.best_margins: Margins = {}
+        """The same, at the view that came nearest to meeting them all."""
 
     @property
     def withheld(self) -> Withheld | None:
@@ -53,7 +54,7 @@ class Authentication:
             Withheld.SCREEN_SUSPECTED: self._seems_screen,
             Withheld.REPEATED_FAILURES: self._failures.are_repeated(self._time_s),
             Withheld.FLAT_FACE: self._seemed_flat,
-            Withheld.NAME_UNCONFIRMED: self._latest.get(Rule.SAME_FACE, 0) < 0,
+            Withheld.NAME_UNCONFIRMED: self.margins.get(Rule.SAME_FACE, 0) < 0,
         }
         return self._obstacle or next((reason for reason, holds in reasons.items() if holds), Withheld.NO_HEAD_TURN)
 
@@ -68,8 +69,9 @@ class Authentication:
 
     def follow(self, frame: Frame, face: Face, effort: float) -> None:
         """Takes every frame in which the track has no name."""
-        self._newest = None
-        self._forget(frame.time_s)
+        if self._first_view_s is not None:
+            self._newest = None
+            self._forget(frame.time_s)
         if self.wants_view(frame.time_s, effort):
             self._looked_s = frame.time_s
             self._approach.keep(frame.image, face, frame.time_s)
@@ -101,7 +103,7 @@ class Authentication:
         for look in self._approach.take(math.ceil(CATCH_UP_VIEWS * effort)):
             self._turn.add(look)
         is_proven = self._meets_rules(frame, newest, matches)
-        self.margins = max(self.margins, self._latest, key=_progress)
+        self.best_margins = max(self.best_margins, self.margins, key=_progress)
         if not is_proven:
             return False
         self._proven_s, self._turn, self._evidence = frame.time_s, HeadTurn(), Evidence()
@@ -126,8 +128,8 @@ class Authentication:
         return False
 
     def _has_enough(self) -> bool:
-        self._latest = dict(self._evidence.without(self._turn.strays).margins)
-        is_met = self._meets(Rule.FLEX, self._turn.flex) and are_met(self._latest) and not self._is_distrusted
+        self.margins = dict(self._evidence.without(self._turn.strays).margins)
+        is_met = self._meets(Rule.FLEX, self._turn.flex) and are_met(self.margins) and not self._is_distrusted
         return is_met and self._meets(Rule.PICTURES, len(self._turn.pictures()))
 
     def _drop_other_faces(self, newest: Look, matches: Matches) -> float:
@@ -140,15 +142,15 @@ class Authentication:
         return 1 - len(others) / len(used)
 
     def _meets(self, rule: Rule, measured: float) -> bool:
-        self._latest[rule] = rule.margin(measured)
-        return self._latest[rule] >= 0
+        self.margins[rule] = rule.margin(measured)
+        return self.margins[rule] >= 0
 
     @property
     def _obstacle(self) -> Withheld | None:
         """What keeps the door from authenticating anyone, whatever they do."""
         if self._scene.tamper:
             return Withheld.TAMPERED
-        if self._scene.state is SceneState.RESTORED:
+        if not self._scene.is_usable:
             return Withheld.AWAITING_EMPTY_VIEW
         return None if self._is_fresh else Withheld.STALE_FRAMES
 

@@ -28,7 +28,7 @@ class Box:
     @property
     def size(self) -> float:
         """The side of a square of the same area."""
-        return math.sqrt(self.area)
+        return math.sqrt(self.w * self.h)
 
     def contains(self, point: tuple[float, float]) -> bool:
         return self.x <= point[0] <= self.x + self.w and self.y <= point[1] <= self.y + self.h

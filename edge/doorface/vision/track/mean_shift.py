@@ -17,18 +17,19 @@ SETTLED_PX = 0.2
 
 _AXIS = np.arange(WINDOW_PX) - (WINDOW_PX - 1) / 2
 _GRID = np.array(np.meshgrid(_AXIS, _AXIS)).reshape(2, -1)
+_PLACE_VALUES = np.array([[LEVELS**2, LEVELS, 1]], np.float32)
 
 
 class MeanShift:
     def __init__(self, image: Image, box: Box) -> None:
-        self._target = _histogram(_colour_bins(image, box), *_kernel(np.zeros(2)))
+        self._target = _histogram(_colour_bins(image, box), *_CENTRED)
 
     def locate(self, image: Image, start: Box) -> tuple[Box, float]:
         """The best place near `start`, and its Bhattacharyya coefficient (18), from 0 to 1."""
         bins = _colour_bins(image, start)
         offset = np.zeros(2)
         for _ in range(MAX_STEPS):
-            inside, kernel = _kernel(offset)
+            inside, kernel = _kernel(offset) if offset.any() else _CENTRED
             seen = bins[inside]
             # The Epanechnikov profile has a constant slope, so the step is a plain weighted mean.
             weights = np.sqrt(self._target[seen] / _histogram(bins, inside, kernel)[seen])
@@ -43,10 +44,10 @@ class MeanShift:
 
 
 def _colour_bins(image: Image, box: Box) -> Image:
-    step = np.array([box.w, box.h]) / (2 * RADIUS_PX)
-    to_frame = np.column_stack([np.diag(step), box.centre - step * (WINDOW_PX - 1) / 2])
+    (x, y), across, down = box.centre, box.w / (2 * RADIUS_PX), box.h / (2 * RADIUS_PX)
+    to_frame = np.array([[across, 0, x + across * _AXIS[0]], [0, down, y + down * _AXIS[0]]])
     window = cv2.warpAffine(image, to_frame, (WINDOW_PX, WINDOW_PX), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return np.asarray((window.reshape(-1, 3) // (256 // LEVELS)) @ np.array([LEVELS**2, LEVELS, 1]))
+    return cv2.transform((window // (256 // LEVELS)).astype(np.uint16), _PLACE_VALUES).ravel().astype(np.intp)
 
 
 def _kernel(offset: Floats) -> tuple[Image, Floats]:
@@ -59,3 +60,6 @@ def _kernel(offset: Floats) -> tuple[Image, Floats]:
 
 def _histogram(bins: Image, inside: Image, kernel: Floats) -> Floats:
     return np.bincount(bins[inside], kernel, LEVELS**3)
+
+
+_CENTRED = _kernel(np.zeros(2))

@@ -1,5 +1,6 @@
-"""What the analyser does about the camera: its frame size and its rate."""
+"""What the analyser does about the camera's frame size and rate, and about the scene at a restart."""
 
+import threading
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -7,10 +8,13 @@ import pytest
 
 from doorface.cameras.camera import HEALTHY, Camera
 from doorface.service.analyser import Analyser
+from doorface.service.daemon import Daemon, RestartError
 from doorface.service.settings import Settings
 from doorface.store.loader import BundleLoader
+from doorface.store.scene_file import HANDED_OVER
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import rescale
+from rendered import room
 
 
 @pytest.fixture
@@ -37,3 +41,15 @@ def test_the_camera_is_hurried_while_a_resident_walks_up_and_not_before(door, ca
     for index in range(1, 10):
         analyser.analyse(Frame(carphone[60], index / 15))
     camera.hurry.assert_called_with(True)
+
+
+def test_a_restart_for_new_settings_hands_the_scene_over(bundle_file, tmp_path):
+    settings = replace(Settings(), state_dir=tmp_path, runtime_dir=tmp_path, cpu_budget=10_000)
+    camera = Mock(Camera, health=lambda: HEALTHY, child_cpu_s=lambda: 0, lag_s=lambda: 0)
+    reporter = Mock(last_person=None, last_seen={})
+    daemon = Daemon(settings, camera, BundleLoader.of_file(bundle_file), reporter, [], Mock())
+    daemon.analyser.analyse(Frame(room(), 0))
+    daemon.restart_soon()
+    with pytest.raises(RestartError):
+        daemon.run(threading.Event())
+    assert (tmp_path / HANDED_OVER).exists()

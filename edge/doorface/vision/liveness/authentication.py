@@ -9,7 +9,7 @@ from doorface.vision.liveness.evidence import Evidence, Finding
 from doorface.vision.liveness.failures import Attempt, Failures
 from doorface.vision.liveness.head_turn import HeadTurn
 from doorface.vision.liveness.look import Look
-from doorface.vision.liveness.rules import MEMORY_S, RAISED_STRICTNESS, REPEAT_AFTER_S, Margins, Rule, are_met
+from doorface.vision.liveness.rules import DOUBT_S, MEMORY_S, RAISED_STRICTNESS, REPEAT_AFTER_S, Margins, Rule, are_met
 from doorface.vision.liveness.surroundings import check_surroundings
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Person, Withheld
@@ -24,7 +24,7 @@ VIEW_INTERVAL_S = 1 / 30
 CHECK_INTERVAL_S = 0.2
 # How many pictures of the approach are worked through with each frame, so that no frame takes long.
 CATCH_UP_VIEWS = 4
-BEZEL_DISTRUST_S = 10.0
+# For how long every frame is asked for, once a face may be a resident's.
 WALK_UP_S = 6.0
 
 Matches = Callable[[View, Sequence[View]], bool]
@@ -98,7 +98,7 @@ class Authentication:
         if self._proven_s == -math.inf:
             is_suspect = self._seemed_flat or self._seems_screen
             self._attempt.note(person, frame.time_s, is_suspect, is_possible=not self._obstacle)
-        if not newest or self._obstacle or frame.time_s < self._proven_s + REPEAT_AFTER_S:
+        if not newest or self._obstacle:
             return False
         for look in self._approach.take(math.ceil(CATCH_UP_VIEWS * effort)):
             self._turn.add(look)
@@ -118,7 +118,7 @@ class Authentication:
         strictness = RAISED_STRICTNESS if self._failures.are_repeated(frame.time_s) else 1.0
         self._evidence.pairs += self._turn.new_pairs(strictness)
         self._seemed_flat = self._seemed_flat or self._turn.seems_flat
-        while self._has_enough():
+        while self._has_enough() and frame.time_s >= self._proven_s + REPEAT_AFTER_S:
             if not matches(newest.view, ()):
                 return self._meets(Rule.SAME_FACE, 0)
             if self._meets(Rule.SAME_FACE, self._drop_other_faces(newest, matches)):
@@ -156,12 +156,12 @@ class Authentication:
 
     @property
     def _is_distrusted(self) -> bool:
-        return self._time_s < self._bezel_s + BEZEL_DISTRUST_S
+        return self._time_s < self._bezel_s + DOUBT_S
 
     @property
     def _seems_screen(self) -> bool:
-        has_failed = self._evidence.checks and self._evidence.surroundings[Rule.CHECKS_SHARE] < 0
-        return bool(has_failed) or self._is_distrusted
+        was_checked = self._checked_s >= self._time_s - MEMORY_S
+        return self._is_distrusted or (was_checked and self._evidence.surroundings[Rule.CHECKS_SHARE] < 0)
 
     def _gathers(self, time_s: float) -> bool:
         """Whether a view taken now could count towards the next `authenticated`."""

@@ -1,13 +1,13 @@
 """A rendered solid head, pictures of it, and a door that watches them with the real pipeline and no models."""
 
 import itertools
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
 import numpy as np
 
-from doorface.vision.liveness.head_turn import HeadTurn
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import transform_points
 from doorface.vision.pipeline import Pipeline
@@ -25,17 +25,14 @@ _LANDMARKS = TEMPLATE - TEMPLATE[2] + [0, 12]
 
 
 def solid(x, y):
-    """A head's depth: a dome with a nose."""
-    return 10 - x**2 / 170 - y**2 / 500 + 16 * np.exp(-((x / 8) ** 2 + ((y - 9) / 11) ** 2) / 2)
+    """A head's depth: a dome with a nose and two eye sockets."""
+    nose = np.exp(-((x / 8) ** 2 + ((y - 9) / 9) ** 2) / 2)
+    sockets = np.exp(-(((np.abs(x) - 11) / 7) ** 2 + ((y + 5) / 7) ** 2) / 2)
+    return 10 - x**2 / 170 - y**2 / 500 + 16 * nose - 7 * sockets
 
 
 def flat(x, y):
     return 0 * x
-
-
-def creased(x, y):
-    """A sheet that is folded down the nose."""
-    return 16 * np.exp(-((x / 14) ** 2) / 2)
 
 
 def blotches(seed, shape, grain_px, low, high):
@@ -46,6 +43,13 @@ def blotches(seed, shape, grain_px, low, high):
 @cache
 def room(seed=0):
     return blotches(seed, (HEIGHT, WIDTH), 8, 50, 200)
+
+
+def wall(level):
+    """Blank, but for the left edge."""
+    scene = np.full_like(room(), level)
+    scene[:, :50] = room()[:, :50]
+    return scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,32 +105,49 @@ def on_screen(shown, left, top, right, bottom, behind=None):
 
 
 class RenderedCamera(ScriptedCamera):
-    """Aligns real pixels, and remembers whose face each view shows."""
+    """Aligns real pixels, and remembers whose face each view shows. It knows an earlier frame's crop by its noise."""
 
     def __init__(self):
         super().__init__()
+        self.filmed = deque(maxlen=100)
         self._features = {}
+
+    def confirm(self, image, guess):
+        return next((each.face for each in self._shown_in(image) if each.face.box.overlap(guess.box)), None)
 
     def align(self, image, face):
         view = FivePointAligner().align(image, face)
-        self._features[view] = self._at(face).features
+        self._features[view] = next(each for each in self._shown_in(image) if each.face.box.overlap(face.box)).features
         return view
 
     def extract(self, view):
+        self.extracted.append(view)
         return self._features[view]
+
+    def _shown_in(self, image):
+        if image.shape[0] * WIDTH == image.shape[1] * HEIGHT:
+            return self.shown
+        row = image[0].tobytes()
+        start, shown = next((pixels.find(row), shown) for pixels, shown in self.filmed if row in pixels)
+        top, left = divmod(start // 3, WIDTH)
+        return [replace(each, landmarks=each.landmarks - [left, top]) for each in shown]
 
 
 class RenderedDoor:
-    def __init__(self, scene=None, liveness=HeadTurn):
+    def __init__(self, scene=None, liveness=True, min_score=0.0):
         self.camera, self.scene, self.change = RenderedCamera(), room() if scene is None else scene, scenes.unchanged
-        self.pipeline = Pipeline(replace(self.camera.profile(), liveness=liveness), [resident("ann", near(ANN, 8))])
+        ann = replace(resident("ann", near(ANN, 8)), min_score=min_score)
+        self.pipeline = Pipeline(replace(self.camera.profile(), liveness=liveness), [ann])
         self.events, self.time_s, self._index = [], 0.0, 0
+        self.bystander = None
+        """A second face, which is detected but not drawn."""
 
     def show(self, shown, seconds=None, fps=FPS, is_fresh=True):
         """Plays a list forth and back, or once. None in it stands for nobody."""
         for each in itertools.islice(scenes.forth_and_back(shown), round(seconds * fps) if seconds else len(shown)):
-            self.camera.shown = [each] if each else []
+            self.camera.shown = [one for one in (each, self.bystander) if one]
             image = scenes.with_noise(self.change(self.scene, each and each.layer, self._index), self._index)
+            self.camera.filmed.append((image.tobytes(), self.camera.shown))
             frame = Frame(image, self.time_s, is_fresh=is_fresh)
             self.events += [(self.time_s, event) for event in self.pipeline.step(frame)]
             self.time_s, self._index = self.time_s + 1 / fps, self._index + 1

@@ -1,12 +1,13 @@
 """The one loop: frame, time and effort in, events out. No I/O, no threads, no clock of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from doorface.vision.gate.denoise import MIN_NOISE_SHARE, denoised, noise_share
 from doorface.vision.gate.flicker import Flicker
 from doorface.vision.liveness.authentication import Authentication
 from doorface.vision.liveness.failures import Failures
+from doorface.vision.liveness.rules import Margins
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Event, Person, Withheld
@@ -42,6 +43,8 @@ class TrackState:
     """Each resident's, if the face was scored in this frame."""
     withheld: Withheld | None = None
     """Why a recognised person has not been authenticated so far."""
+    margins: Margins = field(default_factory=dict)
+    """Of the liveness rules that were asked at the latest view."""
 
 
 class Pipeline:
@@ -51,7 +54,8 @@ class Pipeline:
         self._visits: dict[Track, Visit] = {}
         self._authentications: dict[Track, Authentication] = {}
         self._flicker, self._fixtures, self._failures = Flicker(), Fixtures(), Failures()
-        self._noise_share = self._time_s = 0.0
+        self._noise_share = self._time_s = self._effort = 0.0
+        self._size: tuple[int, int] | None = None
         self.known_scene = KnownScene()
         self.change_residents(profile, residents)
 
@@ -60,10 +64,9 @@ class Pipeline:
         states = []
         for track, visit in self._visits.items():
             verdict, withheld = visit.verdict, self._withheld(track)
-            awaits = withheld in CURED_BY_A_TURN
-            states.append(
-                TrackState(track.number, track.face, verdict.person, verdict.is_decided, awaits, visit.scores, withheld)
-            )
+            margins = self._authentications[track].margins if track in self._authentications else {}
+            identity = track.number, track.face, verdict.person, verdict.is_decided
+            states.append(TrackState(*identity, withheld in CURED_BY_A_TURN, visit.scores, withheld, margins))
         return states
 
     @property
@@ -74,6 +77,13 @@ class Pipeline:
         tamper, repeated_failures = self.known_scene.tamper, self._failures.are_repeated(self._time_s)
         ignored = tuple(self._tracker.ignored)
         return Scene(planner.motion, planner.too_dark, brightness, tamper, repeated_failures, ignored)
+
+    @property
+    def wants_every_frame(self) -> bool:
+        """Whether a resident may be walking up, so that frames beyond the usual rate are worth their cost."""
+        likely = (track for track, visit in self._visits.items() if visit.verdict.may_be_resident)
+        authentications = filter(None, map(self._authentications.get, likely))
+        return self._effort >= 1 and any(each.is_walking_up for each in authentications)
 
     def accept_scene(self) -> None:
         """The owner's word that what the camera now shows is the doorway."""
@@ -93,12 +103,14 @@ class Pipeline:
     def step(self, frame: Frame, effort: float = 1.0) -> list[Event]:
         """Time never goes back. An `effort` below 1 spaces the work out; a verdict needs the same evidence."""
         time_s = self._time_s = frame.time_s
+        self._effort = effort
         if self._flicker.is_dark(frame):
             return []
         if is_searched := self._tracker.is_search_due(time_s, effort):
             self._noise_share = noise_share(frame)
         elif not self._visits:
             return []
+        self._follow_size(frame)
         frame = denoised(frame, self._noise_share)
         due = {track: visit for track, visit in self._visits.items() if self._wants_view(track, time_s, effort)}
         wanted = choose(due, time_s, effort)
@@ -134,6 +146,15 @@ class Pipeline:
         self._tracker.reset()
         return events
 
+    def _follow_size(self, frame: Frame) -> None:
+        """Some cameras change their resolution by themselves. Whoever is in view keeps their track."""
+        if self._size and frame.size != self._size:
+            across, down = frame.size[0] / self._size[0], frame.size[1] / self._size[1]
+            self._fixtures.stretch(across, down)
+            for track in self._tracker.tracks:
+                track.stretch(frame.image, across, down)
+        self._size = frame.size
+
     def _wants_view(self, track: Track, time_s: float, effort: float) -> bool:
         visit, authentication = self._visits[track], self._authentications.get(track)
         if visit.verdict.person and authentication and authentication.wants_view(time_s, effort):
@@ -142,7 +163,8 @@ class Pipeline:
 
     def _look(self, track: Track, frame: Frame, faces: Sequence[Box], must_match: bool) -> None:
         is_noisy = self._noise_share >= MIN_NOISE_SHARE
-        view = self._visits[track].look(frame.image, track.detection, frame.time_s, must_match, is_noisy)
+        visit = self._visits[track]
+        view = visit.look(frame.image, track.detection, frame.time_s, must_match, is_noisy)
         if authentication := self._authentications.get(track):
             authentication.observe(frame, view, faces)
 
@@ -151,15 +173,17 @@ class Pipeline:
         events = visit.verdict.announce(frame.time_s)
         if person := visit.verdict.person:
             track.resident = self._residents[person]
-            if authentication and authentication.proves(frame, person, visit.matches):
+            if authentication and authentication.proves(frame, person, visit.matches, self._effort):
                 events.append(visit.verdict.authenticate())
+        elif authentication:
+            authentication.follow(frame, track.detection or track.face, self._effort)
         return [replace(event, box=track.face.box) for event in events]
 
     def _open(self, track: Track, time_s: float) -> Visit:
         residents, keep_portrait = list(self._residents.values()), self._watch.keep_portraits
         self._visits[track] = Visit(track.number, self._profile, self._matcher, residents, time_s, keep_portrait)
         if self._profile.liveness:
-            self._authentications[track] = Authentication(self._profile.liveness(), self.known_scene, self._failures)
+            self._authentications[track] = Authentication(self._profile, self.known_scene, self._failures)
         return self._visits[track]
 
     def _close(self, track: Track) -> list[Event]:
@@ -169,7 +193,12 @@ class Pipeline:
         *earlier, left = events = visit.close()
         has_alerted = visit.verdict.is_decided and not visit.verdict.was_named
         self._fixtures.end(track.number, has_alerted)
-        return [*earlier, replace(left, withheld=withheld)] if left.person else events
+        if not left.person:
+            return events
+        margins = (
+            {rule.name.lower(): each for rule, each in authentication.best_margins.items()} if authentication else {}
+        )
+        return [*earlier, replace(left, withheld=withheld, margins=margins)]
 
     def _withheld(self, track: Track) -> Withheld | None:
         verdict, authentication = self._visits[track].verdict, self._authentications.get(track)

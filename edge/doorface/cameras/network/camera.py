@@ -49,6 +49,7 @@ class NetworkCamera(Camera):
         self._finds_face: FaceSearch = lambda _: False
         self._rate, self._freshness = RateLimit(settings.max_fps), Freshness()
         self._latest_s = self._logged_s = -math.inf
+        self._is_hurried = False
         self._supervisor = Supervisor(connect, self._receive, clock)
         self._supervisor.start()
 
@@ -85,12 +86,15 @@ class NetworkCamera(Camera):
     def set_face_search(self, finds_face: FaceSearch) -> None:
         self._finds_face = finds_face
 
+    def hurry(self, is_hurried: bool) -> None:
+        self._is_hurried = is_hurried
+
     def close(self) -> None:
         self._supervisor.close(CLOSE_TIMEOUT_S)
 
     def _is_wanted(self, frame: Frame) -> bool:
         """Time never goes back, although catching up starts from a key frame that has been seen."""
-        if frame.time_s <= self._latest_s or not self._rate.admits(frame.time_s):
+        if frame.time_s <= self._latest_s or not (self._rate.admits(frame.time_s) or self._is_hurried):
             return False
         self._latest_s = frame.time_s
         return self._supervisor.accepts(frame)

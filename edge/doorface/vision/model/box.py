@@ -28,13 +28,17 @@ class Box:
     @property
     def size(self) -> float:
         """The side of a square of the same area."""
-        return math.sqrt(self.area)
+        return math.sqrt(self.w * self.h)
 
     def contains(self, point: tuple[float, float]) -> bool:
         return self.x <= point[0] <= self.x + self.w and self.y <= point[1] <= self.y + self.h
 
     def scaled(self, factor: float) -> "Box":
         return Box.around(*self.centre, self.w * factor, self.h * factor)
+
+    def stretched(self, across: float, down: float) -> "Box":
+        """The same place in a picture that is resized by these factors."""
+        return Box(self.x * across, self.y * down, self.w * across, self.h * down)
 
     def intersection(self, other: "Box") -> "Box":
         left, top = max(self.x, other.x), max(self.y, other.y)

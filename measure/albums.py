@@ -37,7 +37,7 @@ class Albums:
 
     def face(self, file: Path) -> Floats | None:
         """The features of the file's main face."""
-        main = max(self.findings(file).appearances, key=lambda each: each.prominence, default=None)
+        main = self.findings(file).main_face
         return main.features if main else None
 
     def enrol(

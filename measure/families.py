@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from doorface.vision.model.resident import Resident
 from doorface_trainer.evaluate.results import Result
 from measure.photo_visits import ENROLLED_PHOTOS, from_photos, photo_visit, photos_by_person
 from measure.study import Study
@@ -27,15 +28,20 @@ def family_of(person: str) -> str:
     return person.partition("/")[0]
 
 
-def family_visits(study: Study, first: int = 0, count: int = FAMILIES, others: int = OTHERS) -> FamilyVisits:
-    """One household of one member from each of `count` families: the first member who has photos enough."""
-    profile, people = study.profile("learned"), photos_by_person(study.data / "families")
+def family_household(study: Study, people: dict[str, list[Path]], first: int, count: int = FAMILIES) -> list[Resident]:
+    """One member from each of `count` families: the first member who has photos enough."""
+    profile = study.profile("learned")
     chosen: dict[str, str] = {}
     for person, photos in people.items():
         if len(photos) >= ENROLLED_PHOTOS + OWN_VISITS:
             chosen.setdefault(family_of(person), person)
     members = list(chosen.values())[first : first + count]
-    household = [each for name in members if (each := from_photos(name, people[name][:ENROLLED_PHOTOS], profile))]
+    return [each for name in members if (each := from_photos(name, people[name][:ENROLLED_PHOTOS], profile))]
+
+
+def family_visits(study: Study, first: int = 0, count: int = FAMILIES, others: int = OTHERS) -> FamilyVisits:
+    profile, people = study.profile("learned"), photos_by_person(study.data / "families")
+    household = family_household(study, people, first, count)
     names = [each.person.name for each in household]
     families = set(map(family_of, names))
     outside = [(name, photo) for name in people if family_of(name) not in families for photo in people[name]]

@@ -20,6 +20,9 @@ def describe(log: Log, before: State, after: State, offered: Manifest | None = N
         "erases": [old.person.name for key, old in before.members.items() if key not in after.members],
         "adds": [_with_rules(new) if new.rules else new.person.name for new in added(before, after)],
         "updates": [new.person.name for old, new in pairs if old.file != new.file],
+        "changes what was learned of": [
+            new.person.name for old, new in pairs if old.file == new.file and old.learned != new.learned
+        ],
         "renames": [f"{old.person.name} to {new.person.name}" for old, new in pairs if old.person != new.person],
         "changes the hours of": [_with_rules(new) for old, new in pairs if old.rules != new.rules],
         "leaves out the revoked": [

@@ -89,6 +89,32 @@ class Enrolled(PersonEntry, frozen=True, kw_only=True):
     """Equal for files that show the same face."""
 
 
+class Learned(PersonEntry, frozen=True, kw_only=True):
+    """Adds poses from visits to an enrolled face. It counts only where that face does, so it admits nobody itself."""
+
+    topic = "learned"
+    face: Sha256
+    """The `Enrolled.file` that it adds to."""
+    file: Sha256 | None = None
+    """That face with the further poses, or None for the face alone."""
+    pictures: tuple[EntryId, ...] = ()
+    """The keys of the sightings that it was made from."""
+
+
+class Unlearned(PersonEntry, frozen=True, kw_only=True):
+    """Final: no `Learned` entry that lists one of these pictures counts."""
+
+    topic = "unlearned"
+    pictures: tuple[EntryId, ...]
+
+
+class Learning(Entry, frozen=True, kw_only=True):
+    """Whether the site learns from visits."""
+
+    topic = "learning"
+    is_on: bool
+
+
 class Scheduled(PersonEntry, frozen=True, kw_only=True):
     topic = "rules"
     rules: Rules = field(default_factory=Rules)
@@ -207,6 +233,6 @@ class Cleared(Entry, frozen=True, kw_only=True):
 
 
 AnyEntry = (
-    Named | Enrolled | Scheduled | Revoked | Suspended | Reinstated | Removed | Resembles
+    Named | Enrolled | Learned | Unlearned | Learning | Scheduled | Revoked | Suspended | Reinstated | Removed | Resembles
     | Sent | Marked | Zoned | Assigned | Adjusted | Keyed | Forgotten | Cleared
 )  # fmt: skip

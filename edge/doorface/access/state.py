@@ -13,12 +13,14 @@ from doorface.access.entries import (
     Assigned,
     E,
     Enrolled,
+    Learned,
     Marked,
     Resembles,
     Revoked,
     Scheduled,
     Sent,
     Suspended,
+    Unlearned,
     Zoned,
     anonymous,
     derived_id,
@@ -42,11 +44,13 @@ class Member:
     margin: float = 0.0
     """How far their threshold is raised for an absent look-alike."""
     is_suspended: bool = False
+    learned: str | None = None
+    """The file that the door runs in place of `file`: the same face, with poses learned from visits."""
 
     @property
     def digest(self) -> str:
         rules = msgspec.json.encode(self.rules)
-        return derived_id(self.person.name, self.file, rules, self.margin, self.is_suspended)
+        return derived_id(self.person.name, self.file, rules, self.margin, self.is_suspended, self.learned)
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ class State:
     @property
     def files(self) -> set[str]:
         models = self.sent.models.values() if self.sent else ()
-        return {*models, *self.strangers, *(member.file for member in self.members.values())}
+        faces = (file for member in self.members.values() for file in (member.file, member.learned) if file)
+        return {*models, *self.strangers, *faces}
 
     @property
     def adjustments(self) -> dict[str, object]:
@@ -130,8 +135,9 @@ def state_at(log: Log, door: str | None) -> State:
         if not (face and face.file and is_one_face):
             disputed.append(key)
             continue
-        is_suspended = bool(suspensions(log, key, door))
-        members[key] = Member(log.person(key, door), face.file, face.models, face.origin, rules, 0.0, is_suspended)
+        is_suspended, learned = bool(suspensions(log, key, door)), learned_for(log, key, face.file)
+        facts = (face.file, face.models, face.origin, rules, 0.0, is_suspended, learned.file if learned else None)
+        members[key] = Member(log.person(key, door), *facts)
     zones = offered(log, Zoned, "", door)
     settings = {each.subject: log.standing(Adjusted, each.subject, door) for each in log.of_kind(Adjusted)}
     return State(
@@ -181,6 +187,17 @@ def rules_at(log: Log, person_id: str, door: str | None) -> Rules | None:
     """None if no entry gives them any, not even empty ones."""
     entries = log.standing(Scheduled, person_id, door)
     return reduce(Rules.intersection, (each.rules for each in entries)) if entries else None
+
+
+def learned_for(log: Log, person_id: str, face: str) -> Learned | None:
+    """What has been learned on top of this enrolled file. If two copies of a site learned at once, either will do."""
+    barred = unlearned(log, person_id)
+    fitting = (each for each in log.standing(Learned, person_id) if each.face == face)
+    return max((each for each in fitting if barred.isdisjoint(each.pictures)), key=lambda each: each.id, default=None)
+
+
+def unlearned(log: Log, person_id: str) -> set[str]:
+    return {key for each in log.about(Unlearned, person_id) for key in each.pictures}
 
 
 def suspensions(log: Log, person_id: str, door: str | None) -> list[Suspended]:

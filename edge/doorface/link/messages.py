@@ -145,6 +145,8 @@ class GetPictures(Request[PictureBatch], frozen=True):
     have: list[str]
     erase: bool
     """Only what the workstation has is erased, so a broken connection loses nothing."""
+    only: list[str] | None = None
+    """The keys of the pictures that are wanted, if not all are."""
 
 
 class GetKeys(Request[list[str]], frozen=True):

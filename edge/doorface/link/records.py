@@ -47,6 +47,7 @@ def pictures(store: Store, request: GetPictures) -> tuple[PictureBatch, bytes]:
     stored, have = store.read(), set(request.have)
     paths = [path for path in store.pictures() if not is_unwanted(tagged_id(path), stored.log, stored.door)]
     held = {path.relative_to(store.folder).as_posix(): path for path in paths}
+    held = {name: path for name, path in held.items() if request.only is None or picture_key(name) in request.only}
     batch: dict[str, bytes] = {}
     room, has_more = BATCH_BYTES, False
     for name, path in held.items():

@@ -182,11 +182,12 @@ class BundleLoader:
         assert sent
         faces = dict(self._faces)
         for key, member in state.members.items():
-            choices = [member, earlier.members.get(key, member)] if earlier else [member]
+            wanted = replace(member, file=member.learned) if member.learned else member
+            choices = [wanted, member, earlier.members.get(key, member) if earlier else member]
             fitting = (each for each in choices if (each.origin, each.models) == (member.origin, sent.models_id))
             if found := next((each for each in fitting if self._read_face(each, faces)), None):
                 chosen[key] = replace(member, file=found.file)
-            if found is not member:
+            if found is not wanted:
                 lacking.append(member.person)
         chosen = with_margins(self._stored.log, chosen)
         faces = {each.file: faces[each.file] for each in chosen.values()}

@@ -22,9 +22,8 @@ folder_option = click.option(
 def run_apply(
     fleet: "Fleet", yes: bool, dry_run: bool = False, force: bool = False, canary_s: int | None = None
 ) -> None:
-    """Sends what waits in the log, builds, shows the plan, asks, and rolls out."""
+    """Sends what waits in the log, learns from visits, builds, shows the plan, asks, and rolls out."""
     from doorface.bundle.manifest import names
-    from doorface_trainer.doors.orders import send_waiting
     from doorface_trainer.doors.plan import plan_site
     from doorface_trainer.doors.standing import read_standing
     from doorface_trainer.enrol.summary import describe
@@ -32,8 +31,8 @@ def run_apply(
     site = fleet.site
     if not dry_run:
         fleet.catch_up(doors=fleet.all_doors)
-        for door, line in send_waiting(fleet).items():
-            say(f"{door.name}: {line}")
+        _send_waiting(fleet)
+        _learn(fleet)
     plan = plan_site(fleet, force)
     assert plan.site_offer
     click.echo("\n".join([*describe(plan.site_offer.outcome), f"The report is {site.report}"]), err=True)
@@ -46,7 +45,32 @@ def run_apply(
     for door in fleet.doors:
         if read_standing(site, door.name).awaits_settings:
             say(f"{door.name} may lack settings of the door that it replaces; see `doorface-train replace {door.name}`")
-    carry_out(plan, yes, dry_run, canary_s)
+    try:
+        carry_out(plan, yes, dry_run, canary_s)
+    finally:
+        if not dry_run:
+            # What was learned is checked against the faces that have just been sent, and added to them.
+            _learn(fleet, is_gathered=True)
+
+
+def _learn(fleet: "Fleet", is_gathered: bool = False) -> None:
+    """A fault in it holds up no rollout."""
+    from doorface_trainer.doors.learning import learn_from_doors
+    from doorface_trainer.site.learning import learn
+
+    try:
+        for person, count in (learn(fleet.site, {}) if is_gathered else learn_from_doors(fleet)).items():
+            say(f"Learned {count} picture(s) of {person.name} from their visits; see {fleet.site.learned / person.id}")
+    except (DoorfaceError, OSError) as error:
+        say(f"Could not learn from visits: {error}")
+    _send_waiting(fleet)
+
+
+def _send_waiting(fleet: "Fleet") -> None:
+    from doorface_trainer.doors.orders import send_waiting
+
+    for door, line in send_waiting(fleet).items():
+        say(f"{door.name}: {line}")
 
 
 def offer_to_erase_guests(fleet: "Fleet", erase: bool | None, dry_run: bool) -> None:

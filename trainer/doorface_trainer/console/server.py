@@ -54,7 +54,7 @@ def serving(console: Console, access: Access) -> Iterator[str]:
     thread = threading.Thread(target=server.serve, name="console", daemon=True)
     thread.start()
     try:
-        with console.monitor:
+        with console.monitor, console.learning:
             yield access.address(int(server.bind_addr[1]))
     finally:
         server.stop()

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from doorface_trainer.console.work.faces import Faces
 from doorface_trainer.console.work.jobs import Jobs
+from doorface_trainer.console.work.learning import Learning
 from doorface_trainer.console.work.live_pictures import LivePictures
 from doorface_trainer.console.work.monitor import Monitor, News
 from doorface_trainer.console.work.pictures import Pulled
@@ -62,6 +63,7 @@ class Console:
         self.pulled: Recent[Pulled] = Recent(lambda: Pulled.read(site))
         self.jobs, self.faces, self.live_pictures = Jobs(), Faces(site), LivePictures()
         self.monitor = Monitor(site, self.note_news)
+        self.learning = Learning(self.monitor.fleet)
         self.rollout = Rollout(site, self.jobs, self.monitor, self.faces.reading, self.note_news)
         self.news_count = 0
         self._news = threading.Condition()
@@ -70,6 +72,7 @@ class Console:
         """Something has changed that a page may show."""
         for reading in (self.members, self.edits, self.pulled):
             reading.forget()
+        self.learning.note_news()
         with self._news:
             self.news_count += 1
             self._news.notify_all()

@@ -135,7 +135,7 @@ class Contact:
         if report.problem or report.state == state.digest:
             return report.problem
         if report.lacking:
-            people = [each.person for each in state.members.values() if each.file in report.lacking]
+            people = [each.person for each in state.members.values() if {each.file, each.learned} & {*report.lacking}]
             what = f"the face of {names(people)}" if people else "its models"
             return (
                 f"it lacks {what}: {self._refusal}" if self._refusal else f"it lacks {what}, until an `apply` or `push`"

@@ -61,6 +61,12 @@ def _words(log: Log, entry: Entry, who: str) -> str | None:
             if any(each.origin != entry.origin for each in before):
                 return f"Replaced the face of {who}"
             return f"Updated the pictures of {who}" if before else f"Added {who}"
+        case kinds.Learned():
+            return f"Set the pictures learned of {who} to {len(entry.pictures)}"
+        case kinds.Unlearned():
+            return f"Took back {len(entry.pictures)} of the pictures learned of {who}"
+        case kinds.Learning():
+            return f"Turned learning from visits {'on' if entry.is_on else 'off'}"
         case kinds.Scheduled():
             replaced = [each.rules for each in log.about(kinds.Scheduled, entry.subject) if each.id in entry.seen]
             if any(each != entry.rules for each in replaced or [Rules()]):

@@ -23,6 +23,7 @@ from doorface_trainer.enrol.people import person_id
 from doorface_trainer.site.following import follow_log
 from doorface_trainer.site.history import former_people
 from doorface_trainer.site.hosts import Door
+from doorface_trainer.site.learned import unlearn_erased
 from doorface_trainer.site.members import Member, find_person, read_people
 from doorface_trainer.site.people import member_with_folder
 
@@ -131,6 +132,7 @@ def erase_visits(fleet: Fleet, person: Person | None) -> Order:
     until = max([datetime.now(timezone.utc), *times])
     entry = Forgotten(subject=anonymous(person.id), time=until) if person else Cleared(time=until)
     fleet.site.log.add([entry])
+    unlearn_erased(fleet.site)
     results = fleet.results(lambda contact: _send(fleet, contact, "erased"), "Erasing")
     return Order(results, fleet.site.log.fault)
 

@@ -66,6 +66,10 @@ class Findings:
     recovered: Resident | None = None
     """The resident, if the file is one that was recovered from a bundle."""
 
+    @property
+    def main_face(self) -> Appearance | None:
+        return max(self.appearances, key=lambda each: each.prominence, default=None)
+
 
 def frames_of(appearances: Iterable[Appearance]) -> set[tuple[Path, float]]:
     """The frames in which they are seen, each as its file and time."""

@@ -5,8 +5,12 @@ from pathlib import Path
 
 from doorface.access.entries import Sent
 from doorface.access.log import Log
-from doorface.access.state import state_at
+from doorface.access.state import learned_for, state_at
+from doorface.bundle.person_file import from_arrays
 from doorface.errors import DoorfaceError
+from doorface.files.npz import from_npz
+from doorface.vision.model.events import Person
+from doorface.vision.model.resident import Resident
 from doorface.vision.model.profile import Profile
 from doorface.vision.profiles import load_profile
 from doorface_trainer.enrol.build import Options, review
@@ -15,7 +19,7 @@ from doorface_trainer.enrol.outcome import Outcome
 from doorface_trainer.networks.profile_models import profile_models
 from doorface_trainer.networks.weights import WeightsUnavailableError
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.members import Member
+from doorface_trainer.site.members import Member, logged_faces
 from doorface_trainer.site.progress import Progress, quiet
 from doorface_trainer.site.settings import DEFAULT_PROFILE, read_settings
 
@@ -61,6 +65,23 @@ def sent_models(site: Site, sent: Sent) -> dict[str, bytes] | None:
     """None unless the site has all of them."""
     found = {name: content for name, digest in sent.models.items() if (content := site.files.content(digest))}
     return found if len(found) == len(sent.models) else None
+
+
+def sent_face(site: Site, person: Person, file: str) -> Resident | None:
+    """None unless the site has the file."""
+    return from_arrays(person, from_npz(content)) if (content := site.files.content(file)) else None
+
+
+def sent_faces(site: Site, log: Log, models: str, with_learned: bool = False) -> dict[str, Resident]:
+    """By id, the faces that were last sent for these models. The revoked are among them."""
+    faces = {}
+    for key in log.person_ids:
+        for file in [each.file for each in logged_faces(log, key) if each.file and each.models == models][-1:]:
+            learned = learned_for(log, key, file) if with_learned else None
+            face = sent_face(site, log.person(key), learned.file) if learned and learned.file else None
+            if face := face or sent_face(site, log.person(key), file):
+                faces[key] = face
+    return faces
 
 
 def grouping_profile(site: Site, weights: Path | None = None) -> Profile:

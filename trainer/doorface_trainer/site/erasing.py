@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from doorface.access.entries import Enrolled, anonymous
+from doorface.access.entries import Enrolled, Learned, anonymous
 from doorface.access.log import Log
 from doorface.access.state import kept_files
 from doorface.errors import DoorfaceError
@@ -13,6 +13,7 @@ from doorface.store.erasing import erase, remove_empty_folders
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.enrol.people import kept_id, original_first, sort_files
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.learned import files_of_removed
 from doorface_trainer.site.pulled import CLIPS, pulled_groups, refresh_contact_sheet
 from doorface_trainer.site.recorded import SiteRecord, signature
 from doorface_trainer.site.review import forget_decisions
@@ -35,7 +36,7 @@ def erase_removed(site: Site, log: Log, record: SiteRecord) -> None:
         forget_decisions(site, log)
         refresh_contact_sheet(site)
     # A link is removed, and what it points to is left: that may be a photo library.
-    _erase([*site.people.glob(f"{TRASH_PREFIX}*"), *site.files.unused(site_files(log))])
+    _erase([*site.people.glob(f"{TRASH_PREFIX}*"), *files_of_removed(site, log), *site.files.unused(site_files(log))])
     if new:
         forget_removed_files(default_folder())
         record.erased = log.removed
@@ -44,6 +45,7 @@ def erase_removed(site: Site, log: Log, record: SiteRecord) -> None:
 def site_files(log: Log) -> set[str]:
     """What any door may need, and the faces of the revoked, who keep their folders too."""
     faces = {each.file for key in log.person_ids for each in log.standing(Enrolled, key) if each.file}
+    faces |= {each.file for key in log.person_ids for each in log.standing(Learned, key) if each.file}
     return faces.union(*(kept_files(log, door) for door in (None, *log.doors)))
 
 

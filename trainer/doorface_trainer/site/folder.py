@@ -69,6 +69,11 @@ class Site:
         return self.folder / "pulled"
 
     @property
+    def learned(self) -> Path:
+        """The sightings that the doors have learned from, in a folder for each person's id."""
+        return self.folder / "learned"
+
+    @property
     def history(self) -> Path:
         """A folder."""
         return self.folder / "history"

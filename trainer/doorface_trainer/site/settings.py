@@ -32,6 +32,8 @@ class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Of everyone's dates and hours. If it is not set, the first `apply` takes the doors' or this computer's."""
     history_max_age_days: Annotated[int, msgspec.Meta(ge=1, le=36_500)] | None = None
     """If it is not set, the site keeps every visit."""
+    learning: bool = True
+    """Whether the site learns from authenticated visits."""
 
     @property
     def zone(self) -> ZoneInfo | None:

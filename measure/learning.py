@@ -16,7 +16,6 @@ from doorface.vision.model.resident import Resident
 from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer.enrol.extraction import extract
 from doorface_trainer.enrol.learning import VOUCHES_AFTER, Learner, Picture, Rivals
-from doorface_trainer.enrol.likeness import named_score
 from doorface_trainer.evaluate.rates import Rate
 from doorface_trainer.evaluate.results import Result
 from measure.albums import albums_of
@@ -89,7 +88,7 @@ def growing(study: Study) -> str:
     """The growing protocol. Each person is a household of one, and the strangers visit the face as it ends up."""
     albums, people = albums_of(study, "learned"), photos_by_person(study.data / "ages")
     profile, match = albums.profile, albums.profile.thresholds.match_score
-    rows = {title: [[], [], [], []] for title in ("Without learning", "With learning")}
+    rows: dict[str, list[list[bool]]] = {title: [[], [], [], []] for title in ("Without learning", "With learning")}
     for name, photos in people.items():
         young = [photo for photo in photos if _age(photo) in AGES]
         if len(young) < MIN_PHOTOS or not (anchor := from_photos(name, young[:ENROLLED_PHOTOS], profile)):
@@ -103,7 +102,7 @@ def growing(study: Study) -> str:
             for photo in young[ENROLLED_PHOTOS:]:
                 face, now = albums.face(photo), START + _age(photo) * YEAR
                 matched.append(by_photo.scores([face])[0] > match)
-                if learns and matched[-1]:
+                if learns and face is not None and matched[-1]:
                     by_photo.learn(name, face, now)
                 result = by_replay.visit(photo, name, now) if learns else photo_visit(profile, [anchor], photo, name)
                 replayed.append(result.is_named)
@@ -117,7 +116,7 @@ def growing(study: Study) -> str:
 
 
 def poisoning(study: Study) -> str:
-    """The family protocol, after each relative has visited ten times, a day apart, with each of their photos in turn."""
+    """The family protocol, before and after each relative visits on ten days, with each of their photos in turn."""
     rows = [row for first in (0, FAMILIES) for row in _poisoned(study, first)]
     return table(
         ["Families", "", "Residents' visits named", "Relatives named", "Others named", "Pictures learned"], rows
@@ -157,27 +156,29 @@ def _poisoned(study: Study, first: int) -> list[list[object]]:
 def blends(study: Study) -> str:
     """An impostor who can fool the liveness check shows blends of a resident's face and his own, as features.
 
-    Each blend has as much of him as will still be named. Afterwards he comes with another photo of himself.
+    Each blend has as much of him as will still be named. He uses one photo in each week, and a third afterwards.
     """
     albums, people = albums_of(study, "learned"), photos_by_person(study.data / "families")
-    residents, needed = family_household(study, people, 0), named_score(albums.profile.thresholds)
+    residents, thresholds = family_household(study, people, 0), albums.profile.thresholds
+    # The least score at which a run of equal views adds up to a name.
+    needed = thresholds.match_score + thresholds.decisive_lead / 3
     families = {family_of(each.person.name) for each in residents}
     impostors = (
         faces
         for name in people
         if family_of(name) not in families
-        and len(faces := [face for face in map(albums.face, people[name][:2]) if face is not None]) == 2
+        and len(faces := [face for face in map(albums.face, people[name][:3]) if face is not None]) == 3
     )
     spans = {"Never": 0, "Every day for a week": 7, "For a week, and again three months later": 14}
     results: dict[str, list[bool]] = {title: [] for title in spans}
-    for resident, (shown, later) in zip(residents, impostors, strict=False):
+    for resident, (*shown, later) in zip(residents, impostors, strict=False):
         door = Door(albums.profile, [resident])
-        mixes = unit(np.linspace(shown, unit(resident.manifold.means[0]), 50))
         for day in range(max(spans.values()) + 1):
             for title in (title for title, days in spans.items() if days == day):
                 results[title].append(door.scores([later])[0] > needed)
             now = START + day * DAY + day // 7 * VOUCHES_AFTER
-            door.learn(resident.person.id, mixes[np.argmax(door.scores(mixes) > needed)], now)
+            mixes = unit(np.linspace(shown[day // 7 % 2], unit(resident.manifold.means[0]), 50))
+            door.learn(resident.person.id, mixes[np.argmax(door.scores(list(mixes)) > needed)], now)
     return table(
         ["He fools the door", "His own face is then named"], [[title, _rate(each)] for title, each in results.items()]
     )

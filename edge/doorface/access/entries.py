@@ -233,6 +233,7 @@ class Cleared(Entry, frozen=True, kw_only=True):
 
 
 AnyEntry = (
-    Named | Enrolled | Learned | Unlearned | Learning | Scheduled | Revoked | Suspended | Reinstated | Removed | Resembles
+    Named | Enrolled | Scheduled | Revoked | Suspended | Reinstated | Removed | Resembles
     | Sent | Marked | Zoned | Assigned | Adjusted | Keyed | Forgotten | Cleared
+    | Learned | Unlearned | Learning
 )  # fmt: skip

@@ -63,6 +63,8 @@ class Offer:
     seen_rules: Mapping[str, Rules] | None = None
     """The rules that the offer's author had seen, by id. Widening any others needs consent. None is all of them."""
     is_rollback: bool = False
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """By id, why a person's new file needs consent although it passes for the same face."""
 
 
 @dataclass
@@ -178,7 +180,8 @@ class _Proposer:
         """Returns whether the doors are to hold this file."""
         standing = {each.id: each for door in self._places for each in self._standing(Enrolled, listed.id, door)}
         same = [each.origin for each in self._log.about(Enrolled, listed.id) if each.file == listed.sha256]
-        is_agreed = True
+        doubt = self._offer.doubts.get(listed.id)
+        is_agreed = not doubt or bool(same) or self._doubt(doubt)
         for old in standing.values():
             if not old.file or old.file == listed.sha256 or old.origin in same[-1:]:
                 continue

@@ -12,7 +12,7 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.console import words
 from doorface_trainer.console.access import Access
 from doorface_trainer.console.guard import Guard
-from doorface_trainer.console.pages import changes, door, doors, models, people, person, review, visits
+from doorface_trainer.console.pages import changes, door, doors, learned, models, people, person, review, visits
 from doorface_trainer.console.pages.common import page
 from doorface_trainer.console.state import Console
 from doorface_trainer.console.work.models import ModelsMissing
@@ -36,7 +36,7 @@ def create_app(console: Console, access: Access) -> Flask:
     app.jinja_env.filters.update(words.FILTERS, sentence=lambda text: words.sentence(text, console.site.folder))
     app.jinja_env.tests["missing_models"] = lambda error: isinstance(error, ModelsMissing)
     Guard(app, access)
-    for module in (visits, review, people, person, doors, door, changes, models):
+    for module in (visits, review, people, person, learned, doors, door, changes, models):
         app.register_blueprint(module.pages)
 
     @app.before_request

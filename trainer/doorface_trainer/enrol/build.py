@@ -1,7 +1,7 @@
 """Turns a people folder into a bundle and a report. Nothing here prints: the result says what there is to say."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -17,16 +17,22 @@ from doorface.vision.model.resident import Resident
 from doorface.vision.profiles import thresholds_of
 from doorface_trainer.enrol.cache import Cache, recipe
 from doorface_trainer.enrol.extraction import extract
+from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.outcome import Outcome, enrol_household
 from doorface_trainer.enrol.pages import check_results, write_text
-from doorface_trainer.enrol.people import PersonFolder, find_people, is_recovered, loose_files, sort_files
+from doorface_trainer.enrol.people import (
+    MAX_FILES_PER_FOLDER,
+    PersonFolder,
+    find_people,
+    is_recovered,
+    loose_files,
+    sort_files,
+)
 from doorface_trainer.enrol.progress import Progress
 from doorface_trainer.enrol.reading import Reader, check_videos
 from doorface_trainer.enrol.recovered import read_recovered
 from doorface_trainer.enrol.report import build_report
 from doorface_trainer.enrol.verdicts import FileVerdict
-
-MAX_FILES_PER_FOLDER = 5000
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ class Options:
     cache: Path | None = None
     jobs: int | None = None
     progress: Progress | None = None
+    anchors: Mapping[str, Resident] = field(default_factory=dict)
+    """By id, the faces that the doors already have."""
 
     def report_of(self, bundle: Path) -> Path:
         return self.report or bundle.parent / f"{bundle.name}.html"
@@ -74,10 +82,10 @@ def build(
     outcome = _enrol_all(inputs, profile_name, models, options)
     created = datetime.now(timezone.utc).isoformat(timespec="seconds")
     facts = {"bundle": output.name, "site": site, "profile": profile_name, "created": created}
-    page = build_report(outcome, strangers_folder=options.strangers, **facts)
+    page = build_report(outcome, strangers_folder=options.strangers, is_stopped=True, **facts)
     if outcome.problems:
         write_text(report, page)
-        stopped = [each.person for each in outcome.enrolments if each.problem]
+        stopped = [each.person for each in outcome.enrolments if each.problems]
         more = f"; also not enrolled: {names(stopped[1:])}" if stopped[1:] else ""
         raise DoorfaceError(f"{outcome.problems[0]}{more} (see {report})")
     if outcome.strangers.kept:
@@ -110,23 +118,24 @@ def _list_inputs(people: Path, folders: Sequence[PersonFolder], strangers: Path 
     if len(folders) > MAX_PEOPLE:
         raise DoorfaceError(f"{people} holds more than the limit of {MAX_PEOPLE} people")
     marked, others = _stranger_files(strangers, people) if strangers else ([], [])
-    for path, files in [*((folder.path, folder.sources) for folder in folders), (strangers, marked)]:
-        if len(files) > MAX_FILES_PER_FOLDER:
-            raise DoorfaceError(f"{path} holds more than the limit of {MAX_FILES_PER_FOLDER} videos and photos")
+    if len(marked) > MAX_FILES_PER_FOLDER:
+        raise DoorfaceError(f"{strangers} holds more than the limit of {MAX_FILES_PER_FOLDER} videos and photos")
     return _Inputs(people, folders, marked, others)
 
 
 def _enrol_all(inputs: _Inputs, profile_name: str, models: Models, options: Options) -> Outcome:
     thresholds = thresholds_of(profile_name)
     owners = {file: folder.person for folder in inputs.folders for file in folder.sources}
-    files = [*owners, *inputs.marked]
+    unread = {file for folder in inputs.folders if folder.is_too_large for file in folder.sources}
+    files = [*(file for file in owners if file not in unread), *inputs.marked]
     # Any view that the door could name someone by is good enough to confirm or to mark.
     lenient = {*inputs.marked, *(file for folder in inputs.folders for file in folder.confirmed)}
     cache = Cache(options.cache, recipe(profile_name, models)) if options.cache else None
     reader = Reader(profile_name, models, lenient)
     findings = reader.read([file for file in files if not is_recovered(file)], cache, options.jobs, options.progress)
     findings |= {file: read_recovered(file, owners.get(file), reader.profile) for file in filter(is_recovered, files)}
-    outcome = enrol_household(inputs.folders, findings, thresholds, inputs.marked, inputs.other_marked)
+    findings |= dict.fromkeys(unread, Findings(failure="it was not read, since its folder holds too many files"))
+    outcome = enrol_household(inputs.folders, findings, thresholds, inputs.marked, inputs.other_marked, options.anchors)
     return replace(outcome, loose_files=loose_files(inputs.people))
 
 

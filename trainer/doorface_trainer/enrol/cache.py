@@ -120,7 +120,7 @@ def _pack(findings: Findings) -> bytes:
     pictures = [findings.picture, *(view.picture for view in views)]
     facts = {
         "runs": [len(appearance.views) for appearance in findings.appearances],
-        "views": [[view.time_s, float(view.prominence), view.pose] for view in views],
+        "views": [[view.time_s, float(view.prominence), view.pose, view.weakness] for view in views],
         "flaws": findings.flaws,
         "unusable_prominence": float(findings.unusable_prominence),
         "picture_bytes": list(map(len, pictures)),
@@ -144,8 +144,9 @@ def _unpack(content: bytes, path: Path) -> Findings:
             pose=pose and HeadPose(*pose),
             picture=pictures[index],
             extras={name: rows[index] for name, rows in arrays.items()},
+            weakness=weakness,
         )
-        for index, (time_s, prominence, pose) in enumerate(facts["views"])
+        for index, (time_s, prominence, pose, weakness) in enumerate(facts["views"])
     )
     return Findings(
         [Appearance(path, list(islice(views, count))) for count in facts["runs"]],

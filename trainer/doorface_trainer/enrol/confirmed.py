@@ -6,12 +6,12 @@ from contextlib import suppress
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.findings import Appearance, Findings, frames_of
 from doorface_trainer.enrol.known import KnownFaces
-from doorface_trainer.enrol.likeness import hint_likeness, least_score, sure_likeness
+from doorface_trainer.enrol.likeness import Reference, hint_likeness, least_score, sure_likeness
 from doorface_trainer.enrol.subject import AmbiguousSubjectError, Group, Selection, choose_subject, one_in_each_frame
 
 
 def take_confirmed(known: KnownFaces, strangers: Group) -> None:
-    """Fills in each selection's `confirmed`, and says in its `why_not` why the other faces were left out."""
+    """Fills in each selection's `confirmed` and `unlikely`, and its `why_not` for the faces left out."""
     thresholds = known.thresholds
     meant = {
         selection: [
@@ -26,6 +26,9 @@ def take_confirmed(known: KnownFaces, strangers: Group) -> None:
                 selection.why_not[face] = objection
             else:
                 selection.confirmed.append(face)
+                is_likely = _score(face, known.references[selection], thresholds) >= hint_likeness(thresholds)
+                if not is_likely and not selection.is_at_doors(face.features, thresholds):
+                    selection.unlikely.append(face)
 
 
 def _meant(found: Findings, selection: Selection, known: KnownFaces) -> Group:
@@ -50,19 +53,24 @@ def _objection(
     face: Appearance, selection: Selection, known: KnownFaces, strangers: Group, thresholds: Thresholds
 ) -> str | None:
     reference = known.references[selection]
-    own = reference.likeness(face)
-    to_beat = max(own, hint_likeness(thresholds))
+    to_beat = max(reference.likeness(face), hint_likeness(thresholds))
     likeness, name = known.nearest_resident(face, to_beat, besides=selection)
     if likeness >= to_beat:
         return f"it looks more like {name}"
     marked = max(strangers, key=lambda each: float(each.features @ face.features), default=None)
     if marked and marked.features @ face.features >= to_beat:
         return f"it looks more like the stranger marked in {marked.file.name}, whom it would let in"
-    if calibration := thresholds.calibration:
-        own -= float(calibration.view_offset(face.features) + calibration.enrolled_offset(reference.centre))
-    if own < least_score(thresholds):
+    if _score(face, reference, thresholds) < least_score(thresholds):
         return f"it is no more like {selection.name} than a stranger is, so it would let strangers in"
     return None
+
+
+def _score(face: Appearance, reference: Reference, thresholds: Thresholds) -> float:
+    """The likeness with the person's usual face, calibrated as a door's score is."""
+    likeness = reference.likeness(face)
+    if calibration := thresholds.calibration:
+        likeness -= float(calibration.view_offset(face.features) + calibration.enrolled_offset(reference.centre))
+    return likeness
 
 
 def _confirmed_twice(

@@ -37,6 +37,8 @@ PICTURE_FACE_PX = 62
 FEATURES_AREA = np.s_[30:100, 26:86]
 WHITE = 248
 MAX_WHITE_SHARE = 0.35
+# A person who is enrolled only from views below these is missed more often.
+GOOD_SIZE_PX, GOOD_BRIGHTNESS = 48, 50
 
 _Detections = tuple[Image, float, dict[int, Face]]
 """A picture, its time, and its faces by track."""
@@ -78,6 +80,7 @@ def _findings(path: Path, pictures: Iterable[_Detections], profile: Profile, lim
                 head_pose(view),
                 to_jpeg(warp(image, upright_transform(face, PICTURE_FACE_PX, PICTURE_PX), PICTURE_PX), PICTURE_PX),
                 view_extras(profile, image, view),
+                _weakness(view),
             )
             tracks[number].add(extracted, is_clear=not profile.thresholds.clear.flaw(view))
     findings.appearances = [Appearance(path, run) for track in tracks.values() for run in track.runs if run]
@@ -91,6 +94,12 @@ def _flaw(view: View, limits: ViewLimits) -> str | None:
         return "washed out by too bright a light"
     flaw = limits.flaw(view)
     return flaw.value.replace("_", " ") if flaw else None
+
+
+def _weakness(view: View) -> str | None:
+    if view.face.box.size < GOOD_SIZE_PX:
+        return "small"
+    return "dark" if view.brightness < GOOD_BRIGHTNESS else None
 
 
 class _Runs:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from doorface.bundle.manifest import sha256
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.resident import Resident
@@ -27,6 +28,8 @@ class ExtractedView:
     """A small JPEG of the face."""
     extras: Mapping[str, Floats] = field(default_factory=dict)
     """Vectors that only the papers' profiles use; see `classic.py`."""
+    weakness: str | None = None
+    """Why it gives a poor enrolment although it is usable: that it is small, or dark."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,11 @@ class Appearance:
     def picture(self) -> bytes:
         """The picture of its most typical view."""
         return max(self.views, key=lambda view: float(view.features @ self.features)).picture
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells this face from the others in its folder, also after a file or the folder is renamed."""
+        return sha256(self.picture)[:20]
 
 
 @dataclass

@@ -16,7 +16,7 @@ from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
 from doorface.vision.recognize.gallery import Gallery
 from doorface_trainer.enrol.findings import Appearance, ExtractedView
-from doorface_trainer.enrol.likeness import named_score, sure_likeness
+from doorface_trainer.enrol.likeness import sure_likeness
 from doorface_trainer.enrol.manifold import fit_manifold, join_manifolds
 
 MAX_PICTURES = 6
@@ -27,7 +27,7 @@ VOUCHES_AFTER = timedelta(days=90)
 # A picture's weight in its pose. The rest is that of the nearest pose that was already trusted.
 PICTURE_WEIGHT = 0.45
 # Averaging strengthens what a face shares with similar people, such as being a child. This much of it is taken out.
-CROWD_WEIGHT = 0.2
+CROWD_WEIGHT = 0.25
 # However many years pass, no learned pose is less like the owner's pictures than this.
 MIN_ANCHOR_LIKENESS = 0.75
 
@@ -125,7 +125,7 @@ class Learner:
     def _admitted(self, key: str, features: Floats, kept: Sequence[Picture], now: datetime) -> Picture | None:
         """The door's verdict is not enough: a track's best picture may show someone who passed in front."""
         vouching = _vouching(kept, now)
-        face, needed = self.face(vouching), named_score(self.thresholds)
+        face, needed = self.face(vouching), self.thresholds.match_score
         alone = self._score(self.anchor, features)
         if self._score(face, features) < needed or alone < self.thresholds.other_person_likeness:
             return None
@@ -177,7 +177,9 @@ class Learner:
         nearest = own[(own @ pose).argmax()]
         if (likeness := nearest @ pose) >= MIN_ANCHOR_LIKENESS:
             return pose
-        return MIN_ANCHOR_LIKENESS * nearest + math.sqrt(1 - MIN_ANCHOR_LIKENESS**2) * unit(pose - likeness * nearest)
+        return unit(
+            MIN_ANCHOR_LIKENESS * nearest + math.sqrt(1 - MIN_ANCHOR_LIKENESS**2) * unit(pose - likeness * nearest)
+        )
 
     def _score(self, face: Resident, features: Floats) -> float:
         gallery = Gallery([face.manifold], self.thresholds.calibration)

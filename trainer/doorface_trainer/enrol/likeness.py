@@ -39,11 +39,6 @@ def match_likeness(thresholds: Thresholds) -> float:
     return thresholds.match_score
 
 
-def named_score(thresholds: Thresholds) -> float:
-    """The least score at which a run of equal views adds up to a name."""
-    return thresholds.match_score + thresholds.decisive_lead / 3
-
-
 def strong_likeness(thresholds: Thresholds) -> float:
     """The likeness that the door takes as decisive. An identical twin can reach it."""
     return match_likeness(thresholds) + thresholds.decisive_lead

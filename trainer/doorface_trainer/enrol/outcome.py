@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from doorface.vision.model.events import Person
+from doorface.vision.model.manifold import unit
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.alike import AlikePair, too_alike
@@ -15,7 +16,7 @@ from doorface_trainer.enrol.findings import ExtractedView, Findings
 from doorface_trainer.enrol.people import PersonFolder, is_photo
 from doorface_trainer.enrol.poses import missing_directions, name_directions
 from doorface_trainer.enrol.resident import fit_resident
-from doorface_trainer.enrol.selection import select
+from doorface_trainer.enrol.selection import advice, select
 from doorface_trainer.enrol.strangers import Strangers, fit_strangers
 from doorface_trainer.enrol.subject import Selection
 from doorface_trainer.enrol.verdicts import FileVerdict, person_verdicts, stranger_verdicts
@@ -41,8 +42,36 @@ class Enrolment:
 
     @property
     def problem(self) -> str | None:
-        """Why this person cannot be enrolled, which stops a build."""
+        """Why this person cannot be enrolled."""
         return self.selection.problem
+
+    @property
+    def unread_videos(self) -> list[str]:
+        """Why each of their ordinary videos that failed could not be read."""
+        findings = (self.selection.findings[file] for file in self.selection.folder.files if not is_photo(file))
+        return [found.failure for found in findings if found.failure]
+
+    @property
+    def problems(self) -> list[str]:
+        """What the owner must put right: why the person is left out or, if they are not, why a file is."""
+        if self.problem:
+            return [self.problem]
+        if not self.selection.choices:
+            return self.unread_videos
+        name, file = self.person.name, self.selection.choices[1][0].file
+        doubt = f"{file} shows another face than the doors have for {name}, and is left out; {advice(name)}"
+        return [*self.unread_videos, doubt]
+
+    @property
+    def weakness(self) -> str | None:
+        """A warning, if every enrolled view is small or dark."""
+        causes = {view.weakness for view in self.views}
+        if not causes or None in causes or self.selection.folder.recovered:
+            return None
+        return (
+            f"the face is {' or '.join(sorted(filter(None, causes)))} in every picture of {self.person.name},"
+            " so the doors may miss them more often; add a closer one in good light"
+        )
 
     @cached_property
     def picture(self) -> bytes:
@@ -87,8 +116,8 @@ class Outcome:
 
     @property
     def problems(self) -> list[str]:
-        """Whatever stops a build."""
-        return [each.problem for each in self.enrolments if each.problem] + self.stranger_problems
+        """Any of them stops `build`. A site leaves that file or person out, and sends the rest."""
+        return [problem for each in self.enrolments for problem in each.problems] + self.stranger_problems
 
 
 def enrol_household(
@@ -97,11 +126,14 @@ def enrol_household(
     thresholds: Thresholds,
     stranger_files: Sequence[Path] = (),
     other_stranger_files: Sequence[Path] = (),
+    anchors: Mapping[str, Resident] | None = None,
 ) -> Outcome:
+    """`anchors` are the faces that the doors already have, by id."""
     of_strangers = {file: findings[file] for file in stranger_files}
     problems = [found.failure for file, found in of_strangers.items() if found.failure and not is_photo(file)]
     marked = [face for found in of_strangers.values() for face in found.appearances]
-    choice = select(folders, findings, marked, thresholds)
+    poses = {key: unit(each.manifold.means) for key, each in (anchors or {}).items()}
+    choice = select(folders, findings, marked, thresholds, poses)
     enrolments = [
         Enrolment(each, fit_resident(each, thresholds) if each.subject else None, person_verdicts(each))
         for each in choice.selections

@@ -40,6 +40,8 @@ CONFIRMED = "confirmed"
 RECOVERED = "recovered.npz"
 ID_FILE = ".id"
 NAME_FILE = ".name"
+CHOSEN_FILE = ".chosen"
+MAX_FILES_PER_FOLDER = 5000
 MAX_FOLDER_NAME_BYTES = 200
 
 
@@ -63,6 +65,17 @@ class PersonFolder:
         """Every file that may give the person's face."""
         return [*filter(None, [self.recovered]), *self.files, *self.confirmed]
 
+    @property
+    def chosen_face(self) -> str | None:
+        """The `Appearance.fingerprint` of the face that the owner has picked, if the folder shows two."""
+        with suppress(OSError, ValueError):
+            return (self.path / CHOSEN_FILE).read_text("utf-8-sig").strip()
+        return None
+
+    @property
+    def is_too_large(self) -> bool:
+        return len(self.sources) > MAX_FILES_PER_FOLDER
+
     @cached_property
     def rules(self) -> Rules:
         """The dates and hours in `person.toml`. Raises if that file is faulty, or if another may be meant."""
@@ -82,11 +95,13 @@ class PersonFolder:
 
     @property
     def complaint(self) -> str | None:
-        """What stops a build before any picture is read: a faulty `person.toml`, or nothing to enrol."""
+        """Why the person cannot be enrolled, as far as is known before any picture is read."""
         try:
             _ = self.rules
         except DoorfaceError as error:
             return str(error)
+        if self.is_too_large:
+            return f"{self.path} holds more than the limit of {MAX_FILES_PER_FOLDER} videos and photos"
         return None if self.sources else f"{self.path} holds no videos or photos of {self.person.name}"
 
 

@@ -1,5 +1,6 @@
 """Gets the findings of many files: from the cache where it can, and otherwise on all cores."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -67,7 +68,7 @@ def _is_worth_hashing(file: Path) -> bool:
             check_photo(file)
     except DoorfaceError:
         return False
-    return file.is_file()
+    return file.is_file() and os.access(file, os.R_OK)
 
 
 def _extractor(profile_name: str, models: Models, lenient: Collection[Path]) -> Callable[[Path], Findings]:

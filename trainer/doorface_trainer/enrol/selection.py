@@ -6,11 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from doorface.vision.model.arrays import Floats
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.confirmed import take_confirmed
 from doorface_trainer.enrol.findings import Appearance, Findings, why_no_face
 from doorface_trainer.enrol.known import KnownFaces
-from doorface_trainer.enrol.likeness import COPY_LIKENESS, fair_likeness, photo_likeness, strong_likeness, weight
+from doorface_trainer.enrol.likeness import (
+    COPY_LIKENESS,
+    centre,
+    fair_likeness,
+    photo_likeness,
+    strong_likeness,
+    weight,
+)
 from doorface_trainer.enrol.people import CONFIRMED, PersonFolder, is_photo, is_recovered
 from doorface_trainer.enrol.subject import (
     AmbiguousSubjectError,
@@ -18,6 +26,7 @@ from doorface_trainer.enrol.subject import (
     Selection,
     choose_among_portraits,
     choose_subject,
+    group_around,
     one_in_each_frame,
     share_votes,
 )
@@ -35,15 +44,24 @@ class Choice:
 
 
 def select(
-    folders: Sequence[PersonFolder], findings: Mapping[Path, Findings], marked: Group, thresholds: Thresholds
+    folders: Sequence[PersonFolder],
+    findings: Mapping[Path, Findings],
+    marked: Group,
+    thresholds: Thresholds,
+    anchors: Mapping[str, Floats],
 ) -> Choice:
-    selections = [Selection(folder, {file: findings[file] for file in folder.sources}) for folder in folders]
+    """`anchors` has each `Selection.anchor`, by id."""
+    selections = [
+        Selection(folder, {file: findings[file] for file in folder.sources}, anchors.get(folder.person.id))
+        for folder in folders
+    ]
     for selection in selections:
         _choose(selection, thresholds)
     known = KnownFaces(selections, marked, thresholds)
     for selection in selections:
         if selection.problem:
             _break_tie(selection, selections, known)
+        _keep_known_face(selection, thresholds)
     known = KnownFaces(selections, marked, thresholds)
     mistaken = known.residents_among_marked()
     strangers = [each for each in marked if each not in mistaken]
@@ -62,8 +80,8 @@ def _choose(
 ) -> None:
     """Sets the selection's subject or its problem, from its own folder."""
     name, folder, findings = selection.name, selection.folder, selection.findings
-    essential = [file for file in folder.sources if not is_photo(file) and file not in folder.confirmed]
-    if failure := next(filter(None, [folder.complaint, *(findings[file].failure for file in essential)]), None):
+    selection.choices = ()
+    if failure := folder.complaint or (findings[folder.recovered].failure if folder.recovered else None):
         selection.problem = failure
     elif folder.recovered:
         selection.subject = _like_recovered(findings[folder.recovered].appearances[0], selection, thresholds)
@@ -74,10 +92,8 @@ def _choose(
             subject = choose_subject(selection.appearances, thresholds, is_someone_else, has_look_alike)
         except AmbiguousSubjectError as error:
             if not (subject := choose_among_portraits(selection.appearances, thresholds)):
-                selection.problem = (
-                    f"cannot tell who {name} is: {folder.path} shows {error}; add pictures of {name} alone or,"
-                    f" if both are {name}, move the less usual into the sub-folder '{CONFIRMED}'"
-                )
+                selection.problem = f"cannot tell who {name} is: {folder.path} shows {error}; {advice(name)}"
+                selection.choices = error.groups
                 return
         if all(BACKGROUND_RATIO * each.prominence < findings[each.file].unusable_prominence for each in subject):
             selection.problem = (
@@ -97,6 +113,39 @@ def _break_tie(selection: Selection, selections: Sequence[Selection], known: Kno
         return any(face.features @ each.features >= strong for face in others for each in group)
 
     _choose(selection, known.thresholds, lambda group: known.owner(group) is not None, has_look_alike)
+
+
+def _keep_known_face(selection: Selection, thresholds: Thresholds) -> None:
+    """However many files show someone else, the person is the face that the owner picked, or that the doors have."""
+    if selection.folder.recovered or not (selection.subject or selection.choices):
+        return
+    chosen, voted = selection.chosen, selection.subject
+    known = chosen or _most_like_anchor(selection, thresholds)
+    if not known or known in voted or (voted and not chosen and selection.is_at_doors(centre(voted), thresholds)):
+        return
+    own = group_around(known, selection.appearances, share_votes(selection.appearances), thresholds)
+    others = [group for group in (voted, *selection.choices) if group and set(own).isdisjoint(group)]
+    selection.subject, selection.problem = own, None
+    selection.choices = (own, others[0]) if others and not chosen else ()
+    if not chosen:
+        why = f"it is not the face that the doors have for {selection.name}"
+        selection.why_not |= {face: why for group in others for face in group}
+
+
+def _most_like_anchor(selection: Selection, thresholds: Thresholds) -> Appearance | None:
+    """None unless one of the folder's faces matches the anchor."""
+    if (anchor := selection.anchor) is None:
+        return None
+    best = max(selection.appearances, key=lambda face: float((anchor @ face.features).max()))
+    return best if selection.is_at_doors(best.features, thresholds) else None
+
+
+def advice(name: str) -> str:
+    """For a folder that shows two faces."""
+    return (
+        f"say which is {name} on their page in the console, or delete the files of whoever is not;"
+        f" if both are, move the less usual into the sub-folder '{CONFIRMED}'"
+    )
 
 
 def _like_recovered(recovered: Appearance, selection: Selection, thresholds: Thresholds) -> Group:
@@ -131,14 +180,17 @@ def _drop_others(selection: Selection, known: KnownFaces, strangers: Group, thre
     unwanted = set(copies) if is_most and not selection.folder.recovered else {*copies, *doubtful}
     selection.subject = [each for each in selection.subject if each not in unwanted]
     if not selection.subject:
+        selection.choices = ()
         selection.problem = (
             f"no usable face of {selection.name} in {selection.folder.path}: all are marked as strangers"
         )
 
 
 def _stop_if_outvoted(selection: Selection, known: KnownFaces) -> None:
-    """Stops where two of Bob's photos in Ann's folder outvote her one. Twins look the same, so nothing is guessed."""
-    if not selection.subject or is_recovered(selection.subject[0].file):
+    """Asks where two of Bob's photos in Ann's folder outvote her one. Twins look the same, so nothing is guessed."""
+    if not selection.subject or is_recovered(selection.subject[0].file) or selection.chosen:
+        return
+    if selection.is_at_doors(centre(selection.subject), known.thresholds):
         return
     if (owner := known.owner(selection.subject, besides=selection)) is None:
         return
@@ -149,5 +201,5 @@ def _stop_if_outvoted(selection: Selection, known: KnownFaces) -> None:
                 f"cannot tell who {selection.name} is: {selection.subject[0].file} looks like {owner},"
                 f" and {face.file.name} shows someone else; remove whichever is not {selection.name}"
             )
-            selection.subject = []
+            selection.choices, selection.subject = ([face], selection.subject), []
             return

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from doorface.vision.model.arrays import Floats
 from doorface.vision.model.manifold import unit
 from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.enrol.findings import Appearance, Findings, frames_of
-from doorface_trainer.enrol.likeness import centre, hint_likeness, strong_likeness, sure_likeness
+from doorface_trainer.enrol.likeness import centre, hint_likeness, match_likeness, strong_likeness, sure_likeness
 from doorface_trainer.enrol.people import PersonFolder, is_photo
 
 # The subject must fill this many times more of the folder than anyone else.
@@ -31,6 +32,8 @@ class Selection:
 
     folder: PersonFolder
     findings: dict[Path, Findings]
+    anchor: Floats | None = None
+    """(poses, features): the face that the doors already have, as unit vectors."""
     subject: Group = field(default_factory=list)
     """The faces that are this person's by likeness."""
     confirmed: Group = field(default_factory=list)
@@ -38,7 +41,11 @@ class Selection:
     why_not: dict[Appearance, str] = field(default_factory=dict)
     """For those left-out faces of which more is known than that they do not match."""
     problem: str | None = None
-    """What stops the build. There is then no subject."""
+    """Why the person cannot be enrolled. There is then no subject."""
+    choices: Sequence[Group] = ()
+    """Two faces, if the owner must say which is the person. With a subject, that is the first."""
+    unlikely: Group = field(default_factory=list)
+    """The confirmed faces that may well be an outsider's, and that the doors do not have yet."""
 
     @property
     def name(self) -> str:
@@ -49,9 +56,21 @@ class Selection:
         """Every face in the ordinary videos and photos."""
         return [each for file in self.folder.files for each in self.findings[file].appearances]
 
+    @property
+    def chosen(self) -> Appearance | None:
+        """The face of which the owner has said that it is the person, if its file is still there."""
+        wanted = self.folder.chosen_face
+        return next((each for each in self.appearances if each.fingerprint == wanted), None) if wanted else None
+
+    def is_at_doors(self, features: Floats, thresholds: Thresholds) -> bool:
+        """Whether a face matches the anchor."""
+        return self.anchor is not None and bool((self.anchor @ features).max() >= match_likeness(thresholds))
+
 
 class AmbiguousSubjectError(Exception):
-    def __init__(self, first: Path, second: Path, are_similar: bool) -> None:
+    def __init__(self, groups: tuple[Group, Group], are_similar: bool) -> None:
+        self.groups = groups
+        first, second = (group[0].file for group in groups)
         files = first.name if first == second else f"{first.name} and {second.name}"
         super().__init__(f"two {'similar' if are_similar else 'different'} faces about equally, in {files}")
 
@@ -84,7 +103,7 @@ def choose_subject(
         # In a collage, either face will do: the door would give both the name, whichever was enrolled.
         if not known and likeness >= strong_likeness(thresholds) and not has_look_alike(subject):
             return subject
-        raise AmbiguousSubjectError(subject[0].file, rival[0].file, likeness >= thresholds.same_person_likeness)
+        raise AmbiguousSubjectError((subject, rival), likeness >= thresholds.same_person_likeness)
 
 
 def choose_among_portraits(appearances: Sequence[Appearance], thresholds: Thresholds) -> Group:
@@ -141,10 +160,19 @@ def _without(appearances: Group, unwanted: Group) -> Group:
 
 
 def _largest_group(candidates: Group, votes: dict[Appearance, float], thresholds: Thresholds) -> Group:
-    """Members are compared with the group's centre, not each other, so that no chain of look-alikes gets in."""
     features = np.array([each.features for each in candidates])
     weights = np.array([votes[each] for each in candidates])
     backing = [weights[features @ each >= thresholds.same_person_likeness].sum() for each in features]
-    core = features @ features[np.argmax(backing)] >= thresholds.same_person_likeness
+    return group_around(candidates[np.argmax(backing)], candidates, votes, thresholds)
+
+
+def group_around(face: Appearance, candidates: Group, votes: dict[Appearance, float], thresholds: Thresholds) -> Group:
+    """The candidates who are that face's person.
+
+    Members are compared with the group's centre, not each other, so that no chain of look-alikes gets in.
+    """
+    features = np.array([each.features for each in candidates])
+    weights = np.array([votes[each] for each in candidates])
+    core = features @ face.features >= thresholds.same_person_likeness
     likeness = features @ unit(weights[core] @ features[core])
     return one_in_each_frame(dict(zip(candidates, likeness.tolist(), strict=True)), thresholds)

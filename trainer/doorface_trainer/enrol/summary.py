@@ -13,6 +13,7 @@ def describe(outcome: Outcome) -> list[str]:
     for each in outcome.enrolments:
         end = f", poses {len(each.resident.manifold.means)}" if each.resident else ", not enrolled"
         lines += _files(each.person.name, each.verdicts, end)
+        lines += [f"  weak: {each.weakness}"] if each.weakness else []
     if outcome.stranger_verdicts:
         lines += _files("Marked strangers", outcome.stranger_verdicts)
     lines += [

@@ -29,7 +29,9 @@ def person_verdicts(selection: Selection) -> list[FileVerdict]:
         return selection.why_not.get(face, f"the face does not match {selection.name}'s other pictures")
 
     used = {*selection.subject, *selection.confirmed}
-    return _verdicts(selection.findings, selection.folder.other_files, used, why_not, {})
+    warning = f"it is so unlike {selection.name}'s other pictures that it may be someone else"
+    warnings = {face.file: warning for face in selection.unlikely}
+    return _verdicts(selection.findings, selection.folder.other_files, used, why_not, warnings)
 
 
 def stranger_verdicts(

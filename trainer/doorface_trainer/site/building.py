@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from doorface.access.entries import Sent
+from doorface.access.entries import Sent, models_id
 from doorface.access.log import Log
 from doorface.access.state import learned_for, state_at
+from doorface.bundle.manifest import sha256
 from doorface.bundle.person_file import from_arrays
 from doorface.errors import DoorfaceError
 from doorface.files.npz import from_npz
 from doorface.vision.model.events import Person
-from doorface.vision.model.resident import Resident
 from doorface.vision.model.profile import Profile
+from doorface.vision.model.resident import Resident
 from doorface.vision.profiles import load_profile
 from doorface_trainer.enrol.build import Options, review
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
@@ -29,12 +30,17 @@ def enrol_site(
 ) -> Outcome:
     """What the people's files give. No one person's problem stops it."""
     strangers = site.strangers if site.strangers.exists() else None
-    options = Options(strangers, None, default_folder(), progress=lambda *counts: progress("Enrolling", *counts))
+    anchors = sent_faces(site, site.log.read(), id_of_models(profile, models))
+    options = Options(strangers, None, default_folder(), None, lambda *counts: progress("Enrolling", *counts), anchors)
     try:
         return review(site.people, [each.folder for each in members if each.has_folder], profile, models, options)
     finally:
         # Someone may have been removed meanwhile.
         forget_removed_files(default_folder())
+
+
+def id_of_models(profile: str, models: Mapping[str, bytes]) -> str:
+    return models_id(profile, {name: sha256(content) for name, content in models.items()})
 
 
 def site_profile(site: Site) -> str:

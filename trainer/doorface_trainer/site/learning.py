@@ -106,7 +106,9 @@ def _corrections(site: Site) -> dict[str, str | None]:
     found: dict[str, str | None] = {
         key_of(file.name): each.person.id for each in members for file in each.folder.sources if "@" in file.name
     }
-    return found | {key_of(file.name): None for file in (files_under(site.strangers) if site.strangers.is_dir() else ())}
+    return found | {
+        key_of(file.name): None for file in (files_under(site.strangers) if site.strangers.is_dir() else ())
+    }
 
 
 def _take_back(site: Site, is_on: bool, corrected: Mapping[str, str | None]) -> None:
@@ -177,7 +179,11 @@ class _Household:
     ) -> list[Picture]:
         paths = {each.key: self.site.learned / member.person.id / each.name for each in record.pictures}
         faces = self._main_faces(paths, self._cache)
-        kept = [Picture(each.key, faces[each.key], each.time, frozenset(each.through)) for each in record.pictures if each.key in faces]
+        kept = [
+            Picture(each.key, faces[each.key], each.time, frozenset(each.through))
+            for each in record.pictures
+            if each.key in faces
+        ]
         kept = learner.recheck(kept, is_new_anchor=record.face != member.file)
         if not sightings:
             return kept
@@ -232,7 +238,9 @@ class _Household:
 
     def _had_look_alike(self, person_id: str) -> bool:
         """The log remembers those who were removed, too."""
-        entries = (each for key in (*self.log.person_ids, *self.log.removed) for each in self.log.standing(Resembles, key))
+        entries = (
+            each for key in (*self.log.person_ids, *self.log.removed) for each in self.log.standing(Resembles, key)
+        )
         return any(each.margins and person_id in (each.subject, *each.margins) for each in entries)
 
     def _main_faces(self, paths: Mapping[str, Path], cache: Cache | None) -> dict[str, Floats]:

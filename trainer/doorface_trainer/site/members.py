@@ -16,7 +16,15 @@ from doorface.access.state import rules_at, state_at
 from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.people import ID_FILE, PersonFolder, folder_name, person_id, scan_people, write_id
+from doorface_trainer.enrol.people import (
+    CHOSEN_FILE,
+    ID_FILE,
+    PersonFolder,
+    folder_name,
+    person_id,
+    scan_people,
+    write_id,
+)
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.recorded import PersonRecord, person_record, signature
 
@@ -53,7 +61,7 @@ class Member:
 
     @cached_property
     def pictures(self) -> str:
-        return signature(self.folder.path, self.folder.sources)
+        return signature(self.folder.path, [*self.folder.sources, self.folder.path / CHOSEN_FILE])
 
     @property
     def is_revoked(self) -> bool:

@@ -5,23 +5,26 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timezone
 
+import numpy as np
+
 from doorface.access.entries import Assigned, Enrolled, models_id
 from doorface.access.log import Log
 from doorface.access.permission import CLOCK_TOLERANCE
 from doorface.access.proposal import Offer
-from doorface.access.state import rules_at, state_at
+from doorface.access.state import learned_for, rules_at, state_at
 from doorface.bundle.archive import bundle_zip
 from doorface.bundle.manifest import Listed, Manifest, names, parse_time, sha256, with_id
 from doorface.bundle.person_file import to_arrays
 from doorface.errors import DoorfaceError
-from doorface.files.npz import to_npz
+from doorface.files.npz import from_npz, to_npz
 from doorface.names import STRANGERS
+from doorface.store.comparing import SAME_MARKED_FACE
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.outcome import Outcome
+from doorface_trainer.enrol.outcome import Enrolment, Outcome
 from doorface_trainer.enrol.pages import write_text
 from doorface_trainer.enrol.people import ownerless_rules, write_name
 from doorface_trainer.enrol.report import build_report
-from doorface_trainer.site.building import enrol_site, last_sent, sent_models, site_models, site_profile
+from doorface_trainer.site.building import enrol_site, id_of_models, last_sent, sent_models, site_models, site_profile
 from doorface_trainer.site.edits import options_id, strangers_signature
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.following import follow_log
@@ -52,9 +55,13 @@ class SiteOffer:
         """What was built, by hash."""
         self._profile, models, self.outcome = self._enrol(progress)
         self._models = {name: self._keep(content) for name, content in sorted(models.items())}
-        self._built = {each.person.id: self._keep(to_npz(to_arrays(each))) for each in self.outcome.residents}
-        marked = self.outcome.strangers
-        self._marked = self._keep(to_npz({"features": marked.features})) if marked.kept else None
+        self._enrolments = {each.person.id: each for each in self.outcome.enrolments}
+        self._built = {
+            key: self._keep(to_npz(to_arrays(each.resident)))
+            for key, each in self._enrolments.items()
+            if each.resident and not _is_diminished(each)
+        }
+        self._marked = self._marked_file()
         self.offer = self._offer(answering)
         self._write_bundle()
 
@@ -69,7 +76,9 @@ class SiteOffer:
                 key, own = member.person.id, member.record
                 if not member.has_folder or key not in before:
                     continue
-                if {each.file for each in log.standing(Enrolled, key)} == {self._built.get(key)}:
+                is_sent = {each.file for each in log.standing(Enrolled, key)} == {self._built.get(key)}
+                # With other models there is no anchor, so a face that it kept out must not count as agreed to.
+                if is_sent and not (key in self._enrolments and self._enrolments[key].selection.choices):
                     own.pictures, own.face = self._pictures[key], self._built[key]
                 # Unless the folder has followed a colleague's change meanwhile.
                 if own.rules == before[key].rules and not member.rules_problem:
@@ -95,7 +104,7 @@ class SiteOffer:
 
     def _enrol(self, progress: Progress) -> tuple[str, Mapping[str, bytes], Outcome]:
         profile, models, sent = site_profile(self._site), site_models(self._site), last_sent(self.log)
-        self._own_models = models_id(profile, {name: sha256(content) for name, content in models.items()})
+        self._own_models = id_of_models(profile, models)
         if not sent or sent.models_id == self._own_models:
             return profile, models, self._enrol_with(profile, models, progress)
         earlier = sent_models(self._site, sent)
@@ -117,8 +126,7 @@ class SiteOffer:
         """A folder without pictures is no fault if the doors have that person's face."""
         for each in outcome.enrolments:
             is_harmless = not each.selection.folder.sources and logged_faces(self.log, each.person.id)
-            if each.problem and each.problem not in self.problems and not is_harmless:
-                self.problems.append(each.problem)
+            self.problems += [problem for problem in each.problems if problem not in self.problems and not is_harmless]
         self.problems += outcome.stranger_problems
         return outcome
 
@@ -137,7 +145,7 @@ class SiteOffer:
         sent = last_sent(self.log)
         name = self._settings.name or (sent.site if sent else DEFAULT_NAME)
         manifest = Manifest(2, "", name, "", self._profile, models, people, self._settings.time_zone)
-        unchanged = [each for each in self.members if self._pictures[each.person.id] == each.record.pictures]
+        unchanged = [each for each in self.members if self._is_unchanged(each)]
         seen = {
             each.person.id: each.record.rules if each.has_folder and not each.rules_problem else each.rules
             for each in self.members
@@ -147,7 +155,29 @@ class SiteOffer:
             self._lists(answering),
             remade={each.person.id: each.record.face for each in unchanged if each.record.face},
             seen_rules={key: rules for key, rules in seen.items() if rules is not None and not self._force},
+            doubts={
+                key: f"lets in as {each.person.name} a confirmed face that is UNLIKE their other pictures"
+                f" ({', '.join(sorted({face.file.name for face in each.selection.unlikely}))})"
+                for key, each in self._enrolments.items()
+                if each.selection.unlikely
+            },
         )
+
+    def _is_unchanged(self, member: Member) -> bool:
+        """Whether their files are those that were last sent, and the same face among them is meant."""
+        enrolment = self._enrolments.get(member.person.id)
+        has_lost_choice = enrolment and member.folder.chosen_face and not enrolment.selection.chosen
+        return self._pictures[member.person.id] == member.record.pictures and not has_lost_choice
+
+    def _marked_file(self) -> str | None:
+        """A file that cannot be read may show any of the strangers whom the doors have, so all of those stay."""
+        faces, state = list(self.outcome.strangers.features), state_at(self.log, None)
+        if self.outcome.stranger_problems and state.sent and state.sent.profile == self._profile:
+            for content in filter(None, map(self.content, state.strangers)):
+                faces += [
+                    old for old in from_npz(content)["features"] if all(old @ new < SAME_MARKED_FACE for new in faces)
+                ]
+        return self._keep(to_npz({"features": np.array(faces)})) if faces else None
 
     def _listed(self, member: Member) -> Listed | None:
         """A face from another copy of the site stays, until the pictures here change."""
@@ -165,9 +195,8 @@ class SiteOffer:
         sent, logged = last_sent(self.log), state_at(self.log, None).strangers
         is_edited = self._force or self._strangers != (self._record.strangers or NO_FILES)
         is_own = is_edited or self._record.marked in logged or not sent or sent.profile != self._profile
-        # A build with nobody in it marks nobody, and a faulty file may hide some.
-        is_whole = self.outcome.residents and not self.outcome.stranger_problems
-        return self._marked if is_own and is_whole else next(reversed(logged), None)
+        # A build with nobody in it marks nobody.
+        return self._marked if is_own and self.outcome.residents else next(reversed(logged), None)
 
     def _lists(self, answering: Collection[str]) -> dict[str, frozenset[str] | None]:
         """A door joins the site only when it answers, since what it holds must first be compared."""
@@ -191,10 +220,19 @@ class SiteOffer:
                 return same
         return with_id(replace(manifest, created=now.isoformat(timespec="milliseconds")))
 
+    def _with_learned(self, listed: Listed) -> Listed:
+        learned = learned_for(self.log, listed.id, listed.sha256)
+        file = learned.file if learned and learned.file and self.content(learned.file) else listed.sha256
+        return Listed(listed.name, listed.id, file, listed.rules)
+
     def _write_bundle(self) -> None:
+        """With what has been learned, so that `evaluate` and `replay` judge the faces that the doors run."""
         site, manifest = self._site, self.offer.manifest
+        manifest = with_id(replace(manifest, people=tuple(map(self._with_learned, manifest.people))))
         facts = {"bundle": site.bundle.name, "site": manifest.site, "profile": manifest.profile}
-        report = build_report(self.outcome, strangers_folder=site.strangers, created=manifest.created, **facts)
+        report = build_report(
+            self.outcome, strangers_folder=site.strangers, created=manifest.created, is_stopped=False, **facts
+        )
         files = {name: self.content(digest) for name, digest in manifest.files.items()}
         with site.editing():
             if any(site.log.read().is_removed(each.person.id) for each in self.members):
@@ -205,3 +243,11 @@ class SiteOffer:
             with suppress(DoorfaceError):
                 if all(files.values()):
                     save(site.bundle, bundle_zip(manifest, {name: each or b"" for name, each in files.items()}))
+
+
+def _is_diminished(enrolment: Enrolment) -> bool:
+    """Whether the face at the doors has poses that probably came from a video which can no longer be read."""
+    anchor, resident = enrolment.selection.anchor, enrolment.resident
+    return bool(
+        enrolment.unread_videos and resident and anchor is not None and len(resident.manifold.means) < len(anchor)
+    )

@@ -16,9 +16,9 @@ from doorface.access.log import Log
 from doorface.errors import DoorfaceError
 from doorface.store.erasing import tagged_id
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.people import CONFIRMED, is_photo, is_video
+from doorface_trainer.enrol.people import CHOSEN_FILE, CONFIRMED, is_photo, is_video
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.local_files import free_path, make_private_folder, read_json, save_json
+from doorface_trainer.site.local_files import free_path, make_private_folder, read_json, save, save_json
 from doorface_trainer.site.people import add_person, member_with_folder
 from doorface_trainer.site.pulled import MIXED, items_in, refresh_contact_sheet
 
@@ -55,6 +55,16 @@ def add_new_person(site: Site, paths: Iterable[Path], name: str) -> Decision:
     with site.editing():
         files = _files(site, paths)
         return _decide(site, files, "new", add_person(site, name))
+
+
+def choose_face(site: Site, person_id: str, fingerprint: str, confirmed: Iterable[Path] = ()) -> None:
+    """Says which face in a person's folder is theirs. `confirmed` are files in it that show them too, less usually."""
+    with site.editing():
+        folder = member_with_folder(site, person_id).folder
+        for file in set(folder.files).intersection(folder.path / each for each in confirmed):
+            make_private_folder(folder.path / CONFIRMED)
+            shutil.move(file, free_path(folder.path / CONFIRMED / file.name))
+        save(folder.path / CHOSEN_FILE, f"{fingerprint}\n".encode())
 
 
 def decisions(site: Site) -> list[Decision]:

@@ -10,7 +10,7 @@ from doorface.access.entries import Removed, Revoked
 from doorface.names import name_key
 from doorface_trainer.console.pages.common import console, done, page
 from doorface_trainer.site.people import add_person
-from doorface_trainer.site.settings import create_site
+from doorface_trainer.site.settings import create_site, read_settings
 
 MAX_REMOVED = 10
 
@@ -57,6 +57,8 @@ def index() -> Response:
         enrolments=enrolments,
         is_fresh=is_fresh,
         reading=None if is_fresh else state.faces.enrolment.job,
+        is_learning=read_settings(state.site).learning,
+        learning_trouble=state.learning.trouble,
         waiting={change.person.id for change in state.edits.get() if change.person},
         removed=[*(each for each in removed if each.waiting), *reversed(settled)],
         removals=[job for job in state.jobs.of_kind("remove") if job.is_running or (job.error and job.age_s < 600)],

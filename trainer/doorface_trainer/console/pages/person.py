@@ -1,6 +1,6 @@
 """One person: their pictures, hours and name, and removing them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
@@ -14,6 +14,7 @@ from doorface.errors import DoorfaceError
 from doorface.store.history.query import Filter
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
 from doorface_trainer.console.pages.hours_form import DAYS, hours_rows, rules_from
+from doorface_trainer.console.pages.learned import learned_of
 from doorface_trainer.console.pages.visits import rows
 from doorface_trainer.console.work.pictures import token_of
 from doorface_trainer.doors import orders
@@ -21,12 +22,14 @@ from doorface_trainer.doors.fleet import Fleet
 from doorface_trainer.enrol.outcome import Enrolment
 from doorface_trainer.enrol.people import is_video
 from doorface_trainer.enrol.poses import DIRECTIONS
+from doorface_trainer.enrol.subject import Group
 from doorface_trainer.enrol.verdicts import FileVerdict
 from doorface_trainer.site.following import rename as rename_person
 from doorface_trainer.site.history import timeline
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.people import add_file, delete_file, set_rules
 from doorface_trainer.site.progress import Progress
+from doorface_trainer.site.review import choose_face
 
 MAX_UPLOAD_BYTES = 2 * 10**9
 MAX_FILES_SHOWN = 200
@@ -59,6 +62,7 @@ def show(person_id: str) -> Response:
         file_count=len(files),
         alike=[other for pair in pairs if member.person in pair for other in pair if other != member.person],
         doors=_at_doors(member),
+        learned=learned_of(member),
         is_waiting=any(each.person == member.person for each in state.edits.get()),
         visits=rows(timeline(state.site, Filter(people=[person_id]), 3).visits),
         hours=hours_rows(member.rules),
@@ -105,6 +109,25 @@ def remove_file(person_id: str, token: str) -> ResponseReturnValue:
     path = _file(member_with(person_id), token).path
     delete_file(console().site, person_id, path)
     return done("Deleted.")
+
+
+@pages.get("/faces/<fingerprint>.jpg")
+def face_picture(person_id: str, fingerprint: str) -> Response:
+    shown = (face for group in _choices(person_id) for face in group if face.fingerprint == fingerprint)
+    return jpeg(next((face.picture for face in shown), None))
+
+
+@pages.post("/faces/<fingerprint>")
+def choose(person_id: str, fingerprint: str) -> ResponseReturnValue:
+    """Says which of two faces is the person. With `both`, the other's files are confirmed as theirs too."""
+    choices, enrolment = _choices(person_id), _enrolment(person_id)
+    chosen = next((group for group in choices if any(face.fingerprint == fingerprint for face in group)), None)
+    if not chosen or not enrolment:
+        raise DoorfaceError("the pictures have changed meanwhile, perhaps in another window")
+    others = {face.file for group in choices for face in group} - {face.file for face in chosen}
+    confirmed = [file.relative_to(enrolment.folder) for file in sorted(others)] if "both" in request.form else []
+    choose_face(console().site, person_id, fingerprint, confirmed)
+    return done("Saved.")
 
 
 @pages.post("/hours")
@@ -161,6 +184,10 @@ def _order(person_id: str, title: str, give: Callable[[Fleet], orders.Order]) ->
 def _enrolment(person_id: str) -> Enrolment | None:
     outcome, member = console().faces.enrolment.value, member_with(person_id, COUNTS_FRESH_S)
     return next((each for each in (outcome.enrolments if outcome else ()) if each.person.id == member.person.id), None)
+
+
+def _choices(person_id: str) -> Sequence[Group]:
+    return enrolment.selection.choices if (enrolment := _enrolment(person_id)) else ()
 
 
 def _files(member: Member, enrolment: Enrolment | None) -> list[File]:

@@ -1,7 +1,7 @@
 """Review: saying who the doors' pictures show."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, request, url_for
@@ -9,13 +9,17 @@ from flask.typing import ResponseReturnValue
 
 from doorface.access.log import called
 from doorface.errors import DoorfaceError
+from doorface.store.erasing import tagged_id
 from doorface.vision.model.events import Person
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
+from doorface_trainer.console.pages.visits import effect_of
 from doorface_trainer.console.words import counted
+from doorface_trainer.console.work.faces import often_missed
 from doorface_trainer.console.work.pictures import Pulled, decided_file, token_of
 from doorface_trainer.enrol.people import is_video
 from doorface_trainer.enrol.photo import read_photo, to_jpeg
 from doorface_trainer.site.following import follow_log
+from doorface_trainer.site.learned import key_of, note_considered, unlearn
 from doorface_trainer.site.pulled import Item, refresh_contact_sheet
 from doorface_trainer.site.review import Decision, add_new_person, confirm_resident, decisions, mark_stranger, undo
 
@@ -34,6 +38,8 @@ class Card:
     total: int
     person: Person | None = None
     """Whom it resembles, whom the doors named, or whom it was recorded as."""
+    misses: int = 0
+    """If it resembles a resident who is often missed, how many unnamed pictures do."""
 
 
 @pages.get("/review")
@@ -46,10 +52,12 @@ def index() -> Response:
         cards = _named_cards(pulled, people)
     else:
         visitors, is_fresh = state.faces.unnamed_visitors(pulled)
-        cards = _clip_cards(pulled, people)
+        cards, missed = _clip_cards(pulled, people), often_missed(visitors, pulled)
         for each in visitors:
             alike = people.get(each.resembles.id) if each.resembles else None
-            cards.append(_card("visitor" if each.is_clear else "unclear", each.tokens, pulled, alike))
+            card = _card("visitor" if each.is_clear else "unclear", each.tokens, pulled, alike)
+            cards.append(replace(card, misses=missed.get(alike.id, 0)) if alike else card)
+        cards.sort(key=lambda card: -card.misses)
     standing = [each for each in decisions(state.site) if not each.person or each.person.id in people]
     reports = [each.news.service for each in state.doors() if each.news.service]
     skip = request.args.get("skip", 0, int)
@@ -63,7 +71,7 @@ def index() -> Response:
         sorting=None if is_fresh else state.faces.visitors.job,
         everyone=everyone,
         people=people,
-        decisions=standing[::-1][:MAX_DECISIONS],
+        decisions=[(each, effect_of(each)) for each in standing[::-1][:MAX_DECISIONS]],
         keeps_none=bool(reports) and not any(each.settings.get("sightings") for each in reports),
         is_video=is_video,
     )
@@ -89,6 +97,9 @@ def delete() -> ResponseReturnValue:
     with site.editing():
         for path in paths:
             path.unlink(missing_ok=True)
+            if person_id := tagged_id(path):
+                unlearn(site, person_id, [key_of(path.name)])
+        note_considered(site, [key_of(path.name) for path in paths if tagged_id(path)])
         refresh_contact_sheet(site)
     return done(f"Deleted {counted(paths, 'picture')}.")
 
@@ -104,8 +115,8 @@ def take_back(decision_id: str) -> ResponseReturnValue:
 def picture(token: str) -> Response:
     """Encoded anew, so that no byte from a door reaches the browser."""
     state = console()
-    item = state.pulled.get(COUNTS_FRESH_S).items.get(token)
-    path = item.path if item and item.path.exists() else _moved(token)
+    path = state.pulled.get(COUNTS_FRESH_S).path(token)
+    path = path if path and path.exists() else _moved(token)
     return jpeg(to_jpeg(read_photo(path or abort(404), PICTURE_SIDE_PX), PICTURE_SIDE_PX))
 
 
@@ -115,8 +126,7 @@ def _moved(token: str) -> Path | None:
         for name in decision.files:
             if token_of(name) == token:
                 return decided_file(state.site, state.members.get(), decision, name)
-    item = state.pulled.get(0).items.get(token)
-    return item.path if item else None
+    return state.pulled.get(0).path(token)
 
 
 def _chosen() -> list[Path]:

@@ -17,6 +17,7 @@ from doorface_trainer.console.state import DoorView
 from doorface_trainer.console.words import VERDICTS, local, nameless
 from doorface_trainer.console.work.pictures import token_of
 from doorface_trainer.site.history import site_history, timeline
+from doorface_trainer.site.learned import learned_record, sighting_name
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.review import Decision, decisions
 
@@ -33,6 +34,17 @@ class Row:
     picture: str | None
     """Its token, if the site has the picture."""
     decision: Decision | None
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What has come of a decision in Review."""
+
+    unused: list[str] | None
+    """Why each file that enrolment leaves out is left out. None until that is known."""
+    is_checking: bool
+    is_waiting: bool
+    """That person's pictures, or the marked strangers, have changes that have not been sent."""
 
 
 @pages.get("/")
@@ -69,7 +81,26 @@ def one(door: str, visit_id: str) -> Response:
     state = console()
     row = next(iter(rows(timeline(state.site, Filter([door], visit=visit_id)).visits)), None) or abort(404)
     is_listed = any(each.name == door for each in state.site.hosts().listed)
-    return page("visit.html", row=row, is_listed=is_listed, everyone=_members())
+    learned = learned_record(state.site, row.member.person.id).pictures if row.member else []
+    return page(
+        "visit.html",
+        row=row,
+        is_listed=is_listed,
+        everyone=_members(),
+        effect=effect_of(row.decision) if row.decision else None,
+        is_learned=any(each.name == sighting_name(row.visit) for each in learned),
+    )
+
+
+def effect_of(decision: Decision) -> Effect:
+    state = console()
+    unused, job = state.faces.unused(_members(), decision), state.faces.enrolment.job
+    waiting = {
+        each.person and each.person.id for each in state.edits.get() if each.kind in ("add", "pictures", "strangers")
+    }
+    return Effect(
+        unused, unused is None and bool(job and not job.error), (decision.person and decision.person.id) in waiting
+    )
 
 
 @pages.get("/visits.csv")
@@ -84,16 +115,16 @@ def download() -> Response:
 def rows(visits: list[Visit]) -> list[Row]:
     """People go by their present names."""
     state, everyone = console(), {each.person.id: each for each in _members()}
-    waiting, decided = state.pulled.get(COUNTS_FRESH_S).items, {}
+    pulled, decided = state.pulled.get(COUNTS_FRESH_S), {}
     with suppress(DoorfaceError):
         standing = [each for each in decisions(state.site) if not each.person or each.person.id in everyone]
         decided = {name: each for each in standing for name in each.files}
 
     def row(visit: Visit) -> Row:
-        member, file = everyone.get(visit.person_id or ""), f"{visit.door}@{visit.sighting}"
+        member, file = everyone.get(visit.person_id or ""), sighting_name(visit)
         name = member.person.name if member else visit.person or nameless(visit)
         token = token_of(file)
-        return Row(visit, name, member, token if token in waiting or file in decided else None, decided.get(file))
+        return Row(visit, name, member, token if pulled.path(token) or file in decided else None, decided.get(file))
 
     return list(map(row, visits))
 

@@ -1,12 +1,12 @@
 """The work that needs the models: what enrolment makes of each person's files, and which visitors look alike."""
 
 import threading
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from doorface.access.state import state_at
-from doorface.bundle.person_file import from_arrays
-from doorface.files.npz import from_npz
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.events import Person
 from doorface.vision.model.profile import Profile
@@ -15,15 +15,18 @@ from doorface_trainer.console.work.jobs import Derived
 from doorface_trainer.console.work.models import require_models
 from doorface_trainer.console.work.pictures import Pulled, token_of
 from doorface_trainer.enrol.outcome import Enrolment, Outcome
-from doorface_trainer.site.building import enrol_site, grouping_profile, last_sent, site_models, site_profile
+from doorface_trainer.site.building import enrol_site, grouping_profile, last_sent, sent_face, site_models, site_profile
 from doorface_trainer.site.edits import strangers_signature
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.grouping import face_in, group_faces
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.progress import Progress
+from doorface_trainer.site.review import Decision
 from doorface_trainer.site.settings import read_settings
 
 MAX_GROUPED = 1000
+# A resident is often missed if this many unnamed pictures resemble them, and that is this share of all their pictures.
+MIN_MISSES, MIN_SHARE_MISSED = 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,17 @@ class Visitor:
     tokens: list[str]
     resembles: Person | None = None
     is_clear: bool = True
+
+
+def often_missed(visitors: Sequence[Visitor], pulled: Pulled) -> dict[str, int]:
+    """How many unnamed pictures resemble each resident who is often missed, by id."""
+    named, missed = Counter(item.person_id for item in pulled.items.values()), Counter[str]()
+    for each in visitors:
+        if each.resembles:
+            missed[each.resembles.id] += len(each.tokens)
+    return {
+        key: count for key, count in missed.items() if count >= max(MIN_MISSES, MIN_SHARE_MISSED * (count + named[key]))
+    }
 
 
 class Faces:
@@ -52,6 +66,21 @@ class Faces:
         is_fresh = not files or self.enrolment.refresh(inputs, lambda progress: self._review(members, progress))
         outcome = self.enrolment.value
         return {each.person.id: each for each in (outcome.enrolments if outcome else ())}, is_fresh
+
+    def unused(self, members: list[Member], decision: Decision) -> list[str] | None:
+        """Why enrolment leaves out each of a decision's files that it does. None until it has looked at them."""
+        enrolments, is_fresh = self.enrolments(members)
+        if not is_fresh or not (outcome := self.enrolment.value):
+            return None
+        enrolment = enrolments.get(decision.person.id) if decision.person else None
+        verdicts = enrolment.verdicts if enrolment else [] if decision.person else outcome.stranger_verdicts
+        remarks = {each.file.name: each.remark for each in verdicts if not each.views}
+        seen = {each.file.name for each in verdicts}
+        return [
+            remarks.get(name, "the file is no longer there")
+            for name in decision.files
+            if name in remarks or name not in seen
+        ]
 
     def unnamed_visitors(self, pulled: Pulled) -> tuple[list[Visitor], bool]:
         """Of the newest pictures that are still there, and whether all of those have been sorted."""
@@ -92,8 +121,7 @@ class Faces:
             profile = grouping_profile(self._site)
             if self._models and self._models[1].thresholds != profile.thresholds:
                 self._features = {}
-            files = [
-                (each.person, self._site.files.content(each.file)) for each in state_at(log, None).members.values()
-            ]
-            self._models = key, profile, [from_arrays(person, from_npz(file)) for person, file in files if file]
+            members = state_at(log, None).members.values()
+            faces = (sent_face(self._site, each.person, each.learned or each.file) for each in members)
+            self._models = key, profile, list(filter(None, faces))
         return self._models[1:]

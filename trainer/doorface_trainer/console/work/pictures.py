@@ -26,12 +26,15 @@ class Pulled:
     items: dict[str, Item]
     recorded_as: dict[str, str]
     """For each clip, the name that it was recorded under."""
+    learned: dict[str, Path]
+    """The pictures that were learned from. They outlast their copies in `pulled`, and can still be corrected."""
 
     @classmethod
     def read(cls, site: Site) -> "Pulled":
         found = [(token_of(item.path.name), item, group) for group in pulled_groups(site) for item in group.items]
         clips = {token: group.recorded_as for token, _, group in found if group.recorded_as}
-        return cls({token: item for token, item, _ in found}, clips)
+        learned = {token_of(path.name): path for path in site.learned.glob("*/*@*.jpg")}
+        return cls({token: item for token, item, _ in found}, clips, learned)
 
     @property
     def unnamed(self) -> list[str]:
@@ -40,9 +43,12 @@ class Pulled:
     def paths(self, tokens: list[str]) -> list[Path]:
         if not tokens:
             raise DoorfaceError("choose at least one picture first")
-        if not all(token in self.items for token in tokens):
+        if len(paths := [path for token in tokens if (path := self.path(token))]) < len(tokens):
             raise DoorfaceError("some of these pictures have been dealt with already, perhaps in another window")
-        return [self.items[token].path for token in tokens]
+        return paths
+
+    def path(self, token: str) -> Path | None:
+        return self.items[token].path if token in self.items else self.learned.get(token)
 
 
 def token_of(name: str) -> str:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from doorface.access.entries import Learned, Unlearned
+from doorface.access.log import digest_of
 from doorface.errors import DoorfaceError
 from doorface_trainer.console.work.jobs import Job, Jobs
 from doorface_trainer.console.work.models import require_models
@@ -127,4 +129,6 @@ class Rollout:
         site = self._site
         doors = [(door, door.people, bool(self._monitor.news(door).report)) for door in site.hosts().listed]
         people = [(each.person.name, each.pictures, each.rules, each.rules_problem) for each in members]
-        return _Basis(people, (strangers_signature(site), read_settings(site), doors, site.log.read().digest))
+        # Learning goes on by itself, and changes nothing that a plan depends on.
+        decided = digest_of(each.id for each in site.log.read().entries if not isinstance(each, Learned | Unlearned))
+        return _Basis(people, (strangers_signature(site), read_settings(site), doors, decided))

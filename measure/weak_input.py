@@ -24,7 +24,8 @@ from measure.visits import SETS
 PEOPLE = 80
 # As an iPhone records: 10-bit HEVC in HLG and BT.2020, with white at 203 cd/m².
 _TO_HLG = (
-    "zscale=rin=limited:min=bt470bg:tin=bt709:pin=bt709:t=linear:npl=203,format=gbrpf32le,"
+    "setparams=range=tv:colorspace=bt470bg:color_trc=bt709:color_primaries=bt709,zscale=t=linear:npl=203,"
+    "format=gbrpf32le,"
     "zscale=t=arib-std-b67:p=bt2020:m=bt2020nc:r=limited:npl=203,format=yuv420p10le"
 )
 

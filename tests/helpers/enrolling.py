@@ -54,7 +54,7 @@ def enrolled(root, profile, strangers=()):
     return enrol_household(folders, findings, profile.thresholds, strangers)
 
 
-def household(files, recovered=(), prominence=lambda file, face: 1):
+def household(files, recovered=(), prominence=lambda file, face: 1, anchors=()):
     """Enrols scripted features, given by their files' names: a photo's are its faces, and a video's its views."""
     findings = {}
     for file, rows in files.items():
@@ -73,7 +73,9 @@ def household(files, recovered=(), prominence=lambda file, face: 1):
         ready = path / RECOVERED if path / RECOVERED in kept else None
         folders.append(PersonFolder(Person(name, name), path, ordinary, (), confirmed, ready))
     marked = [file for file in findings if file.parts[0] == "strangers"]
-    return enrol_household(folders, findings, LEARNED_THRESHOLDS, marked)
+    return enrol_household(
+        folders, findings, LEARNED_THRESHOLDS, marked, (), {each.person.id: each for each in anchors}
+    )
 
 
 def remarks(verdicts):

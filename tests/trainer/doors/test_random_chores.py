@@ -25,6 +25,7 @@ from doorface_trainer.site.members import read_people
 from doorface_trainer.site.people import add_person
 from households import Household, admitted, is_face, put_face
 from local_doors import LocalDoors
+from sightings import come, looks, script_sightings
 from stores import door as at_door
 
 DOORS, COPIES, NAMES = ("porch", "back", "shed"), ("site", "copy"), ("ann", "Ben", "Mum/Dad", "Zoë")
@@ -79,6 +80,7 @@ class World:
             monkeypatch,
             itertools.count(2),
         )
+        script_sightings(monkeypatch)
         self.home, self.story = Household(doors, *DOORS, ann=0, Ben=1), []
         self.sites = {"site": self.home.site, "copy": self.home.copy()}
         self.known = {name: set() for name in (*DOORS, *COPIES)}
@@ -283,6 +285,15 @@ class World:
             ).returncode:
                 self.happen(door, "revoke", person, door)
 
+    def learn(self, copy):
+        """Someone is authenticated in a new light. What is learned from it changes nobody's right to enter."""
+        door = self.random.choice(DOORS)
+        if people := sorted(self.at(door).items()):
+            person, face = self.random.choice(people)
+            self.story.append((door, "authenticates", person))
+            come(self.doors, person, looks(face, next(self.numbers)), door)
+            self.finish(copy, self.apply(copy))
+
     def come_or_go(self, _copy):
         self.doors.away ^= {self.random.choice(DOORS)}
 
@@ -323,7 +334,7 @@ class World:
 
 
 CHORES = (
-    *(World.add, World.change_dates, World.come_or_go) * 3,
+    *(World.add, World.change_dates, World.come_or_go, World.learn) * 3,
     *(World.revoke, World.reinstate, World.rename, World.take_or_restore_image, World.link) * 2,
     *(World.remove, World.lose_rules, World.swap_face, World.change_list, World.roll_back),
     *(World.revoke_at_a_door, World.restart),

@@ -90,7 +90,8 @@ def test_a_review_writes_nothing_and_no_ones_problem_hides_the_others(tmp_path):
     before = set(tmp_path.rglob("*"))
     ann, bob, cal, dora = review(tmp_path, scan_people(tmp_path)[0], "classic", classic()).enrolments
     assert ann.resident
-    assert "cannot decode" in bob.problem
+    assert bob.resident
+    assert ["cannot decode" in problem for problem in bob.problems] == [True]
     assert "person.toml" in cal.problem
     assert "holds no videos or photos" in dora.problem
     assert set(tmp_path.rglob("*")) == before

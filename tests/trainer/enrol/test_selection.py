@@ -142,7 +142,7 @@ def test_with_the_classic_features_a_lone_photo_needs_more_than_a_faint_likeness
     faces = {"clip.mp4": near(own, 30), "own.jpg": [unit(own + light)], "misfiled.jpg": [unit(own + 3 * other)]}
     findings = {Path(file): Findings([appearance(views, file)]) for file, views in faces.items()}
     folder = PersonFolder(Person("ann", "ann"), Path(), list(findings))
-    (ann,) = select([folder], findings, [], CLASSIC_THRESHOLDS).selections
+    (ann,) = select([folder], findings, [], CLASSIC_THRESHOLDS, {}).selections
     assert len(choose_subject(ann.appearances, CLASSIC_THRESHOLDS)) == 3
     assert [face.file.name for face in ann.subject] == ["clip.mp4", "own.jpg"]
 

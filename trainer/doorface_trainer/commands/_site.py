@@ -27,11 +27,14 @@ def run_apply(
     from doorface_trainer.doors.plan import plan_site
     from doorface_trainer.doors.standing import read_standing
     from doorface_trainer.enrol.summary import describe
+    from doorface_trainer.site.settings import read_settings
 
     site = fleet.site
     if not dry_run:
         fleet.catch_up(doors=fleet.all_doors)
         _send_waiting(fleet)
+        # A fault in it stops the build too, and is reported once.
+        read_settings(site)
         _learn(fleet)
     plan = plan_site(fleet, force)
     assert plan.site_offer

@@ -27,7 +27,7 @@ VOUCHES_AFTER = timedelta(days=90)
 # A picture's weight in its pose. The rest is that of the nearest pose that was already trusted.
 PICTURE_WEIGHT = 0.45
 # Averaging strengthens what a face shares with similar people, such as being a child. This much of it is taken out.
-CROWD_WEIGHT = 0.25
+CROWD_WEIGHT = 0.2
 # However many years pass, no learned pose is less like the owner's pictures than this.
 MIN_ANCHOR_LIKENESS = 0.75
 
@@ -108,11 +108,13 @@ class Learner:
         kept: list[Picture] = []
         dropped: set[str] = set()
         for picture in pictures:
-            # An earlier picture may have got in through a wrong photo that the owner has since deleted.
-            is_theirs = not is_new_anchor or self._is_matched(picture, kept)
-            face = self.face(extended := [*kept, picture])
-            is_sound = self._leads(face, picture.features) and not self.has_look_alike(face)
-            if is_theirs and is_sound and dropped.isdisjoint(picture.through):
+            score = self._score(self.face(_vouching(kept, picture.time)), picture.features)
+            # It matched when it was learned, perhaps through a picture that has since been replaced. That holds no
+            # longer with a new anchor: it may have matched a wrong photo, which the owner has now deleted.
+            score = score if is_new_anchor else max(score, self.thresholds.match_score)
+            extended = [*kept, picture]
+            is_sound = self._is_clear_match(score, picture.features) and not self.has_look_alike(self.face(extended))
+            if is_sound and dropped.isdisjoint(picture.through):
                 kept = self._fewest(extended)
             else:
                 dropped.add(picture.key)
@@ -125,24 +127,17 @@ class Learner:
     def _admitted(self, key: str, features: Floats, kept: Sequence[Picture], now: datetime) -> Picture | None:
         """The door's verdict is not enough: a track's best picture may show someone who passed in front."""
         vouching = _vouching(kept, now)
-        face, needed = self.face(vouching), self.thresholds.match_score
-        alone = self._score(self.anchor, features)
-        if self._score(face, features) < needed or alone < self.thresholds.other_person_likeness:
+        score, alone = (self._score(face, features) for face in (self.face(vouching), self.anchor))
+        if not self._is_clear_match(score, features) or alone < self.thresholds.other_person_likeness:
             return None
-        if not self._leads(face, features):
-            return None
-        poses = self._poses(vouching) if alone < needed else []
+        poses = self._poses(vouching) if alone < self.thresholds.match_score else []
         _, through = max(poses, key=lambda each: float(each[0] @ features), default=(None, frozenset()))
         return Picture(key, features, now, through)
 
-    def _is_matched(self, picture: Picture, earlier: Sequence[Picture]) -> bool:
-        face = self.face(_vouching(earlier, picture.time))
-        return self._score(face, picture.features) >= self.thresholds.match_score
-
-    def _leads(self, face: Resident, features: Floats) -> bool:
-        """By twice the margin that a door needs."""
+    def _is_clear_match(self, score: float, features: Floats) -> bool:
+        """Whether a sighting with this score matches, and leads every rival by twice the margin that a door needs."""
         rival = self.rivals.best_score(features[np.newaxis], self.anchor.person.id)
-        return self._score(face, features) >= rival + 2 * self.thresholds.rival_margin
+        return score >= max(self.thresholds.match_score, rival + 2 * self.thresholds.rival_margin)
 
     def _is_new(self, features: Floats, face: Resident, kept: Sequence[Picture]) -> bool:
         """Whether it shows a light, pose or look that the face lacks."""

@@ -107,7 +107,9 @@ def hdr_video(study: Study) -> str:
                             "-x265-params",
                             "log-level=none",
                         ]
-                        subprocess.run(["ffmpeg", "-v", "error", "-i", file, "-vf", filters, *codec, copy], check=True)
+                        subprocess.run(
+                            ["ffmpeg", "-nostdin", "-v", "error", "-i", file, "-vf", filters, *codec, copy], check=True
+                        )
                     light.append(images_of(copies[0])[0].mean())
                     if resident := albums.alone(copies):
                         gallery = Gallery([resident.manifold], thresholds.calibration)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 
@@ -15,9 +14,8 @@ from doorface.vision.model.manifold import unit
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
 from doorface.vision.recognize.gallery import Gallery
-from doorface_trainer.enrol.findings import Appearance, ExtractedView
 from doorface_trainer.enrol.likeness import sure_likeness
-from doorface_trainer.enrol.manifold import fit_manifold, join_manifolds
+from doorface_trainer.enrol.manifold import with_poses
 
 MAX_PICTURES = 6
 # Each change is an entry in the log, which every door keeps for ever.
@@ -76,24 +74,18 @@ class Learner:
         """The anchor with a further pose for each picture."""
         if not pictures:
             return self.anchor
-        views = (ExtractedView(self._finished(pose), 0.0, 1.0) for pose, _ in self._poses(pictures))
-        added = [fit_manifold([Appearance(Path(), [view])]) for view in views]
-        return replace(self.anchor, manifold=join_manifolds([self.anchor.manifold, *added]))
+        poses = [self._finished(pose) for pose, _ in self._poses(pictures)]
+        return replace(self.anchor, manifold=with_poses(self.anchor.manifold, poses))
 
     def has_look_alike(self, face: Resident | None = None) -> bool:
         """Whether anyone else comes within the rival margin of matching this face, by default the anchor."""
         score = self.rivals.best_score((face or self.anchor).manifold.means, self.anchor.person.id)
         return score >= self.thresholds.match_score - self.thresholds.rival_margin
 
-    def has_room(self, times: Sequence[datetime], now: datetime) -> bool:
-        """Whether another picture may be learned now, given when the present ones were."""
-        # A time far in the future came from a wrong clock, and must not stop learning until then.
-        return len(times) < self._limit or all(abs(now - each) >= REPLACEMENT_INTERVAL for each in times)
-
     def learn(self, pictures: Sequence[Picture], sightings: Mapping[str, Floats], now: datetime) -> list[Picture]:
         """The pictures to keep, given the features of new sightings from authenticated visits, by key."""
         kept, waiting = list(pictures), dict(sightings)
-        while waiting and self.has_room([each.time for each in kept], now):
+        while waiting and has_room([each.time for each in kept], now, self._limit):
             face = self.face(kept)
             # The sighting that the face matches least has the most to add.
             key = min(waiting, key=lambda each: self._score(face, waiting[each]))
@@ -179,6 +171,12 @@ class Learner:
     def _score(self, face: Resident, features: Floats) -> float:
         gallery = Gallery([face.manifold], self.thresholds.calibration)
         return float(gallery.score(features, gallery.prior, 0)[0][0])
+
+
+def has_room(times: Sequence[datetime], now: datetime, limit: int = MAX_PICTURES) -> bool:
+    """Whether another picture may be learned now, given when the present ones were."""
+    # A time far in the future came from a wrong clock, and must not stop learning until then.
+    return len(times) < limit or all(abs(now - each) >= REPLACEMENT_INTERVAL for each in times)
 
 
 def _vouching(pictures: Sequence[Picture], time: datetime) -> list[Picture]:

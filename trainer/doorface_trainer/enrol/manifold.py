@@ -57,6 +57,13 @@ def join_manifolds(manifolds: Sequence[Manifold]) -> Manifold:
     return Manifold(means, bases, reaches, transitions, _chance_likeness(means, bases, reaches))
 
 
+def with_poses(manifold: Manifold, means: Sequence[Floats]) -> Manifold:
+    """Adds a pose for each of these unit vectors: a single point, with no subspace around it."""
+    flat = np.zeros_like(manifold.bases[:1]), np.zeros_like(manifold.reaches[:1])
+    points = (Manifold(mean[np.newaxis].astype(np.float32), *flat, np.ones((1, 1)), np.zeros(())) for mean in means)
+    return join_manifolds([manifold, *points])
+
+
 def _cluster(features: Floats, poses: int) -> Floats:
     """Each view's pose, by k-means. OpenCV's serves, since scikit-learn takes longer to import than a rebuild."""
     if poses == 1:

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from doorface.access.entries import Cleared, Learned, Learning, Unlearned, anonymous, derived_id
+from doorface.access.entries import Cleared, Forgotten, Learned, Learning, Unlearned, anonymous, derived_id
 from doorface.access.log import Log
 from doorface.access.state import unlearned
-from doorface.store.history.erasures import erasures
 from doorface.store.history.visit import Visit
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.site.folder import Site
@@ -40,7 +39,7 @@ class LearnedPicture(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class LearnedRecord(msgspec.Struct, omit_defaults=True):
-    """What one person has learned."""
+    """What has been learned of one person."""
 
     pictures: list[LearnedPicture] = []
     """The oldest first."""
@@ -152,10 +151,8 @@ def unlearn(site: Site, person_id: str, keys: Collection[str] | None = None) -> 
 
 def erasures_of(log: Log, person_id: str) -> list[str]:
     """The ids of the entries that have erased this person's visits."""
-    own = (
-        each for each in erasures(log) if isinstance(each, Cleared) or anonymous(each.subject) == anonymous(person_id)
-    )
-    return sorted(each.id for each in own)
+    forgotten = (each for key in (person_id, anonymous(person_id)) for each in log.about(Forgotten, key))
+    return sorted(each.id for each in (*forgotten, *log.about(Cleared)))
 
 
 def unlearn_erased(site: Site) -> None:

@@ -4,33 +4,26 @@ It starts from the faces that the log holds and not from the folders, so no edit
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
-from functools import cached_property
 from pathlib import Path
 
-from doorface.access.entries import Learned, Resembles, Sent, derived_id
+from doorface.access.entries import Learned, derived_id
 from doorface.access.log import Log
 from doorface.access.state import Member, learned_for, state_at, unlearned
 from doorface.bundle.manifest import sha256
 from doorface.bundle.person_file import to_arrays
-from doorface.files.npz import from_npz, to_npz
+from doorface.files.npz import to_npz
 from doorface.store.history.query import Filter
 from doorface.store.history.visit import Visit
-from doorface.vision.model.arrays import Floats
 from doorface.vision.model.events import Person
-from doorface.vision.model.resident import Resident
-from doorface.vision.model.thresholds import Thresholds
-from doorface.vision.profiles import thresholds_of
-from doorface_trainer.enrol.cache import Cache, default_folder, recipe
-from doorface_trainer.enrol.learning import Learner, Picture, Rivals
-from doorface_trainer.enrol.people import files_under, sort_files
-from doorface_trainer.enrol.reading import Reader
-from doorface_trainer.site.building import last_sent, sent_face, sent_faces, sent_models
-from doorface_trainer.site.edits import strangers_signature
+from doorface_trainer.enrol.learning import Learner, Picture, has_room
+from doorface_trainer.enrol.people import files_under
+from doorface_trainer.site.building import last_sent, sent_face
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.history import timeline
+from doorface_trainer.site.household import Household
 from doorface_trainer.site.learned import (
     LearnedPicture,
     LearnedRecord,
@@ -48,7 +41,6 @@ from doorface_trainer.site.learned import (
 )
 from doorface_trainer.site.local_files import save
 from doorface_trainer.site.members import read_people
-from doorface_trainer.site.recorded import NO_FILES, site_record
 
 MAX_VISITS, MAX_VISITS_PER_PERSON = 1000, 10
 # Another copy of the site sends its entry before its file.
@@ -82,16 +74,15 @@ def learn(site: Site, sightings: Mapping[Visit, bytes | None], now: datetime | N
     if not is_on or not (sent := last_sent(log)):
         return added
     site.log.require_whole()
-    household = _Household(site, log, sent, now or datetime.now(timezone.utc))
-    unfinished = set()
+    household, unfinished = Household(site, log, sent), set()
     for key, member in household.members.items():
         own = {
             visit: content
             for visit, content in sightings.items()
-            if content and visit.person_id == key and household.may_teach(visit, member)
+            if content and visit.person_id == key and _may_teach(log, visit, member)
             if corrected.get(key_of(sighting_name(visit)), key) == key
         }
-        if (count := household.update(member, own)) is None:
+        if (count := _Update(household, member, own, now or datetime.now(timezone.utc)).run()) is None:
             unfinished.add(key)
         elif count:
             added[member.person] = count
@@ -122,178 +113,107 @@ def _take_back(site: Site, is_on: bool, corrected: Mapping[str, str | None]) -> 
             unlearn(site, key, [*deleted, *(each for each in corrected if corrected[each] != key)] if is_on else None)
 
 
-@dataclass
-class _Household:
-    """The faces at the doors, read only as far as some person's update needs them."""
+def _may_teach(log: Log, visit: Visit, member: Member) -> bool:
+    """Only while the visit's door admits this very face: not after a revocation there, or a rollback."""
+    at_door = state_at(log, visit.door).members.get(member.person.id)
+    is_admitted = at_door is not None and at_door.file == member.file and not at_door.is_suspended
+    return is_admitted and key_of(sighting_name(visit)) not in unlearned(log, member.person.id)
 
-    site: Site
-    log: Log
-    sent: Sent
-    now: datetime
 
-    @cached_property
-    def members(self) -> dict[str, Member]:
-        """As the whole site has them or, failing that, as a door does."""
-        states = [state_at(self.log, door) for door in (*self.log.doors, None)]
-        found = {key: member for state in states for key, member in state.members.items()}
-        return {key: member for key, member in found.items() if member.models == self.sent.models_id}
+class _Update:
+    """Checks one person's learned pictures again if anything has changed, and adds to them."""
 
-    def may_teach(self, visit: Visit, member: Member) -> bool:
-        """Only while the visit's door admits this very face: not after a revocation there, or a rollback."""
-        at_door = state_at(self.log, visit.door).members.get(member.person.id)
-        is_admitted = at_door is not None and at_door.file == member.file and not at_door.is_suspended
-        return is_admitted and key_of(sighting_name(visit)) not in unlearned(self.log, member.person.id)
+    def __init__(self, household: Household, member: Member, sightings: Mapping[Visit, bytes], now: datetime) -> None:
+        self._household, self._site, self._member, self._now = household, household.site, member, now
+        self._id = member.person.id
+        self._jpegs = {sighting_name(visit): content for visit, content in sightings.items()}
+        self._before = learned_record(self._site, self._id)
+        self._visits = {sighting_name(visit): visit.visit for visit in sightings}
+        self._visits |= {each.name: each.visit for each in self._before.pictures}
+        self._logged = learned_for(household.log, self._id, member.file)
 
-    def update(self, member: Member, sightings: Mapping[Visit, bytes]) -> int | None:
+    def run(self) -> int | None:
         """Returns how many pictures were added, or None if it must be tried again."""
-        key, before = member.person.id, learned_record(self.site, member.person.id)
-        logged = learned_for(self.log, key, member.file)
-        is_lost = bool(logged and logged.file and not self.site.files.has(logged.file))
+        household, before, logged = self._household, self._before, self._logged
+        is_lost = bool(logged and logged.file and not self._site.files.has(logged.file))
         is_stale = bool(before.pictures or logged) and (is_lost or before.basis != self._basis(logged))
-        if not (sightings or is_stale):
+        if not is_stale and not (self._jpegs and has_room([each.time for each in before.pictures], self._now)):
             return 0
-        if not (anchor := sent_face(self.site, member.person, member.file)) or not self._reader:
+        if not (anchor := sent_face(self._site, self._member.person, self._member.file)) or not household.reader:
             return None
-        learner = Learner(anchor, self._rivals, self._thresholds)
-        if not is_stale and not learner.has_room([each.time for each in before.pictures], self.now):
-            return 0
-        has_look_alike = learner.has_look_alike() or self._had_look_alike(key)
-        pictures = [] if has_look_alike else self._pictures(learner, before, member, sightings)
+        learner = Learner(anchor, household.rivals, household.thresholds)
+        has_look_alike = self._id in household.look_alikes or learner.has_look_alike()
+        pictures = [] if has_look_alike else self._with_new(learner, self._rechecked(learner))
         content = to_npz(to_arrays(learner.face(pictures))) if pictures else None
-        known = {each.key: (each.name, each.visit) for each in before.pictures}
-        known |= {key_of(sighting_name(visit)): (sighting_name(visit), visit.visit) for visit in sightings}
+        names = {key_of(name): name for name in self._visits}
         after = LearnedRecord(
-            [LearnedPicture(*known[each.key], each.time, tuple(sorted(each.through))) for each in pictures],
-            member.file,
+            [
+                LearnedPicture(name := names[each.key], self._visits[name], each.time, tuple(sorted(each.through)))
+                for each in pictures
+            ],
+            self._member.file,
             file=sha256(content) if content else None,
-            erasures=erasures_of(self.log, key),
+            erasures=erasures_of(household.log, self._id),
             has_look_alike=has_look_alike,
         )
-        new = {sighting_name(visit): jpeg for visit, jpeg in sightings.items()}
-        new = {each.name: new[each.name] for each in after.pictures if each.name in new and each not in before.pictures}
-        is_news = self._replaces(logged, before, after, learner)
-        return len(new) if self._commit(member, before, after, new, content, is_news) else None
+        return self._commit(after, content, self._needs_entry(after, learner))
 
-    def _pictures(
-        self, learner: Learner, record: LearnedRecord, member: Member, sightings: Mapping[Visit, bytes]
-    ) -> list[Picture]:
-        paths = {each.key: self.site.learned / member.person.id / each.name for each in record.pictures}
-        faces = self._main_faces(paths, self._cache)
-        kept = [
-            Picture(each.key, faces[each.key], each.time, frozenset(each.through))
-            for each in record.pictures
-            if each.key in faces
-        ]
-        kept = learner.recheck(kept, is_new_anchor=record.face != member.file)
-        if not sightings:
-            return kept
-        with self.site.scratch() as folder:
-            for visit, content in sightings.items():
-                Path(folder, sighting_name(visit)).write_bytes(content)
-            faces = self._main_faces({key_of(path.name): path for path in sorted(Path(folder).iterdir())}, None)
-        return Learner(learner.anchor, self._rivals_with_waiting, self._thresholds).learn(kept, faces, self.now)
+    def _rechecked(self, learner: Learner) -> list[Picture]:
+        record = self._before
+        faces = self._household.main_faces(
+            (self._site.learned / self._id / each.name for each in record.pictures), True
+        )
+        found = (each for each in record.pictures if each.name in faces)
+        pictures = [Picture(each.key, faces[each.name], each.time, frozenset(each.through)) for each in found]
+        return learner.recheck(pictures, is_new_anchor=record.face != self._member.file)
 
-    def _replaces(self, logged: Learned | None, before: LearnedRecord, after: LearnedRecord, learner: Learner) -> bool:
-        """Whether the log needs a new entry. Two copies of a site must not answer each other's for ever."""
+    def _with_new(self, learner: Learner, pictures: list[Picture]) -> list[Picture]:
+        """A stranger whose mark has not been sent yet stops new pictures here, and takes back none."""
+        if not self._jpegs:
+            return pictures
+        with self._site.scratch() as folder:
+            for name, content in self._jpegs.items():
+                Path(folder, name).write_bytes(content)
+            faces = self._household.main_faces(Path(folder).iterdir(), False)
+        wary = replace(learner, rivals=self._household.rivals_with_waiting)
+        return wary.learn(pictures, {key_of(name): face for name, face in faces.items()}, self._now)
+
+    def _needs_entry(self, after: LearnedRecord, learner: Learner) -> bool:
+        """Another copy's entry is replaced only for a reason, or two copies would answer each other for ever."""
+        logged, before = self._logged, self._before
         if (logged.file if logged else None) == after.file:
             return False
         if not logged or not logged.file or logged.file == before.file:
             return True
-        if not (theirs := sent_face(self.site, learner.anchor.person, logged.file)):
-            return abs(self.now - logged.time) > FILE_DUE_AFTER
-        is_richer = len(after.pictures) + (after.file != before.file) > len(logged.pictures)
-        return is_richer or after.has_look_alike or learner.has_look_alike(theirs)
+        if not (theirs := sent_face(self._site, self._member.person, logged.file)):
+            return abs(self._now - logged.time) > FILE_DUE_AFTER
+        own_count, their_count = len(after.pictures), len(logged.pictures)
+        is_better = own_count > their_count or (own_count == their_count and after.pictures != before.pictures)
+        return is_better or after.has_look_alike or learner.has_look_alike(theirs)
 
-    def _commit(
-        self,
-        member: Member,
-        before: LearnedRecord,
-        after: LearnedRecord,
-        new: Mapping[str, bytes],
-        content: bytes | None,
-        is_news: bool,
-    ) -> bool:
-        """False if the person or their pictures have changed meanwhile. The record comes last, in case of a kill."""
-        site, key = self.site, member.person.id
+    def _commit(self, after: LearnedRecord, content: bytes | None, needs_entry: bool) -> int | None:
+        """None if the person or their pictures have changed meanwhile. The record comes last, in case of a kill."""
+        site, key, face = self._site, self._id, self._member.file
+        new = [each.name for each in after.pictures if each not in self._before.pictures]
         with site.editing():
             log = site.log.read()
-            if log.is_removed(key) or learned_record(site, key) != before or erasures_of(log, key) != after.erasures:
-                return False
-            for name, jpeg in new.items():
-                save(site.learned / key / name, jpeg)
-            if content and (is_news or after.file == member.learned):
+            is_changed = learned_record(site, key) != self._before or erasures_of(log, key) != after.erasures
+            if is_changed or log.is_removed(key):
+                return None
+            for name in new:
+                save(site.learned / key / name, self._jpegs[name])
+            if content and (needs_entry or after.file == self._member.learned):
                 site.files.write(content)
-            if is_news:
-                keys, seen = tuple(each.key for each in after.pictures), self.log.seen([Learned], key)
+            if needs_entry:
+                keys, seen = tuple(each.key for each in after.pictures), self._household.log.seen([Learned], key)
                 # Two copies that learn the same make one entry.
-                own_id = derived_id(key, member.file, after.file, keys, seen)
-                entry = Learned(id=own_id, subject=key, seen=seen, face=member.file, file=after.file, pictures=keys)
-                log = site.log.add([entry])
-            after.basis = self._basis(learned_for(log, key, member.file))
+                shared_id = derived_id(key, face, after.file, keys, seen)
+                log = site.log.add(
+                    [Learned(id=shared_id, subject=key, seen=seen, face=face, file=after.file, pictures=keys)]
+                )
+            after.basis = self._basis(learned_for(log, key, face))
             save_learned_record(site, key, after)
-        return True
+        return len(new)
 
     def _basis(self, logged: Learned | None) -> str:
-        return derived_id(self._faces_id, logged and logged.id)
-
-    def _had_look_alike(self, person_id: str) -> bool:
-        """The log remembers those who were removed, too."""
-        entries = (
-            each for key in (*self.log.person_ids, *self.log.removed) for each in self.log.standing(Resembles, key)
-        )
-        return any(each.margins and person_id in (each.subject, *each.margins) for each in entries)
-
-    def _main_faces(self, paths: Mapping[str, Path], cache: Cache | None) -> dict[str, Floats]:
-        assert self._reader
-        findings = self._reader.read(list(paths.values()), cache, 1, None)
-        return {key: face.features for key, path in paths.items() if (face := findings[path].main_face)}
-
-    @cached_property
-    def _thresholds(self) -> Thresholds:
-        return thresholds_of(self.sent.profile)
-
-    @cached_property
-    def _waiting_marks(self) -> list[Path]:
-        is_edited = strangers_signature(self.site) != (site_record(self.site).strangers or NO_FILES)
-        return sort_files(self.site.strangers)[0] if is_edited and self.site.strangers.is_dir() else []
-
-    @cached_property
-    def _reader(self) -> Reader | None:
-        models = sent_models(self.site, self.sent)
-        return Reader(self.sent.profile, models, set(self._waiting_marks)) if models else None
-
-    @cached_property
-    def _cache(self) -> Cache:
-        assert self._reader
-        return Cache(default_folder(), recipe(self.sent.profile, self._reader.models))
-
-    @cached_property
-    def _marked_files(self) -> list[str]:
-        states = (state_at(self.log, door) for door in (None, *self.log.doors))
-        fitting = (each for each in states if each.sent and each.sent.models_id == self.sent.models_id)
-        return sorted({file for state in fitting for file in state.strangers})
-
-    @cached_property
-    def _faces_id(self) -> str:
-        return derived_id(sorted(each.file for each in self.members.values()), self._marked_files)
-
-    @cached_property
-    def _others(self) -> tuple[list[Resident], Sequence[Floats]]:
-        """Everyone's face, also the revoked's, and the marked strangers'."""
-        contents = filter(None, map(self.site.files.content, self._marked_files))
-        marked = [face for content in contents for face in from_npz(content)["features"]]
-        return list(sent_faces(self.site, self.log, self.sent.models_id, with_learned=True).values()), marked
-
-    @cached_property
-    def _rivals(self) -> Rivals:
-        return Rivals(*self._others, self._thresholds)
-
-    @cached_property
-    def _rivals_with_waiting(self) -> Rivals:
-        """A stranger who is marked but not sent yet stops new pictures, and takes back none."""
-        if not self._reader or not self._waiting_marks:
-            return self._rivals
-        residents, marked = self._others
-        findings = self._reader.read(self._waiting_marks, self._cache, 1, None).values()
-        waiting = [face.features for found in findings for face in found.appearances]
-        return Rivals(residents, [*marked, *waiting], self._thresholds)
+        return derived_id(self._household.digest, logged and logged.id)

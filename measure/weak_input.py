@@ -13,6 +13,7 @@ import numpy as np
 from doorface.vision.model.arrays import Image
 from doorface.vision.model.geometry import rescale
 from doorface.vision.recognize.gallery import Gallery
+from doorface_trainer.enrol.hdr import tone_mapping
 from doorface_trainer.enrol.people import find_people
 from doorface_trainer.enrol.photo import read_photo
 from measure.albums import albums_of, count, lfw_albums
@@ -22,12 +23,14 @@ from measure.tables import table
 from measure.visits import SETS
 
 PEOPLE = 80
-# As an iPhone records: 10-bit HEVC in HLG and BT.2020, with white at 203 cd/m².
-_TO_HLG = (
-    "setparams=range=tv:colorspace=bt470bg:color_trc=bt709:color_primaries=bt709,zscale=t=linear:npl=203,"
-    "format=gbrpf32le,"
-    "zscale=t=arib-std-b67:p=bt2020:m=bt2020nc:r=limited:npl=203,format=yuv420p10le"
-)
+
+
+def to_hdr(transfer: str) -> str:
+    """FFmpeg's filters for 10 bits and BT.2020, with white at 203 cd/m². An iPhone's transfer is HLG, arib-std-b67."""
+    return (
+        "setparams=range=tv:colorspace=bt470bg:color_trc=bt709:color_primaries=bt709,zscale=t=linear:npl=203,"
+        f"format=gbrpf32le,zscale=t={transfer}:p=bt2020:m=bt2020nc:r=limited:npl=203,format=yuv420p10le"
+    )
 
 
 def _dimmed(gain: float, image: Image) -> Image:
@@ -80,9 +83,10 @@ def wrong_confirmations(study: Study) -> str:
 def hdr_video(study: Study) -> str:
     """Everyone in the visit sets is enrolled from their videos as HEVC, with and without HDR. Needs ffmpeg."""
     albums, rows = albums_of(study, "learned"), []
-    thresholds = albums.profile.thresholds
+    thresholds, hlg = albums.profile.thresholds, to_hdr("arib-std-b67")
+    kinds = {"Standard": "format=yuv420p10le", "HDR, not tone-mapped": f"{hlg},setparams=color_trc=bt709", "HDR": hlg}
     with tempfile.TemporaryDirectory() as folder:
-        for title, filters in {"Standard": "format=yuv420p10le", "HDR": _TO_HLG}.items():
+        for title, filters in kinds.items():
             own, others, light = list[float](), list[float](), list[float]()
             for name in SETS:
                 root = study.data / "visits" / name
@@ -110,7 +114,7 @@ def hdr_video(study: Study) -> str:
                         subprocess.run(
                             ["ffmpeg", "-nostdin", "-v", "error", "-i", file, "-vf", filters, *codec, copy], check=True
                         )
-                    light.append(images_of(copies[0])[0].mean())
+                    light.append((tone_mapping(copies[0]) or np.asarray)(images_of(copies[0])[0]).mean())
                     if resident := albums.alone(copies):
                         gallery = Gallery([resident.manifold], thresholds.calibration)
                         for visitor, features in probes:

@@ -16,6 +16,7 @@ from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import crop, rescale
 from doorface.vision.model.watch import Watch
 from doorface.vision.pipeline import Pipeline
+from doorface.vision.profiles import load_profile
 from doorface_trainer.demo import samples
 from doorface_trainer.enrol import extraction
 from doorface_trainer.enrol.extraction import extract
@@ -23,7 +24,9 @@ from doorface_trainer.enrol.likeness import strong_likeness
 from doorface_trainer.enrol.people import find_people
 from doorface_trainer.enrol.photo import read_photo
 from doorface_trainer.enrol.reading import check_videos
+from doorface_trainer.networks.profile_models import profile_models
 from enrolling import ANN, album, enrolled, portrait, remarks, save, score, together
+from measure.weak_input import to_hdr
 from support import ffmpeg, program
 
 SAME_PICTURE = 0.93
@@ -213,3 +216,15 @@ def test_a_face_between_the_key_frames_of_a_long_video_is_found(learned, carphon
     samples.write_video(tmp_path / "plain.mp4", wall * 60 + carphone[:40] + wall * 20)
     ffmpeg("-i", tmp_path / "plain.mp4", "-g", 200, "-sc_threshold", 0, tmp_path / "one-key.mp4")
     assert extract(tmp_path / "one-key.mp4", learned).appearances
+
+
+@pytest.mark.parametrize("transfer", ["arib-std-b67", "smpte2084"])
+def test_an_hdr_video_gives_the_face_in_the_colours_of_a_standard_one(carphone, tmp_path, transfer):
+    plain = samples.write_video(tmp_path / "plain.mp4", carphone[:3])
+    ffmpeg("-i", plain, "-vf", to_hdr(transfer), "-c:v", "libx265", "-crf", 12, tmp_path / "hdr.mov")
+    profile = load_profile("classic", profile_models("classic", None))
+    pictures = [extract(file, profile).picture for file in (plain, tmp_path / "hdr.mov")]
+    wanted, found = (
+        cv2.imdecode(np.frombuffer(each, np.uint8), 1)[40:100, 60:110].mean(axis=(0, 1)) for each in pictures
+    )
+    assert found == pytest.approx(wanted, abs=6)

@@ -20,6 +20,7 @@ from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
 from doorface.vision.track.tracker import Tracker
 from doorface_trainer.enrol.classic import view_extras
 from doorface_trainer.enrol.findings import Appearance, ExtractedView, Findings
+from doorface_trainer.enrol.hdr import tone_mapping
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.enrol.photo import read_photo, to_jpeg
 from doorface_trainer.enrol.poses import head_pose
@@ -145,8 +146,9 @@ def _photo_faces(path: Path, profile: Profile) -> _Detections:
 
 
 def _video_faces(path: Path, frames: Iterable[Frame], profile: Profile) -> Iterator[_Detections]:
-    tracker = None
-    for frame in frames:
+    tracker, tone_map = None, tone_mapping(path)
+    for decoded in frames:
+        frame = decoded.filtered(tone_map) if tone_map else decoded
         # Some containers do not state their length.
         _check_length(path, frame.time_s)
         tracker = tracker or Tracker(profile, _min_face_px(frame.image))

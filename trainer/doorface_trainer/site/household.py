@@ -56,17 +56,16 @@ class Household:
 
     @cached_property
     def rivals(self) -> Rivals:
-        """Everyone's face, also the revoked's, and the marked strangers'."""
-        return Rivals(self._residents, self._marked, self.thresholds)
+        """What a learned picture must stay clear of: every enrolled face, also the revoked's, and marked strangers."""
+        return Rivals(self._residents(with_learned=False), self._marked, self.thresholds)
 
     @cached_property
-    def rivals_with_waiting(self) -> Rivals:
-        """Also the strangers who are marked here and have not been sent."""
-        if not self.reader or not self._waiting_marks:
-            return self.rivals
-        findings = self.reader.read(self._waiting_marks, self._cache, 1, None).values()
+    def all_rivals(self) -> Rivals:
+        """What a new picture must be clear of: also what others have learned, and marks that wait to be sent."""
+        marks = self._waiting_marks
+        findings = self.reader.read(marks, self._cache, 1, None).values() if self.reader and marks else ()
         waiting = [face.features for found in findings for face in found.appearances]
-        return Rivals(self._residents, [*self._marked, *waiting], self.thresholds)
+        return Rivals(self._residents(with_learned=True), [*self._marked, *waiting], self.thresholds)
 
     @cached_property
     def reader(self) -> Reader | None:
@@ -86,9 +85,8 @@ class Household:
         states = (state_at(self.log, door) for door in (*self.log.doors, None))
         return [each for each in states if each.sent and each.sent.models_id == self.sent.models_id]
 
-    @cached_property
-    def _residents(self) -> list[Resident]:
-        return list(sent_faces(self.site, self.log, self.sent.models_id, with_learned=True).values())
+    def _residents(self, with_learned: bool) -> list[Resident]:
+        return list(sent_faces(self.site, self.log, self.sent.models_id, with_learned).values())
 
     @cached_property
     def _marked_files(self) -> list[str]:

@@ -168,14 +168,13 @@ class _Update:
         return learner.recheck(pictures, is_new_anchor=record.face != self._member.file)
 
     def _with_new(self, learner: Learner, pictures: list[Picture]) -> list[Picture]:
-        """A stranger whose mark has not been sent yet stops new pictures here, and takes back none."""
         if not self._jpegs:
             return pictures
         with self._site.scratch() as folder:
             for name, content in self._jpegs.items():
                 Path(folder, name).write_bytes(content)
             faces = self._household.main_faces(Path(folder).iterdir(), False)
-        wary = replace(learner, rivals=self._household.rivals_with_waiting)
+        wary = replace(learner, rivals=self._household.all_rivals)
         return wary.learn(pictures, {key_of(name): face for name, face in faces.items()}, self._now)
 
     def _needs_entry(self, after: LearnedRecord, learner: Learner) -> bool:

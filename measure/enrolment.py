@@ -75,7 +75,7 @@ def everyday_photos(study: Study) -> str:
         enrolments = [albums.enrol({"ann": album[:photos]}).enrolments[0] for album in people]
         unused = [not verdict.views for each in enrolments if each.resident for verdict in each.verdicts]
         rows.append([f"{title}, {photos} photos", count([bool(each.problem) for each in enrolments]), count(unused)])
-    return table(["Each person's folder", "Stops the build", "Photos left out of the rest"], rows)
+    return table(["Each person's folder", "Left out", "Photos left out of the rest"], rows)
 
 
 def marked(study: Study) -> str:

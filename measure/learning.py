@@ -1,5 +1,6 @@
 """What learning from visits gains as children grow, and what relatives and impostors gain from it."""
 
+import itertools
 import random
 import tempfile
 from collections.abc import Sequence
@@ -153,6 +154,40 @@ def _poisoned(study: Study, first: int) -> list[list[object]]:
     return [before, row("After")]
 
 
+def poisoning_alone(study: Study) -> str:
+    """As `poisoning`, but each resident is a household of one, where no rival's lead stops a picture.
+
+    The resident's own later photos teach first. Every photo of each relative then visits, and is counted.
+    """
+    albums, people = albums_of(study, "learned"), photos_by_person(study.data / "families")
+    rows: dict[str, list[list[bool]]] = {"Before": [[], [], []], "After": [[], [], []]}
+    everyone = [photo for photos in people.values() for photo in photos]
+    others = [photo for photo in random.Random(0).sample(everyone, OTHERS) if albums.face(photo) is not None]
+
+    def are_named(door: Door, photos: Sequence[Path]) -> list[bool]:
+        pairs = zip(photos, door.near(list(map(albums.face, photos))), strict=True)
+        return [near and bool(photo_visit(albums.profile, door.residents, photo).names) for photo, near in pairs]
+
+    for anchor in family_household(study, people, 0, 2 * FAMILIES):
+        door, name = Door(albums.profile, [anchor]), anchor.person.name
+        kin = [people[each] for each in people if family_of(each) == family_of(name) and each != name]
+        photos = [photo for album in kin for photo in album if albums.face(photo) is not None]
+        unrelated = [photo for photo in others if photo.parent.parent.name != family_of(name)]
+        for title, (first_photos, all_photos, strangers) in rows.items():
+            if title == "After":
+                for photo in people[name][ENROLLED_PHOTOS:]:
+                    door.visit(photo, name, START)
+                for day, album in itertools.product(range(ROUNDS), kin):
+                    if (photo := album[day % len(album)]) in photos and door.near([albums.face(photo)])[0]:
+                        door.visit(photo, "", START + day * DAY)
+            found = dict(zip(photos, are_named(door, photos), strict=True))
+            first_photos += [found.get(album[0], False) for album in kin]
+            all_photos += found.values()
+            strangers += are_named(door, unrelated)
+    header = ["", "Relatives named, by their first photo", "All their photos", "Others named"]
+    return table(header, [[title, *map(_rate, cases)] for title, cases in rows.items()])
+
+
 def blends(study: Study) -> str:
     """An impostor who can fool the liveness check shows blends of a resident's face and his own, as features.
 
@@ -184,4 +219,4 @@ def blends(study: Study) -> str:
     )
 
 
-SECTIONS = {"growing": growing, "poisoning": poisoning, "blends": blends}
+SECTIONS = {"growing": growing, "poisoning": poisoning, "poisoning-alone": poisoning_alone, "blends": blends}

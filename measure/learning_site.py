@@ -21,21 +21,32 @@ from measure.study import Study
 from measure.tables import table
 
 BIN = Path(sys.executable).parent
-# The second take is cut into visits of 3 s. The first of them teach, and the rest are scored.
+# The second take of `nrc` is cut into visits of 3 s. The first of them teach, and the rest are scored.
 TEACHING_VISITS = 2
 
 
+def takes_of(study: Study) -> dict[str, tuple[Path, list[Path], list[Path]]]:
+    """By name: the video whose first frame is enrolled, those of the visit that teaches, and the later visits."""
+    nrc, days = study.data / "visits" / "nrc", study.data / "visits" / "head-turns"
+    clips = {each.name: sorted(each.glob("*.mp4")) for each in sorted((nrc / "probe").iterdir())}
+    takes = {
+        name: (nrc / "enrol" / name / "take1.mp4", each[:TEACHING_VISITS], each[TEACHING_VISITS:])
+        for name, each in clips.items()
+    }
+    return takes | {"three-days": (days / "day1.mp4", [days / "day2.mp4"], [days / "day3.mp4"])}
+
+
 class OnePhotoSite:
-    """People of `nrc`, each enrolled from the first frame of their first take, at a door that keeps sightings."""
+    """People who are each enrolled from one frame of a video, at a door that keeps sightings."""
 
     def __init__(self, study: Study, root: Path, names: Sequence[str]) -> None:
         self.root, self.site, self.config = root, root / "site", root / "door" / "door.toml"
-        self.store, self._nrc = Store(root / "door" / "state"), study.data / "visits" / "nrc"
+        self.store, self._takes = Store(root / "door" / "state"), takes_of(study)
         self.config.parent.mkdir()
         self.config.write_text("device_id = 'porch'\nstate_dir = 'state'\nruntime_dir = 'run'\nsightings = true\n")
         for name in names:
             (self.site / "people" / name).mkdir(parents=True)
-            first = next(VideoFile(self._nrc / "enrol" / name / "take1.mp4").frames())
+            first = next(VideoFile(self._takes[name][0]).frames())
             cv2.imwrite(str(self.site / "people" / name / "only.jpg"), first.image)
         self.train("init", ".", *(["--weights", study.weights] if study.weights else []))
         self.train("add-door", "porch", "--config", self.config)
@@ -54,11 +65,12 @@ class OnePhotoSite:
         return any(event["event_type"] == "authenticated" for event in self.events(video))
 
     def live_visit(self, name: str) -> Path:
-        frames = (frame for clip in self._clips(name)[:TEACHING_VISITS] for frame in VideoFile(clip).frames())
-        return write_video(self.root / f"{name}-live.mp4", [frame.image for frame in frames], fps=20)
+        videos = list(map(VideoFile, self._takes[name][1]))
+        images = [frame.image for video in videos for frame in video.frames()]
+        return write_video(self.root / f"{name}-live.mp4", images, fps=round(videos[0].fps))
 
     def photo_visit(self, name: str) -> Path:
-        cv2.imwrite(str(photo := self.root / f"{name}.jpg"), next(VideoFile(self._clips(name)[0]).frames()).image)
+        cv2.imwrite(str(photo := self.root / f"{name}.jpg"), next(VideoFile(self._takes[name][1][0]).frames()).image)
         return write_video(self.root / f"{name}-photo.mp4", list(walk_up(photo, 192)), fps=FPS)
 
     def later_score(self, study: Study, name: str) -> float:
@@ -67,16 +79,13 @@ class OnePhotoSite:
         loader.poll()
         assert loader.current
         (face,) = (each for each in loader.current.residents if each.person.name == name)
-        albums, clips = albums_of(study, "learned"), self._clips(name)[TEACHING_VISITS:]
+        albums, clips = albums_of(study, "learned"), self._takes[name][2]
         gallery = Gallery([face.manifold], albums.profile.thresholds.calibration)
         views = [view for clip in clips if (main := albums.findings(clip).main_face) for view in main.views]
         return float(np.mean([gallery.score(view.features, gallery.prior, 0)[0][0] for view in views]))
 
     def files(self) -> set[str]:
         return self.store.read().state.files
-
-    def _clips(self, name: str) -> list[Path]:
-        return sorted((self._nrc / "probe" / name).glob("*.mp4"))
 
 
 def _run(program: str, *words: object, folder: Path) -> "subprocess.CompletedProcess[str]":
@@ -86,7 +95,7 @@ def _run(program: str, *words: object, folder: Path) -> "subprocess.CompletedPro
 
 def one_visit(study: Study) -> str:
     """Each person in turn is shown as a photo and then comes live, with an `apply` after each."""
-    names, rows = sorted(path.name for path in (study.data / "visits" / "nrc" / "enrol").iterdir()), []
+    names, rows = list(takes_of(study)), []
     with tempfile.TemporaryDirectory() as folder:
         home = OnePhotoSite(study, Path(folder), names)
         for name in names:

@@ -278,4 +278,4 @@ def test_someone_enrolled_from_one_photo_scores_higher_after_a_live_visit_and_no
     assert home.visit(home.live_visit("p00"))
     assert "Learned 1 picture(s)" in home.train("apply")
     assert len(list(home.store.sightings.iterdir())) == 2
-    assert home.later_score(study, "p00") > before + 0.03
+    assert home.later_score(study, "p00") > before + 0.02

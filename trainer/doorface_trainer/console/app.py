@@ -12,7 +12,19 @@ from doorface.errors import DoorfaceError
 from doorface_trainer.console import words
 from doorface_trainer.console.access import Access
 from doorface_trainer.console.guard import Guard
-from doorface_trainer.console.pages import cameras, changes, door, doors, hub, models, people, person, review, visits
+from doorface_trainer.console.pages import (
+    cameras,
+    changes,
+    door,
+    doors,
+    hub,
+    learned,
+    models,
+    people,
+    person,
+    review,
+    visits,
+)
 from doorface_trainer.console.pages.common import page
 from doorface_trainer.console.state import Console
 from doorface_trainer.console.time_zone import adopt_time_zone
@@ -37,7 +49,7 @@ def create_app(console: Console, access: Access) -> Flask:
     app.jinja_env.filters.update(words.FILTERS, sentence=lambda text: words.sentence(text, console.site.folder))
     app.jinja_env.tests["missing_models"] = lambda error: isinstance(error, ModelsMissing)
     Guard(app, access)
-    for module in (visits, review, people, person, doors, door, cameras, hub, changes, models):
+    for module in (visits, review, people, person, learned, doors, door, cameras, hub, changes, models):
         app.register_blueprint(module.pages)
 
     @app.before_request

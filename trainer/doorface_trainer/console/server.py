@@ -76,7 +76,7 @@ def serving(console: Console, access: Access) -> Iterator[str]:
     thread = threading.Thread(target=server.serve, name="console", daemon=True)
     thread.start()
     try:
-        with console.supervisor, console.monitor:
+        with console.supervisor, console.monitor, console.learning:
             yield access.address(int(server.bind_addr[1]))
     finally:
         server.stop()

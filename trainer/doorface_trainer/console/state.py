@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from doorface_trainer.console.work.faces import Faces
 from doorface_trainer.console.work.jobs import Jobs
+from doorface_trainer.console.work.learning import Learning
 from doorface_trainer.console.work.live_pictures import LivePictures
 from doorface_trainer.console.work.monitor import Monitor, News
 from doorface_trainer.console.work.pictures import Pulled
@@ -66,6 +67,7 @@ class Console:
         self.jobs, self.faces, self.live_pictures = Jobs(), Faces(site), LivePictures()
         self.monitor = Monitor(site, self.note_news)
         self.supervisor = Supervisor(site, self.note_news)
+        self.learning = Learning(self.monitor.fleet)
         self.rollout = Rollout(site, self.jobs, self.monitor, self.faces.reading, self.note_news)
         self.news_count = 0
         self._news = threading.Condition()
@@ -74,6 +76,7 @@ class Console:
         """Something has changed that a page may show."""
         for reading in (self.members, self.edits, self.pulled):
             reading.forget()
+        self.learning.note_news()
         with self._news:
             self.news_count += 1
             self._news.notify_all()

@@ -20,6 +20,7 @@ from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
 from doorface.vision.track.tracker import Tracker
 from doorface_trainer.enrol.classic import view_extras
 from doorface_trainer.enrol.findings import Appearance, ExtractedView, Findings
+from doorface_trainer.enrol.hdr import tone_mapping
 from doorface_trainer.enrol.people import is_photo
 from doorface_trainer.enrol.photo import read_photo, to_jpeg
 from doorface_trainer.enrol.poses import head_pose
@@ -37,6 +38,8 @@ PICTURE_FACE_PX = 62
 FEATURES_AREA = np.s_[30:100, 26:86]
 WHITE = 248
 MAX_WHITE_SHARE = 0.35
+# A person who is enrolled only from views below these is missed more often.
+GOOD_SIZE_PX, GOOD_BRIGHTNESS = 48, 50
 
 _Detections = tuple[Image, float, dict[int, Face]]
 """A picture, its time, and its faces by track."""
@@ -78,6 +81,7 @@ def _findings(path: Path, pictures: Iterable[_Detections], profile: Profile, lim
                 head_pose(view),
                 to_jpeg(warp(image, upright_transform(face, PICTURE_FACE_PX, PICTURE_PX), PICTURE_PX), PICTURE_PX),
                 view_extras(profile, image, view),
+                _weakness(view),
             )
             tracks[number].add(extracted, is_clear=not profile.thresholds.clear.flaw(view))
     findings.appearances = [Appearance(path, run) for track in tracks.values() for run in track.runs if run]
@@ -91,6 +95,12 @@ def _flaw(view: View, limits: ViewLimits) -> str | None:
         return "washed out by too bright a light"
     flaw = limits.flaw(view)
     return flaw.value.replace("_", " ") if flaw else None
+
+
+def _weakness(view: View) -> str | None:
+    if view.face.box.size < GOOD_SIZE_PX:
+        return "small"
+    return "dark" if view.brightness < GOOD_BRIGHTNESS else None
 
 
 class _Runs:
@@ -136,8 +146,9 @@ def _photo_faces(path: Path, profile: Profile) -> _Detections:
 
 
 def _video_faces(path: Path, frames: Iterable[Frame], profile: Profile) -> Iterator[_Detections]:
-    tracker = None
-    for frame in frames:
+    tracker, tone_map = None, tone_mapping(path)
+    for decoded in frames:
+        frame = decoded.filtered(tone_map) if tone_map else decoded
         # Some containers do not state their length.
         _check_length(path, frame.time_s)
         tracker = tracker or Tracker(profile, _min_face_px(frame.image))

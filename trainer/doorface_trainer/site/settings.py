@@ -34,6 +34,8 @@ class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """If it is not set, the site keeps every visit."""
     pictures: bool | None = None
     """Whether the doors that the console runs keep and send pictures of visitors. They do not until it is set."""
+    learning: bool = True
+    """Whether the site learns from authenticated visits."""
 
     @property
     def zone(self) -> ZoneInfo | None:

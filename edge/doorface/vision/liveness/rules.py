@@ -1,4 +1,4 @@
-"""The rules behind `authenticated`, each with its limit. `docs/reference/liveness.md` shows which attack each one stops."""
+"""The rules behind `authenticated`, each with its limit. See `docs/reference/liveness.md`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

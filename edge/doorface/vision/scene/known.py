@@ -1,4 +1,4 @@
-"""Learns the empty scene, and tells when the camera shows something else. `docs/reference/liveness.md` lists the states."""
+"""Learns the empty scene, and tells when the camera shows something else. See `docs/reference/liveness.md`."""
 
 import math
 from collections.abc import Sequence

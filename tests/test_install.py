@@ -114,5 +114,5 @@ def test_a_command_without_a_door_says_that_there_are_others(add_door):
 
 
 def test_the_install_scripts_are_sound_shell():
-    scripts = [*CHECKOUT.glob("scripts/install*.sh"), "scripts/test-install-steps.sh", "container/start"]
+    scripts = [*CHECKOUT.glob("scripts/install*.sh"), "scripts/test-install", "container/start"]
     succeeded(subprocess.run([program("shellcheck"), "-x", *scripts], cwd=CHECKOUT, capture_output=True))

@@ -46,14 +46,14 @@ def use_camera(page):
     expect(page.locator("#step-pictures")).to_have_class("done")
 
 
-def add_carl(page, photos):
+def add_carl(page, photos, door="front-door"):
     press(page, "Add someone")
     dialog(page).get_by_label("Name").fill("Carl")
     press(dialog(page), "Continue")
     page.get_by_label("Choose files").set_input_files(photos)
     expect(page.locator("#files li", has_text="Used")).to_have_count(len(photos))
-    press(page, "Send to front-door")
-    sees(page, "Confirmed by front-door")
+    press(page, f"Send to {door}")
+    sees(page, f"Confirmed by {door}")
     expect(page.locator(".count.of-changes")).to_have_count(0)
 
 

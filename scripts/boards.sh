@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced by check-wheels and test-arm: what pip picks on each supported system.
 
-# Runs `pip install` for the device's part of the checkout, as on a system. Further arguments go to pip.
+# Runs `pip install` as on a system. Further arguments go to pip.
 # A Pi keeps the numpy that apt installs, and a Jetson with a GPU wheel keeps numpy 1.
 # pip reads markers by its own Python, so tomli is named.
 pip_install_for() {
@@ -16,5 +16,5 @@ pip_install_for() {
     shift
     for ((minor = 17; minor <= glibc; minor++)); do platforms+=(--platform "manylinux_2_${minor}_aarch64"); done
     pip install --ignore-installed --no-warn-conflicts --only-binary :all: --python-version "$python" "${platforms[@]}" \
-        "$@" "$checkout" "${pins[@]}"
+        "$@" "${pins[@]}"
 }

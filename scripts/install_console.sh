@@ -42,7 +42,7 @@ remove_link() {
 restart_console() {
     local each
     # Before the console starts, so that only one of the two makes the certificate and the key.
-    address=$(as_console doorface-train console --show-address 2>&1)
+    address=$(as_console doorface-train console --show-address 2>&1) || fail "$console cannot start: $address"
     systemd_is_running || { echo "$console starts at the next boot." && return; }
     systemctl daemon-reload
     for each in $(all_doors); do

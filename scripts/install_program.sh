@@ -38,7 +38,8 @@ install_jetson_plugin() {
         echo "Warning: a CSI camera does not work until this does: sudo apt install nvidia-l4t-gstreamer" >&2
 }
 
-pip_install() { "$venv/bin/pip" install --quiet --no-cache-dir --only-binary :all: "$@"; }
+# A board has no compiler. The console's WSDiscovery comes only as source, but is pure Python.
+pip_install() { "$venv/bin/pip" install --quiet --no-cache-dir --prefer-binary --use-pep517 "$@"; }
 
 # Into the new folder $venv, so that a failure leaves the running version whole.
 build_program() {

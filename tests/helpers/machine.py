@@ -63,7 +63,7 @@ class Machine:
 
     def reboot(self):
         before = self.run("cat /proc/sys/kernel/random/boot_id")
-        self.attempt("systemctl reboot")
+        self.attempt("systemctl poweroff")
         self._connection.wait(BOOT_TIMEOUT_S)
         self._connect()
         assert self.run("cat /proc/sys/kernel/random/boot_id") != before

@@ -131,7 +131,7 @@ def connect_door(page, name):
 
 def assert_sandboxed(machine, unit):
     pid = machine.show(unit, "MainPID")
-    status = machine.run(f"cat /proc/{pid}/status")
+    status = machine.attempt(f"cat /proc/{pid}/status").stdout
     assert all(line in status for line in ("Seccomp:\t2", "NoNewPrivs:\t1", "CapBnd:\t0000000000000000"))
     assert machine.run(f"stat -c %U /proc/{pid}") == unit
     assert machine.run(f"findmnt --task {pid} --noheadings --output OPTIONS /").startswith("ro,")
@@ -202,9 +202,6 @@ def test_an_upgrade_restarts_the_door_and_keeps_all_that_it_had(machine, hub):
     assert "Olga" in machine.run("doorface info | grep revoked")
     assert next_name(hub, "porch") == "Old Carl"
     assert_sandboxed(machine, "doorface")
-
-
-def test_the_board_has_its_own_libraries(machine):
     if BOARD == "pi":
         assert "openblas" in machine.run("realpath /usr/lib/*/libblas.so.3")
         numpy, av = machine.run(f"{PYTHON} -c 'import av, numpy; print(numpy.__file__, av.__file__)'").split()
@@ -212,8 +209,6 @@ def test_the_board_has_its_own_libraries(machine):
     elif BOARD == "jetson":
         assert machine.run("dpkg-query -Wf '${Version} ' nvidia-l4t-core nvidia-l4t-gstreamer") == "36.4.0 36.4.0"
         assert "onnxruntime 1.20.1" in machine.attempt("doorface check").stdout
-    else:
-        pytest.skip("only a Pi and a Jetson have any")
 
 
 def test_the_door_gets_credentials_that_its_user_cannot_read(machine):

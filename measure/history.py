@@ -9,6 +9,7 @@ from functools import partial
 from io import StringIO
 from pathlib import Path
 
+from doorface.store.history.amendments import Amendments
 from doorface.store.history.database import HISTORY_FILE, History, open_history
 from doorface.store.history.formats import write_csv, write_json
 from doorface.store.history.query import Filter, all_visits, doors_in, find_visits, people_in
@@ -76,8 +77,11 @@ def history(_: Study) -> str:
         deep = f"{START_MS + YEAR_MS // 100}-0"
         times["A page 990,000 visits back"] = timed(lambda log: find_visits(log, Filter(), after=deep))
         times["The lists of people and doors"] = timed(lambda log: (people_in(log), doors_in(log)))
-        times["A month (85,000 visits) as JSON"] = timed(lambda log: write_json(all_visits(log, month), StringIO()), 1)
-        times["The same as CSV"] = timed(lambda log: write_csv(all_visits(log, month), StringIO()), 1)
+        amended = Amendments({}, {})
+        times["A month (85,000 visits) as JSON"] = timed(
+            lambda log: write_json(all_visits(log, month), amended, StringIO()), 1
+        )
+        times["The same as CSV"] = timed(lambda log: write_csv(all_visits(log, month), amended, StringIO()), 1)
         scan = "SELECT count(*) FROM visits NOT INDEXED WHERE door = 'none'"
         scan_ms = times["For comparison: one pass over the table"] = timed(lambda log: log.connection.execute(scan))
         size = f"{path.stat().st_size / VISITS:.0f} bytes a visit."

@@ -12,6 +12,7 @@ from click.core import ParameterSource
 from doorface.store.history.reasons import VERDICTS
 
 if TYPE_CHECKING:
+    from doorface.store.history.amendments import Amendments
     from doorface.store.history.database import History
     from doorface.store.history.query import Filter
 
@@ -81,6 +82,7 @@ def chosen_filter(options: dict[str, Any], doors: Sequence[str] = ()) -> "Filter
 
 def print_visits(
     history: "History",
+    amendments: "Amendments",
     wanted: "Filter",
     options: dict[str, Any],
     table: Callable[[Sequence[str], list[tuple[str, ...]]], str],
@@ -89,17 +91,17 @@ def print_visits(
     from doorface.store.history import formats
     from doorface.store.history.query import all_visits, find_visits
 
-    is_table = not (options["as_json"] or options["as_csv"])
+    wanted, is_table = amendments.widened(wanted), not (options["as_json"] or options["as_csv"])
     last = TABLE_ROWS if is_table and options["last"] is None else options["last"]
     page = find_visits(history, wanted, last) if last else None
     visits = reversed(page.visits) if page else all_visits(history, wanted)
     if options["as_json"]:
-        formats.write_json(visits, sys.stdout)
+        formats.write_json(visits, amendments, sys.stdout)
     elif options["as_csv"]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
-        formats.write_csv(visits, sys.stdout)
-    elif rows := [formats.table_row(visit) for visit in visits]:
+        formats.write_csv(visits, amendments, sys.stdout)
+    elif rows := [formats.table_row(visit, amendments) for visit in visits]:
         click.echo(table(formats.TABLE_HEADER, rows))
         if page and page.next and options["last"] is None:
             click.echo(f"These are the newest {last}; --last 0 shows all.", err=True)

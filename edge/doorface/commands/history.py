@@ -32,14 +32,15 @@ def command(context: click.Context, /, state_dir: Path, **options: Any) -> None:
     """List this door's visits: who came, when, and why anyone was not named or not authenticated."""
     if context.invoked_subcommand:
         return
+    from doorface.store.history.amendments import Amendments
     from doorface.store.history.database import open_history
     from doorface.store.history.query import check_people
 
     wanted = chosen_filter(options)
     with open_history(_history_file(state_dir)) as history:
-        if wanted.people:
-            wanted = replace(wanted, people=check_people(history, wanted.people, _people(state_dir)))
-        print_visits(history, wanted, options, _columns)
+        present = _people(state_dir)
+        wanted = replace(wanted, people=check_people(history, wanted.people, present))
+        print_visits(history, Amendments.of(history, present), wanted, options, _columns)
 
 
 @command.command()

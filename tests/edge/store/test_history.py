@@ -126,7 +126,7 @@ def test_the_kept_history_opens_and_a_later_one_asks_for_an_upgrade(tmp_path):
     shutil.copy(KEPT.with_name("history-1.sqlite"), tmp_path / HISTORY_FILE)
     guest, motion = listed(tmp_path)
     assert (guest["person"], guest["start"]) == (BEN, "2027-01-08T09:20:00.000+00:00")
-    assert guest["why"] == "Recognised, but not authenticated: it was outside their dates or hours."
+    assert guest["why"] == "Recognised, but not cleared to unlock: it was outside their dates or hours."
     assert (motion["verdict"], motion["reason"]) == ("motion", "too_dark")
     with open_history(tmp_path / HISTORY_FILE) as history:
         history.connection.execute("PRAGMA user_version = 2")

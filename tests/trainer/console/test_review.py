@@ -3,11 +3,13 @@
 import os
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from browsing import add_visit, dialog, folder_of, follow, go, person_folders, press, sees
-from doorface_trainer.console.work.pictures import drop_expired
+from doorface_trainer.console.work.pictures import drop_expired, token_of
 from doorface_trainer.site.hosts_editing import find_door
+from doorface_trainer.site.review import confirm_resident
 from doorface_trainer.site.settings import create_site
 from enrolling import ANN, CAL, EVE
 
@@ -71,6 +73,69 @@ def test_a_picture_that_arrives_later_joins_no_decision_unseen_and_two_windows_c
     press(other, "A stranger")
     sees(other, "dealt with already")
     assert waiting(site) == 1
+
+
+def test_an_unticked_picture_stays_so_while_its_group_grows(home, visit):
+    site = home.site
+    for _ in range(2):
+        add_visit(site, "unknown", face=(CAL, 0))
+    page = visit(site)
+    go(page, "Review")
+    expect(page.locator("#cards[data-keep]")).to_be_visible()
+    token, card = (
+        page.get_by_role("checkbox").first.input_value(),
+        page.locator(".group").get_attribute("id"),
+    )
+    page.locator(f"[value='{token}']").uncheck()
+    # A card is named after its least token, and is made anew when that changes.
+    while f"group-{min(token_of(each.name) for each in site.pulled.rglob('*.jpg'))}" == card and waiting(site) < 39:
+        add_visit(site, "unknown", face=(CAL, 0))
+    add_visit(site, "unknown", face=(CAL, 0))
+    count = waiting(site)
+    while page.get_by_role("checkbox").count() < count:
+        press(page, "Show the latest pictures")
+        page.wait_for_timeout(300)
+    expect(page.locator(f"[value='{token}']")).not_to_be_checked()
+    press(page, "A stranger")
+    sees(page, "Marked as a stranger.")
+    assert [token_of(each.name) for each in site.pulled.rglob("*.jpg")] == [token]
+
+
+@pytest.mark.parametrize("order", ["first", "last"])
+def test_undoing_both_cards_of_a_new_person_leaves_nobody_and_keeps_the_suggestions(home, visit, order):
+    site = home.site
+    for face in [(CAL, 0)] * 3 + [(EVE, 0)] * 2 + [(ANN, 0)]:
+        add_visit(site, "unknown", face=face)
+    page = visit(site)
+    go(page, "Review")
+    groups, decided = page.locator(".group"), page.locator("#decisions li")
+    sees(page, "This is Ann")
+    press(groups.first, "New person")
+    dialog(page).get_by_label("Name").fill("Cal")
+    press(dialog(page), "Add")
+    expect(groups).to_have_count(2)
+    press(groups.first, "Someone I know")
+    dialog(page).get_by_label("Person").select_option(label="Cal")
+    press(page, "Save")
+    for left in (2, 1):
+        expect(decided).to_have_count(left)
+        press(getattr(decided, order), "Undo")
+    expect(groups).to_have_count(3)
+    sees(page, "This is Ann")
+    assert (len(person_folders(site)), waiting(site)) == (2, 6)
+
+
+def test_a_reviewed_picture_that_was_deleted_is_neither_shown_nor_said_to_be_back(home, visit):
+    add_visit(home.site, "unknown", face=(ANN, 2))
+    confirm_resident(home.site, home.site.pulled.rglob("*.jpg"), folder_of(home.site, "Ann").person)
+    folder_of(home.site, "Ann").confirmed[0].unlink()
+    page = visit(home.site)
+    page.locator(".visit").click()
+    sees(page, "You said: this is Ann.")
+    sees(page, "no longer kept")
+    expect(page.locator("img.thumb")).to_have_count(0)
+    press(page, "Undo")
+    sees(page, "1 deleted picture cannot be restored")
 
 
 def test_the_door_was_wrong(home, visit):

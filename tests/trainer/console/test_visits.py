@@ -1,5 +1,7 @@
 """The timeline, and what every page has in common, in a browser."""
 
+import csv
+import json
 from datetime import date, timedelta
 
 from playwright.sync_api import expect
@@ -12,8 +14,10 @@ from doorface.vision.model.events import Person
 from doorface_trainer.console.words import advice, sentence
 from doorface_trainer.site.following import rename
 from doorface_trainer.site.people import add_person
+from doorface_trainer.site.review import confirm_resident
 from doorface_trainer.site.settings import create_site
-from enrolling import ANN
+from enrolling import ANN, BOB
+from support import succeeded
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -48,6 +52,35 @@ def test_visits_arrive_live_say_why_and_can_be_filtered(tmp_path, visit):
     rows.click()
     sees(page, "The door could not tell who it was: it was too dark.")
     sees(page, "A porch light would help.")
+
+
+def test_the_page_its_filters_and_every_export_give_the_same_rows_in_the_same_words(home, visit):
+    site = home.site
+    ann, bob = (folder_of(site, name).person for name in ("Ann", "Bob"))
+    add_visit(site, "recognized", ann, age_s=40, face=(BOB, 2), withheld="no_liveness_check")
+    confirm_resident(site, site.pulled.rglob("*.jpg"), bob)
+    add_visit(site, "authenticated", bob, age_s=30)
+    add_visit(site, "authenticated", Person("Cal", "cal"), age_s=20)
+    add_visit(site, "authenticated", Person("Calvin", "cal"), age_s=10)
+    rename(site, ann.id, "Annie")
+    rename(site, bob.id, "Rob")
+    page = visit(site)
+    for person, names in ((None, ["Annie", "Rob", "Calvin", "Calvin"]), ("Rob", ["Annie", "Rob"])):
+        if person:
+            page.get_by_role("combobox", name="Person").select_option(label=person)
+        expect(page.locator(".visit .who bdi")).to_have_text(names[::-1])
+        with page.expect_download() as download:
+            follow(page, "Download as a spreadsheet")
+        words = ("history", "--offline", *(("--person", person) if person else ()))
+        table, lines, sheet = (succeeded(home.train(*words, *how)).stdout for how in ((), ("--json",), ("--csv",)))
+        downloaded = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+        assert downloaded == list(csv.DictReader(sheet.splitlines()))
+        for rows in (downloaded, list(map(json.loads, lines.splitlines()))):
+            assert [row["person"] for row in rows] == names
+            assert (rows[0]["correction"], rows[0]["corrected_id"]) == ("You said: this is Rob.", bob.id)
+            said = [f"{row['why']} {row['correction'] or ''}".strip() for row in rows]
+            expect(page.locator(".visit .why")).to_have_text(said[::-1])
+            assert all(each in table for each in (*said, *names))
 
 
 def test_names_stay_text_and_no_page_is_wider_than_a_phone(home, visit):

@@ -12,7 +12,7 @@ from doorface.store.history.visit import Visit
 from doorface_trainer.enrol.recovered import RECOVERED
 from doorface_trainer.site import erasing, offer
 from doorface_trainer.site.hosts_editing import set_door_people
-from doorface_trainer.site.members import find_person
+from doorface_trainer.site.members import find_person, read_people
 from households import FUTURE, PAST, Household, put_face
 from scripted_door import rows as visits_at
 from scripted_door import time_zone
@@ -74,6 +74,17 @@ def test_a_door_s_list_goes_on_meaning_a_person_whose_folder_was_renamed_by_hand
     put_face(home.people / "Ann", EVE)
     home.must("apply")
     assert (home.lets_in("back"), home.doors.site.hosts().listed[1].people) == ({ANN: "Annie"}, ("Annie",))
+
+
+def test_a_door_s_list_keeps_both_when_one_person_is_renamed_to_another_s_id(home):
+    set_door_people(home.doors.site, "back", ["Ann", "Benedikt"])
+    home.must("apply")
+    own_id = read_people(home.doors.site).members[0].person.id
+    home.must("rename", "Ann", "Mum")
+    home.must("rename", "Benedikt", own_id)
+    for _ in range(2):
+        home.must("apply")
+        assert set(home.lets_in("back").values()) == {"Mum", own_id}
 
 
 @pytest.mark.parametrize("own_edit", [None, "until = 2098-01-01\n"])

@@ -45,7 +45,8 @@ def command(
     from doorface_trainer.doors.visits import gather_all
     from doorface_trainer.evaluate.tables import table
     from doorface_trainer.site.history import check_doors, former_people, site_history
-    from doorface_trainer.site.members import find_person
+    from doorface_trainer.site.members import find_person, read_people
+    from doorface_trainer.site.review import amendments
 
     wanted, site = chosen_filter(options, doors), _site(folder, hosts)
     check_doors(site, doors)
@@ -56,7 +57,7 @@ def command(
         say(f"{door.name}: {cause}")
     wanted = replace(wanted, people=[find_person(site, word, former_people(site)).id for word in wanted.people])
     with site_history(site) as history:
-        print_visits(history, wanted, options, table)
+        print_visits(history, amendments(site, read_people(site).members), wanted, options, table)
     if failed:
         raise DoorfaceError(f"{len(failed)} of {len(asked)} doors did not answer, so their latest visits are missing")
 

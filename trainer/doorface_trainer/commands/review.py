@@ -70,9 +70,11 @@ def undo(decision: str | None, folder: Path) -> None:
     from doorface_trainer.site.following import follow_log
 
     site = Site.open(folder)
-    undone = review.undo(site, decision)
+    undone, deleted = review.undo(site, decision)
     follow_log(site)
     say(f"Undone: {_words(undone)}. `doorface-train apply` tells the doors.")
+    if deleted:
+        say(f"{deleted} of its file(s) had been deleted or moved, and could not be put back.")
 
 
 @command.command("list")

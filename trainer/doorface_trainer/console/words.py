@@ -11,20 +11,17 @@ from typing import Any
 
 from doorface.bundle.rules import Rules
 from doorface.publish.status import Status
-from doorface.store.history import reasons
 from doorface.store.history.visit import Visit
 from doorface.store.sightings import Sighting
 
-# Each verdict's label, and the start of its sentence.
 VERDICTS = {
-    "authenticated": ("Cleared", "Recognised, and cleared to unlock"),
-    "recognized": ("Recognised", "Recognised, but not cleared to unlock"),
-    "unknown": ("Unknown", "Not someone the door knows"),
-    "undecided": ("Unclear", "The door could not tell who it was"),
-    "ignored": ("Passed over", "A face that the door left alone"),
-    "motion": ("Movement", "Something moved"),
+    "authenticated": "Cleared",
+    "recognized": "Recognised",
+    "unknown": "Unknown",
+    "undecided": "Unclear",
+    "ignored": "Passed over",
+    "motion": "Movement",
 }
-_WITHHELD = reasons.WITHHELD | {"no_liveness_check": "this door only greets people"}
 _ADVICE = {
     "too_small": "Move the camera nearer to where people stand, or lower the smallest face on the door's page.",
     "too_dark": "A porch light would help.",
@@ -63,20 +60,11 @@ _ACTIVITIES = {
 
 
 def verdict_label(verdict: str) -> str:
-    return VERDICTS.get(verdict, (verdict,))[0]
+    return VERDICTS.get(verdict, verdict)
 
 
 def nameless(visit: Visit) -> str:
     return "Movement" if visit.verdict == "motion" else "Visitor"
-
-
-def why(visit: Visit) -> str:
-    """`Visit.why`, without the words that only the docs explain."""
-    if visit.verdict not in VERDICTS:
-        return visit.why
-    text = visit.why.replace(reasons.VERDICTS[visit.verdict], VERDICTS[visit.verdict][1])
-    key = visit.withheld or ""
-    return text.replace(reasons.WITHHELD[key], _WITHHELD[key]) if key in reasons.WITHHELD else text
 
 
 def advice(visit: Visit) -> str | None:
@@ -177,7 +165,7 @@ def file_label(name: str) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
-        *(verdict_label, nameless, why, advice, counted, listed, day, clock, ago, duration),
+        *(verdict_label, nameless, advice, counted, listed, day, clock, ago, duration),
         *(allowed, initials, delay, load, activity, file_label),
     )
 }

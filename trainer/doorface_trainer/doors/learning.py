@@ -12,7 +12,6 @@ from doorface_trainer.doors.contact import Contact
 from doorface_trainer.doors.fleet import Fleet
 from doorface_trainer.doors.visits import gather
 from doorface_trainer.site.hosts import Door
-from doorface_trainer.site.learned import sighting_name
 from doorface_trainer.site.learning import learn, new_visits
 from doorface_trainer.site.pulled import pulled_groups
 
@@ -34,7 +33,7 @@ def new_sightings(fleet: Fleet) -> dict[Visit, bytes | None]:
     found: dict[Visit, bytes | None] = {}
     for visit in visits:
         with suppress(KeyError, OSError):
-            found[visit] = pulled[sighting_name(visit)].read_bytes()
+            found[visit] = pulled[visit.picture].read_bytes()
     lacking = [visit for visit in visits if visit not in found]
 
     def fetch(contact: Contact) -> dict[Visit, bytes | None]:

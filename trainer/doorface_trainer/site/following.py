@@ -1,6 +1,6 @@
 """Rewrites the folders to follow the log, after it has taken entries from elsewhere. Edits that wait are kept."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from doorface.access.entries import Assigned, Named, Scheduled, anonymous
 from doorface.access.log import Log, called
@@ -82,9 +82,11 @@ def set_list(site: Site, door: str, people: frozenset[str] | None) -> None:
             set_door_people(site, door, None if people is None else list(noted.words))
 
 
-def _spelling(person: Person, everyone: Iterable[Person]) -> str:
-    """Their name, or their id if someone else has that name too."""
-    return person.name if called(person.name, everyone) in ([], [person]) else person.id
+def _spelling(person: Person, everyone: Collection[Person], prefers_id: bool = False) -> str:
+    """Their name or their id, whichever is nobody else's name or id."""
+    others = [each for each in everyone if each.id != person.id]
+    words = (person.id, person.name) if prefers_id else (person.name, person.id)
+    return next((word for word in words if not called(word, others)), person.id)
 
 
 def _follow_person(log: Log, member: Member) -> None:
@@ -146,7 +148,7 @@ def _follow_list(site: Site, door: Door, log: Log, people: list[Member], record:
         noted.people = logged
 
     listed = [persons.get(key) or log.person(key) for key in sorted(wanted or ())]
-    noted.words = {each.id if each.id in own.words else _spelling(each, persons.values()): each.id for each in listed}
+    noted.words = {_spelling(each, persons.values(), own.words.get(each.id) == each.id): each.id for each in listed}
     words = None if wanted is None else [*noted.words, *own.strays]
     if (words is None, set(words or ())) != (door.people is None, set(door.people or ())):
         set_door_people(site, door.name, words)

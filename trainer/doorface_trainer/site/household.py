@@ -13,13 +13,16 @@ from doorface.vision.model.arrays import Floats
 from doorface.vision.model.resident import Resident
 from doorface.vision.model.thresholds import Thresholds
 from doorface.vision.profiles import thresholds_of
+from doorface_trainer.enrol import background
 from doorface_trainer.enrol.cache import Cache, default_folder, recipe
+from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.learning import Rivals
 from doorface_trainer.enrol.people import sort_files
 from doorface_trainer.enrol.reading import Reader
 from doorface_trainer.site.building import sent_faces, sent_models
 from doorface_trainer.site.edits import strangers_signature
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.progress import Progress, quiet
 from doorface_trainer.site.recorded import NO_FILES, site_record
 
 
@@ -63,7 +66,7 @@ class Household:
     def all_rivals(self) -> Rivals:
         """What a new picture must be clear of: also what others have learned, and marks that wait to be sent."""
         marks = self._waiting_marks
-        findings = self.reader.read(marks, self._cache, 1, None).values() if self.reader and marks else ()
+        findings = self._read(marks, is_cached=True).values() if self.reader else ()
         waiting = [face.features for found in findings for face in found.appearances]
         return Rivals(self._residents(with_learned=True), [*self._marked, *waiting], self.thresholds)
 
@@ -75,10 +78,14 @@ class Household:
 
     def main_faces(self, paths: Iterable[Path], is_cached: bool) -> dict[str, Floats]:
         """The features of each picture's main face, by the file's name. A picture without a usable face is left out."""
+        findings = self._read(sorted(paths), is_cached)
+        return {file.name: found.main_face.features for file, found in sorted(findings.items()) if found.main_face}
+
+    def _read(self, files: list[Path], is_cached: bool) -> dict[Path, Findings]:
         assert self.reader
-        files = sorted(paths)
-        findings = self.reader.read(files, self._cache if is_cached and files else None, 1, None)
-        return {file.name: face.features for file in files if (face := findings[file].main_face)}
+        if not files:
+            return {}
+        return background.call(_read, self.reader, files, self._cache if is_cached else None, progress=quiet)
 
     @cached_property
     def _states(self) -> list[State]:
@@ -106,3 +113,7 @@ class Household:
     def _cache(self) -> Cache:
         assert self.reader
         return Cache(default_folder(), recipe(self.sent.profile, self.reader.models))
+
+
+def _read(reader: Reader, files: list[Path], cache: Cache | None, _: Progress) -> dict[Path, Findings]:
+    return reader.read(files, cache, 1, None)

@@ -10,7 +10,6 @@ import msgspec
 from doorface.access.entries import Cleared, Forgotten, Learned, Learning, Unlearned, anonymous, derived_id
 from doorface.access.log import Log
 from doorface.access.state import unlearned
-from doorface.store.history.visit import Visit
 from doorface_trainer.enrol.cache import default_folder, forget_removed_files
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.local_files import read_note, save_json
@@ -59,11 +58,6 @@ class LearningRecord(msgspec.Struct, omit_defaults=True):
     """What `site.toml` said when it last agreed with the log."""
     considered: list[str] = []
     """The keys of the newest sightings that have been dealt with."""
-
-
-def sighting_name(visit: Visit) -> str:
-    """As in `pulled`."""
-    return f"{visit.door}@{visit.sighting}"
 
 
 def key_of(name: str) -> str:

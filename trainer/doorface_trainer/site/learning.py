@@ -19,7 +19,6 @@ from doorface.store.history.query import Filter
 from doorface.store.history.visit import Visit
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.learning import Learner, Picture, has_room
-from doorface_trainer.enrol.people import files_under
 from doorface_trainer.site.building import last_sent, sent_face
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.history import timeline
@@ -35,12 +34,12 @@ from doorface_trainer.site.learned import (
     learning_record,
     note_considered,
     save_learned_record,
-    sighting_name,
     unlearn,
     unlearn_erased,
 )
 from doorface_trainer.site.local_files import save
 from doorface_trainer.site.members import read_people
+from doorface_trainer.site.review import corrections
 
 MAX_VISITS, MAX_VISITS_PER_PERSON = 1000, 10
 # Another copy of the site sends its entry before its file.
@@ -57,7 +56,7 @@ def new_visits(site: Site) -> list[Visit]:
         if visit.sighting and visit.door in doors:
             by_person[visit.person_id].append(visit)
     latest = (visit for visits in by_person.values() for visit in visits[:MAX_VISITS_PER_PERSON])
-    return [visit for visit in latest if key_of(sighting_name(visit)) not in considered]
+    return [visit for visit in latest if key_of(visit.picture) not in considered]
 
 
 def learn(site: Site, sightings: Mapping[Visit, bytes | None], now: datetime | None = None) -> dict[Person, int]:
@@ -68,7 +67,7 @@ def learn(site: Site, sightings: Mapping[Visit, bytes | None], now: datetime | N
     is_on = follow_switch(site)
     if is_on and not sightings and not learned_records(site) and not site.log.read().of_kind(Learned):
         return {}
-    corrected = _corrections(site)
+    corrected = {key_of(name): key for name, key in corrections(site, read_people(site).members).items()}
     _take_back(site, is_on, corrected)
     log, added = site.log.read(), dict[Person, int]()
     if not is_on or not (sent := last_sent(log)):
@@ -80,26 +79,15 @@ def learn(site: Site, sightings: Mapping[Visit, bytes | None], now: datetime | N
             visit: content
             for visit, content in sightings.items()
             if content and visit.person_id == key and _may_teach(log, visit, member)
-            if corrected.get(key_of(sighting_name(visit)), key) == key
+            if corrected.get(key_of(visit.picture), key) == key
         }
         if (count := _Update(household, member, own, now or datetime.now(timezone.utc)).run()) is None:
             unfinished.add(key)
         elif count:
             added[member.person] = count
-    if done := [key_of(sighting_name(visit)) for visit in sightings if visit.person_id not in unfinished]:
+    if done := [key_of(visit.picture) for visit in sightings if visit.person_id not in unfinished]:
         note_considered(site, done)
     return added
-
-
-def _corrections(site: Site) -> dict[str, str | None]:
-    """Whom the owner has filed each sighting under, by key: a person's id, or None for a stranger."""
-    members = read_people(site).members
-    found: dict[str, str | None] = {
-        key_of(file.name): each.person.id for each in members for file in each.folder.sources if "@" in file.name
-    }
-    return found | {
-        key_of(file.name): None for file in (files_under(site.strangers) if site.strangers.is_dir() else ())
-    }
 
 
 def _take_back(site: Site, is_on: bool, corrected: Mapping[str, str | None]) -> None:
@@ -117,7 +105,7 @@ def _may_teach(log: Log, visit: Visit, member: Member) -> bool:
     """Only while the visit's door admits this very face: not after a revocation there, or a rollback."""
     at_door = state_at(log, visit.door).members.get(member.person.id)
     is_admitted = at_door is not None and at_door.file == member.file and not at_door.is_suspended
-    return is_admitted and key_of(sighting_name(visit)) not in unlearned(log, member.person.id)
+    return is_admitted and key_of(visit.picture) not in unlearned(log, member.person.id)
 
 
 class _Update:
@@ -126,9 +114,9 @@ class _Update:
     def __init__(self, household: Household, member: Member, sightings: Mapping[Visit, bytes], now: datetime) -> None:
         self._household, self._site, self._member, self._now = household, household.site, member, now
         self._id = member.person.id
-        self._jpegs = {sighting_name(visit): content for visit, content in sightings.items()}
+        self._jpegs = {visit.picture: content for visit, content in sightings.items()}
         self._before = learned_record(self._site, self._id)
-        self._visits = {sighting_name(visit): visit.visit for visit in sightings}
+        self._visits = {visit.picture: visit.visit for visit in sightings}
         self._visits |= {each.name: each.visit for each in self._before.pictures}
         self._logged = learned_for(household.log, self._id, member.file)
 

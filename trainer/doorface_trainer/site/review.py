@@ -2,7 +2,7 @@
 
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
@@ -15,10 +15,13 @@ from doorface.access.entries import Removed
 from doorface.access.log import Log
 from doorface.errors import DoorfaceError
 from doorface.store.erasing import tagged_id
+from doorface.store.history.amendments import Amendments
 from doorface.vision.model.events import Person
-from doorface_trainer.enrol.people import CHOSEN_FILE, CONFIRMED, is_photo, is_video
+from doorface_trainer.enrol.people import CHOSEN_FILE, CONFIRMED, files_under, is_photo, is_video
 from doorface_trainer.site.folder import Site
+from doorface_trainer.site.history import site_history
 from doorface_trainer.site.local_files import free_path, make_private_folder, read_json, save, save_json
+from doorface_trainer.site.members import Member
 from doorface_trainer.site.people import add_person, member_with_folder
 from doorface_trainer.site.pulled import MIXED, items_in, refresh_contact_sheet
 
@@ -72,14 +75,41 @@ def decisions(site: Site) -> list[Decision]:
     return read_json(site.records / _FILE, list[Decision], "delete it, which only gives up undoing") or []
 
 
-def undo(site: Site, decision_id: str | None = None) -> Decision:
-    """Puts a decision's files back; by default the last one's. The caller then follows the log."""
+def corrections(site: Site, members: Sequence[Member]) -> dict[str, str | None]:
+    """By the name of a door's picture, the id of the person whom it was filed under, or None for a stranger.
+
+    A decision stands although its picture has been deleted, and a picture that was moved by hand needs none.
+    """
+    found: dict[str, str | None] = {}
+    ids = {None, *(each.person.id for each in members)}
+    # A damaged list of decisions is reported by Review, and must not hide the visits.
+    with suppress(DoorfaceError):
+        for each in decisions(site):
+            if (key := each.person.id if each.person else None) in ids:
+                found |= dict.fromkeys(each.files, key)
+    found |= {file.name: each.person.id for each in members for file in each.folder.sources}
+    found |= {file.name: None for file in (files_under(site.strangers) if site.strangers.is_dir() else ())}
+    return {name: key for name, key in found.items() if "@" in name}
+
+
+def amendments(site: Site, members: Sequence[Member]) -> Amendments:
+    present = [*site.log.read().people(), *(each.person for each in members)]
+    with site_history(site) as history:
+        return Amendments.of(history, present, corrections(site, members))
+
+
+def undo(site: Site, decision_id: str | None = None) -> tuple[Decision, int]:
+    """Puts a decision's files back, by default the last one's, and counts those that have been deleted since.
+
+    The caller then follows the log.
+    """
     with site.editing():
         made = decisions(site)
         decision = next((each for each in reversed(made) if decision_id in (None, each.id)), None)
         if not decision:
             raise DoorfaceError("there is no such decision to undo" if decision_id else "there is no decision to undo")
         folder = _folder(site, decision.kind, decision.person)
+        deleted = sum(not (folder / name).exists() for name in decision.files)
         for name, origin in decision.files.items():
             if origin is None:
                 (folder / name).unlink(missing_ok=True)
@@ -91,7 +121,7 @@ def undo(site: Site, decision_id: str | None = None) -> Decision:
             left = _hand_on_or_remove(site, decision.person, left)
         save_json(site.records / _FILE, left)
         refresh_contact_sheet(site)
-    return decision
+    return decision, deleted
 
 
 def forget_decisions(site: Site, log: Log) -> None:

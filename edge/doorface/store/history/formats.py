@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import IO
 
+from doorface.store.history.amendments import Amendments
 from doorface.store.history.visit import Visit
 
 TABLE_HEADER = ("TIME", "SECONDS", "DOOR", "VERDICT", "PERSON", "WHY")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def as_json(visit: Visit) -> dict[str, object]:
+def as_json(visit: Visit, amendments: Amendments) -> dict[str, object]:
     """Times are in UTC, as in events."""
     return {
         "visit": visit.visit,
@@ -20,7 +21,7 @@ def as_json(visit: Visit) -> dict[str, object]:
         "start": visit.start.isoformat(timespec="milliseconds"),
         "end": visit.end.isoformat(timespec="milliseconds"),
         "verdict": visit.verdict,
-        "person": visit.person,
+        "person": amendments.renamed(visit).person,
         "person_id": visit.person_id,
         "reason": visit.reason,
         "withheld": visit.withheld,
@@ -30,26 +31,29 @@ def as_json(visit: Visit) -> dict[str, object]:
         "bundle": visit.bundle,
         "open": visit.is_open,
         "clock_wrong": visit.is_clock_wrong,
+        "correction": amendments.correction(visit),
+        "corrected_id": amendments.corrections.get(visit.picture),
     }
 
 
-def write_json(visits: Iterable[Visit], file: IO[str]) -> None:
+def write_json(visits: Iterable[Visit], amendments: Amendments, file: IO[str]) -> None:
     """One object a line."""
-    file.writelines(f"{json.dumps(as_json(visit))}\n" for visit in visits)
+    file.writelines(f"{json.dumps(as_json(visit, amendments))}\n" for visit in visits)
 
 
-def write_csv(visits: Iterable[Visit], file: IO[str]) -> None:
+def write_csv(visits: Iterable[Visit], amendments: Amendments, file: IO[str]) -> None:
     """For a spreadsheet: local times in a form that it reads, and no cell that it would run as a formula."""
     table = csv.writer(file)
-    table.writerow(as_json(Visit("", "", 0, 0, "")))
+    table.writerow(as_json(Visit("", "", 0, 0, ""), amendments))
     for visit in visits:
-        row = as_json(visit) | {"start": local_time(visit.start), "end": local_time(visit.end)}
+        row = as_json(visit, amendments) | {"start": local_time(visit.start), "end": local_time(visit.end)}
         table.writerow(map(as_text, row.values()))
 
 
-def table_row(visit: Visit) -> tuple[str, ...]:
+def table_row(visit: Visit, amendments: Amendments) -> tuple[str, ...]:
     seconds = f"{(visit.end_ms - visit.start_ms) / 1000:.0f}{'+' * visit.is_open}"
-    return local_time(visit.start), seconds, visit.door, visit.verdict, visit.person or "-", visit.why
+    why = " ".join(filter(None, (visit.why, amendments.correction(visit))))
+    return local_time(visit.start), seconds, visit.door, visit.verdict, amendments.renamed(visit).person or "-", why
 
 
 def local_time(time: datetime) -> str:

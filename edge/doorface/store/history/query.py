@@ -1,4 +1,4 @@
-"""Finds visits in a history. Every query follows an index, and pages by position instead of by count."""
+"""Finds visits in a history. It follows indexes, and pages by position instead of by count."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,6 +27,8 @@ class Filter:
     """In this machine's time zone, as is `last_day`. Both are included."""
     last_day: date | None = None
     visit: str | None = None
+    corrected: Sequence[str] = ()
+    """The `Visit.picture` of each further visit that counts as one of `people`'s."""
 
 
 @dataclass(frozen=True)
@@ -94,20 +96,27 @@ def _conditions(history: History, wanted: Filter) -> tuple[str, list[str], list[
     chosen: dict[str, tuple[str, Sequence[str]]] = {}
     if wanted.visit:
         chosen["visit"] = ("", [wanted.visit])
-    if wanted.people:
+    if wanted.corrected:
+        conditions.append(f"(person_id {_among(wanted.people)} OR door || '@' || sighting {_among(wanted.corrected)})")
+        values += [*wanted.people, *wanted.corrected]
+    elif wanted.people:
         chosen["person_id"] = ("INDEXED BY by_person", wanted.people)
     if wanted.doors:
         chosen["door"] = ("INDEXED BY by_door", wanted.doors)
     if wanted.verdicts:
         chosen["verdict"] = ("INDEXED BY by_verdict", wanted.verdicts)
     for column, (_, options) in chosen.items():
-        conditions.append(f"{column} IN ({', '.join('?' * len(options))})")
+        conditions.append(f"{column} {_among(options)}")
         values += options
     for day, condition, days_later in ((wanted.first_day, "start_ms >= ?", 0), (wanted.last_day, "start_ms < ?", 1)):
         if day:
             conditions.append(condition)
             values.append(_midnight_ms(day, days_later))
     return next((index for index, _ in chosen.values()), "INDEXED BY by_time"), conditions, values
+
+
+def _among(options: Sequence[str]) -> str:
+    return f"IN ({', '.join('?' * len(options))})"
 
 
 def _midnight_ms(day: date, days_later: int) -> int:

@@ -1,11 +1,11 @@
 """A visit's verdict and reasons, in words for a household."""
 
 VERDICTS = {
-    "authenticated": "Recognised, and confirmed as a live person",
-    "recognized": "Recognised, but not authenticated",
-    "unknown": "Not someone whom the door knows",
-    "undecided": "A face that the door could not read",
-    "ignored": "A face that the door passed over",
+    "authenticated": "Recognised, and cleared to unlock",
+    "recognized": "Recognised, but not cleared to unlock",
+    "unknown": "Not someone the door knows",
+    "undecided": "The door could not tell who it was",
+    "ignored": "A face that the door left alone",
     "motion": "Something moved",
 }
 REASONS = {
@@ -32,7 +32,7 @@ WITHHELD = {
     "stale_frames": "the camera's pictures came too late",
     "not_allowed": "it was outside their dates or hours",
     "wrong_clock": "the door's clock was wrong, so their dates and hours could not be checked",
-    "no_liveness_check": "this door's profile never authenticates",
+    "no_liveness_check": "this door only greets people",
 }
 
 

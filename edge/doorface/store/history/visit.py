@@ -51,6 +51,11 @@ class Visit(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return _EPOCH + timedelta(milliseconds=self.end_ms)
 
     @property
+    def picture(self) -> str:
+        """The name that a site gives to its sighting: DOOR@SIGHTING."""
+        return f"{self.door}@{self.sighting}"
+
+    @property
     def why(self) -> str:
         """What the door concluded and why, in plain words."""
         return explain(self.verdict, self.reason, self.withheld, self.is_clock_wrong)

@@ -14,7 +14,7 @@ from doorface.store.history.query import Filter
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
 from doorface_trainer.console.pages.hours_form import DAYS, hours_rows, rules_from
 from doorface_trainer.console.pages.learned import learned_of
-from doorface_trainer.console.pages.visits import rows
+from doorface_trainer.console.pages.visits import latest_rows
 from doorface_trainer.console.upload import Upload
 from doorface_trainer.console.work.pictures import token_of
 from doorface_trainer.doors import orders
@@ -25,7 +25,6 @@ from doorface_trainer.enrol.poses import DIRECTIONS
 from doorface_trainer.enrol.subject import Group
 from doorface_trainer.enrol.verdicts import FileVerdict
 from doorface_trainer.site.following import rename as rename_person
-from doorface_trainer.site.history import timeline
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.people import add_file, delete_file, set_rules
 from doorface_trainer.site.progress import Progress
@@ -64,7 +63,7 @@ def show(person_id: str) -> Response:
         doors=_at_doors(member),
         learned=learned_of(member),
         is_waiting=any(each.person == member.person for each in state.edits.get()),
-        visits=rows(timeline(state.site, Filter(people=[person_id]), 3).visits),
+        visits=latest_rows(Filter(people=[person_id]), 3),
         hours=hours_rows(member.rules),
         days=DAYS,
         directions=DIRECTIONS,

@@ -15,7 +15,7 @@ from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done,
 from doorface_trainer.console.pages.visits import effect_of
 from doorface_trainer.console.words import counted
 from doorface_trainer.console.work.faces import often_missed
-from doorface_trainer.console.work.pictures import Pulled, decided_file, token_of
+from doorface_trainer.console.work.pictures import Pulled
 from doorface_trainer.enrol.people import is_video
 from doorface_trainer.enrol.photo import read_photo, to_jpeg
 from doorface_trainer.site.following import follow_log
@@ -73,6 +73,7 @@ def index() -> Response:
         people=people,
         decisions=[(each, effect_of(each)) for each in standing[::-1][:MAX_DECISIONS]],
         keeps_none=bool(reports) and not any(each.settings.get("sightings") for each in reports),
+        has_own_doors=any(each.door.camera for each in state.doors()),
         is_video=is_video,
     )
 
@@ -106,8 +107,10 @@ def delete() -> ResponseReturnValue:
 
 @pages.post("/review/undo/<decision_id>")
 def take_back(decision_id: str) -> ResponseReturnValue:
-    undo(console().site, decision_id)
+    _, deleted = undo(console().site, decision_id)
     follow_log(console().site)
+    if deleted:
+        return done(f"The decision is taken back, but {counted(deleted, 'deleted picture')} cannot be restored.")
     return done("Undone.")
 
 
@@ -116,17 +119,9 @@ def picture(token: str) -> Response:
     """Encoded anew, so that no byte from a door reaches the browser."""
     state = console()
     path = state.pulled.get(COUNTS_FRESH_S).path(token)
-    path = path if path and path.exists() else _moved(token)
-    return jpeg(to_jpeg(read_photo(path or abort(404), PICTURE_SIDE_PX), PICTURE_SIDE_PX))
-
-
-def _moved(token: str) -> Path | None:
-    state = console()
-    for decision in reversed(decisions(state.site)):
-        for name in decision.files:
-            if token_of(name) == token:
-                return decided_file(state.site, state.members.get(), decision, name)
-    return state.pulled.get(0).path(token)
+    if not (path and path.exists()):
+        path = state.filed.get(COUNTS_FRESH_S).get(token) or state.pulled.get(0).path(token) or abort(404)
+    return jpeg(to_jpeg(read_photo(path, PICTURE_SIDE_PX), PICTURE_SIDE_PX))
 
 
 def _chosen() -> list[Path]:

@@ -9,8 +9,9 @@ from itertools import groupby
 from flask import Blueprint, Response, abort, request
 
 from doorface.errors import DoorfaceError
+from doorface.store.history.amendments import Amendments
 from doorface.store.history.formats import write_csv
-from doorface.store.history.query import Filter, Page, all_visits, doors_in, people_in
+from doorface.store.history.query import Filter, Page, all_visits, doors_in
 from doorface.store.history.visit import Visit
 from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, page
 from doorface_trainer.console.state import DoorView
@@ -18,9 +19,9 @@ from doorface_trainer.console.words import VERDICTS, local, nameless
 from doorface_trainer.console.work.pictures import token_of
 from doorface_trainer.doors.own_doors import read_broker
 from doorface_trainer.site.history import site_history, timeline
-from doorface_trainer.site.learned import learned_record, sighting_name
+from doorface_trainer.site.learned import learned_record
 from doorface_trainer.site.members import Member
-from doorface_trainer.site.review import Decision, decisions
+from doorface_trainer.site.review import Decision, amendments, decisions
 from doorface_trainer.site.settings import read_settings
 
 FILTERS = ("door", "person", "verdict", "from", "to")
@@ -35,7 +36,9 @@ class Row:
     member: Member | None
     picture: str | None
     """Its token, if the site has the picture."""
+    correction: str | None
     decision: Decision | None
+    """The correction's, if it can still be undone."""
 
 
 @dataclass(frozen=True)
@@ -52,18 +55,21 @@ class Effect:
 @pages.get("/")
 def index() -> Response:
     state, chosen = console(), {key: value for key in FILTERS if (value := request.args.get(key))}
+    amended = amendments(state.site, _members())
     try:
-        wanted, bad_days = _filter(), None
+        wanted, bad_days = amended.widened(_filter()), None
     except DoorfaceError as error:
         wanted, bad_days = None, error
     found = timeline(state.site, wanted, after=request.args.get("after")) if wanted else Page([], None)
     with site_history(state.site) as history:
-        people, door_names = {each.id: each.name for each in people_in(history)}, set(doors_in(history))
-    people |= {each.person.id: each.person.name for each in _members()}
+        door_names = set(doors_in(history))
     doors: list[DoorView] = []
     with suppress(DoorfaceError):
         doors = state.doors()
-    shown, silent = rows(found.visits), [each for each in doors if each.news.trouble or each.news.history_trouble]
+    shown, silent = (
+        _rows(found.visits, amended),
+        [each for each in doors if each.news.trouble or each.news.history_trouble],
+    )
     return page(
         "visits.html",
         rows=shown,
@@ -73,9 +79,9 @@ def index() -> Response:
         older=found.next,
         chosen=chosen,
         bad_days=bad_days,
-        people=sorted(people.items(), key=lambda each: each[1].casefold()),
+        people=sorted(amended.names.items(), key=lambda each: each[1].casefold()),
         door_names=[(name, name) for name in sorted(door_names | {each.door.name for each in doors})],
-        verdicts=[(key, label) for key, (label, _) in VERDICTS.items()],
+        verdicts=list(VERDICTS.items()),
         doors=doors,
         silent=silent,
         steps=None if chosen else _first_steps(doors),
@@ -87,7 +93,7 @@ def index() -> Response:
 @pages.get("/visits/<door>/<visit_id>")
 def one(door: str, visit_id: str) -> Response:
     state = console()
-    row = next(iter(rows(timeline(state.site, Filter([door], visit=visit_id)).visits)), None) or abort(404)
+    row = next(iter(latest_rows(Filter([door], visit=visit_id), 1)), None) or abort(404)
     is_listed = any(each.name == door for each in state.site.hosts().listed)
     learned = learned_record(state.site, row.member.person.id).pictures if row.member else []
     return page(
@@ -96,7 +102,7 @@ def one(door: str, visit_id: str) -> Response:
         is_listed=is_listed,
         everyone=_members(),
         effect=effect_of(row.decision) if row.decision else None,
-        is_learned=any(each.name == sighting_name(row.visit) for each in learned),
+        is_learned=any(each.name == row.visit.picture for each in learned),
     )
 
 
@@ -113,28 +119,37 @@ def effect_of(decision: Decision) -> Effect:
 
 @pages.get("/visits.csv")
 def download() -> Response:
-    text = io.StringIO()
+    text, amended = io.StringIO(), amendments(console().site, _members())
     with site_history(console().site) as history:
-        write_csv(all_visits(history, _filter()), text)
+        write_csv(all_visits(history, amended.widened(_filter())), amended, text)
     headers = {"Content-Disposition": "attachment; filename=visits.csv"}
     return Response(text.getvalue().encode("utf-8-sig"), mimetype="text/csv", headers=headers)
 
 
-def rows(visits: list[Visit]) -> list[Row]:
-    """People go by their present names."""
+def latest_rows(wanted: Filter, count: int) -> list[Row]:
+    amended = amendments(console().site, _members())
+    return _rows(timeline(console().site, amended.widened(wanted), count).visits, amended)
+
+
+def _rows(visits: list[Visit], amended: Amendments) -> list[Row]:
     state, everyone = console(), {each.person.id: each for each in _members()}
-    pulled, decided = state.pulled.get(COUNTS_FRESH_S), {}
+    pulled, filed, decided = state.pulled.get(COUNTS_FRESH_S), {}, {}
     with suppress(DoorfaceError):
-        standing = [each for each in decisions(state.site) if not each.person or each.person.id in everyone]
-        decided = {name: each for each in standing for name in each.files}
+        filed = state.filed.get(COUNTS_FRESH_S)
+        decided = {name: each for each in decisions(state.site) for name in each.files}
 
     def row(visit: Visit) -> Row:
-        member, file = everyone.get(visit.person_id or ""), sighting_name(visit)
-        name = member.person.name if member else visit.person or nameless(visit)
-        token = token_of(file)
-        return Row(visit, name, member, token if pulled.path(token) or file in decided else None, decided.get(file))
+        token, correction = token_of(visit.picture), amended.correction(visit)
+        return Row(
+            visit,
+            visit.person or nameless(visit),
+            everyone.get(visit.person_id or ""),
+            token if pulled.path(token) or token in filed else None,
+            correction,
+            decided.get(visit.picture) if correction else None,
+        )
 
-    return list(map(row, visits))
+    return [row(amended.renamed(visit)) for visit in visits]
 
 
 def _members() -> list[Member]:

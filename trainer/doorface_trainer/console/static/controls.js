@@ -1,10 +1,17 @@
 // The small controls: dialogs, the filters' switch on a phone, picking pictures, and rows of hours.
 
 import { complain } from "./forms.js";
-import { refresh } from "./live.js";
+import { refresh, whenShown } from "./live.js";
 
 const byId = (id) => document.getElementById(id);
 let rows = 1000;
+
+// The user's ticks, by picture. They outlast the card, which is made anew when its group changes.
+const ticks = new Map();
+whenShown(".tile [name=picture]", (box) => {
+  box.checked = ticks.get(box.value) ?? box.checked;
+  box.addEventListener("change", () => ticks.set(box.value, box.checked));
+});
 
 // The dialog shows exactly the pictures that it will send.
 function carry(from, dialog) {
@@ -34,7 +41,7 @@ const controls = {
   pickAll(button) {
     const boxes = [...button.form.querySelectorAll("[name=picture]")];
     const isAll = boxes.every((box) => box.checked);
-    for (const box of boxes) box.checked = !isAll;
+    for (const box of boxes) ticks.set(box.value, (box.checked = !isAll));
   },
   addRow(button, id) {
     const row = button.parentNode.querySelector("template").content.firstElementChild.cloneNode(true);

@@ -9,11 +9,11 @@ from pathlib import Path
 from doorface.access.state import state_at
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.events import Person
-from doorface.vision.model.profile import Profile
-from doorface.vision.model.resident import Resident
+from doorface.vision.model.thresholds import Thresholds
 from doorface_trainer.console.work.jobs import Derived
 from doorface_trainer.console.work.models import require_models
 from doorface_trainer.console.work.pictures import Pulled, token_of
+from doorface_trainer.enrol import background
 from doorface_trainer.enrol.outcome import Enrolment, Outcome
 from doorface_trainer.site.building import enrol_site, grouping_profile, last_sent, sent_face, site_models, site_profile
 from doorface_trainer.site.edits import strangers_signature
@@ -56,8 +56,8 @@ class Faces:
         """Held while people's files are read, so that a build waits, and then finds them in the cache."""
         self.enrolment: Derived[Outcome] = Derived("Looking at the pictures")
         self.visitors: Derived[list[Visitor]] = Derived("Sorting visitors by likeness")
-        self._models: tuple[object, Profile, list[Resident]] | None = None
         self._features: dict[str, Floats | None] = {}
+        self._read_with: tuple[object, Thresholds] | None = None
 
     def enrolments(self, members: list[Member]) -> tuple[dict[str, Enrolment], bool]:
         """By person id, and whether they are from the folder as it is now."""
@@ -86,7 +86,7 @@ class Faces:
         """Of the newest pictures that are still there, and whether all of those have been sorted."""
         newest = sorted(pulled.unnamed, key=lambda token: str(pulled.items[token].time or ""))[-MAX_GROUPED:]
         paths = {token: pulled.items[token].path for token in newest}
-        inputs = (paths, self._models_key())
+        inputs = (paths, read_settings(self._site), state_at(self._site.log.read(), None).digest)
         is_fresh = not paths or self.visitors.refresh(inputs, lambda progress: self._group(paths, progress))
         left = (
             Visitor([token for token in each.tokens if token in paths], each.resembles, each.is_clear)
@@ -100,28 +100,28 @@ class Faces:
             return enrol_site(self._site, members, site_profile(self._site), site_models(self._site), progress)
 
     def _group(self, paths: dict[str, Path], progress: Progress) -> list[Visitor]:
-        profile, residents = self._load_models()
-        self._features = {token: features for token, features in self._features.items() if token in paths}
-        new = [token for token in paths if token not in self._features]
-        for count, token in enumerate(new):
-            progress("Comparing", count, len(new))
-            self._features[token] = face_in(paths[token], profile)
-        groups = group_faces({paths[token]: self._features[token] for token in paths}, profile.thresholds, residents)
+        site, log = self._site, self._site.log.read()
+        if not (sent := last_sent(log)):
+            require_models(site)
+        models = (read_settings(site), sent and sent.models_id)
+        kept = self._features if self._read_with and self._read_with[0] == models else {}
+        self._features = {token: kept[token] for token in paths if token in kept}
+        if new := {token: path for token, path in paths.items() if token not in kept}:
+            thresholds, features = background.call(_read_faces, site.folder, new, progress=progress)
+            self._features, self._read_with = self._features | features, (models, thresholds)
+        assert self._read_with
+        members = state_at(log, None).members.values()
+        residents = list(filter(None, (sent_face(site, each.person, each.learned or each.file) for each in members)))
+        groups = group_faces({paths[token]: self._features[token] for token in paths}, self._read_with[1], residents)
         visitors = [Visitor([token_of(path.name) for path in each.pictures], each.resembles) for each in groups]
         return [*visitors, Visitor([token for token in paths if self._features[token] is None], is_clear=False)]
 
-    def _models_key(self) -> object:
-        return read_settings(self._site), state_at(self._site.log.read(), None).digest
 
-    def _load_models(self) -> tuple[Profile, list[Resident]]:
-        if not self._models or self._models[0] != self._models_key():
-            key, log = self._models_key(), self._site.log.read()
-            if not last_sent(log):
-                require_models(self._site)
-            profile = grouping_profile(self._site)
-            if self._models and self._models[1].thresholds != profile.thresholds:
-                self._features = {}
-            members = state_at(log, None).members.values()
-            faces = (sent_face(self._site, each.person, each.learned or each.file) for each in members)
-            self._models = key, profile, list(filter(None, faces))
-        return self._models[1:]
+def _read_faces(
+    folder: Path, paths: dict[str, Path], progress: Progress
+) -> tuple[Thresholds, dict[str, Floats | None]]:
+    profile, features = grouping_profile(Site(folder)), {}
+    for count, (token, path) in enumerate(paths.items()):
+        progress("Comparing", count, len(paths))
+        features[token] = face_in(path, profile)
+    return profile.thresholds, features

@@ -10,13 +10,12 @@ from typing import Any
 
 from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
-from doorface_trainer.enrol.people import CONFIRMED
+from doorface_trainer.enrol.people import files_under
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.grouping import UNGROUPED
 from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.pulled import Item, items_in, pulled_groups
-from doorface_trainer.site.review import Decision
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,11 @@ def token_of(name: str) -> str:
     return sha256(os.fsencode(name))[:20]
 
 
-def decided_file(site: Site, everyone: list[Member], decision: Decision, name: str) -> Path | None:
-    """Where a reviewed picture is now."""
-    own = [each.folder.path for each in everyone if decision.person and each.person.id == decision.person.id]
-    folders = [*own, *(folder / CONFIRMED for folder in own)] if decision.person else [site.strangers]
-    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+def filed_pictures(site: Site, everyone: list[Member]) -> dict[str, Path]:
+    """The doors' pictures that are in someone's folder or among the strangers, by token."""
+    marked = files_under(site.strangers) if site.strangers.is_dir() else []
+    files = [*(file for each in everyone for file in each.folder.sources), *marked]
+    return {token_of(file.name): file for file in files if "@" in file.name}
 
 
 def drop_expired(site: Site, door: Door, settings: Mapping[str, Any]) -> int:

@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 
 import cv2
@@ -8,12 +10,24 @@ from hypothesis import settings
 from doorface.bundle.archive import read_bundle
 from doorface.vision.profiles import load_profile
 from doorface_trainer.demo import samples
+from doorface_trainer.networks.weights import NETWORKS, WeightsUnavailableError, published
 from measure.study import Study
-from support import command, shared, succeeded
+from support import SHARED, command, shared, succeeded
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 cv2.setNumThreads(1)
+
+# CI can install or fetch everything else.
+EXPECTED_SKIP = re.compile("this machine does not allow|only root can|needs a git checkout|machine was too slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") and not EXPECTED_SKIP.search(str(report.longrepr)):
+        report.outcome, report.longrepr = "failed", f"no such skip is expected in CI: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,8 +40,17 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def weights():
-    return shared("weights")
+def weights(tmp_path_factory):
+    """A folder with the two networks. Without the shared folder, they are fetched as the product fetches them."""
+    if (SHARED / "weights").is_dir():
+        return SHARED / "weights"
+    folder = tmp_path_factory.mktemp("weights")
+    for network in NETWORKS.values():
+        try:
+            (folder / network.filename).write_bytes(published(network, None))
+        except WeightsUnavailableError:
+            pytest.skip(f"needs {network.filename}, which could not be downloaded from huggingface.co")
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 # Makes this repository a Home Assistant app. It lies at the root, since an app is built from its own folder.
 name: doorface
-version: "0.2.0"
+version: "0.3.0"
 slug: doorface
 description: Knows who is at the door, and tells Home Assistant.
 arch: [aarch64, amd64]

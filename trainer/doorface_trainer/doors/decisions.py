@@ -62,7 +62,7 @@ def _words(log: Log, entry: Entry, who: str) -> str | None:
                 return f"Replaced the face of {who}"
             return f"Updated the pictures of {who}" if before else f"Added {who}"
         case kinds.Learned():
-            return f"Changed what was learned of {who} from visits, to {len(entry.pictures)} picture(s)"
+            return f"Updated what was learned of {who} from their visits (pictures: {len(entry.pictures)})"
         case kinds.Unlearned():
             return f"Took back {len(entry.pictures)} of the pictures learned of {who}"
         case kinds.Learning():

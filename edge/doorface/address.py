@@ -17,7 +17,7 @@ class Address:
 
     @classmethod
     def parse(cls, text: str, default_ports: Mapping[str, int], subject: str, has_path: bool = False) -> "Address":
-        """A refusal never repeats the text."""
+        """Parses an address. An error never quotes it, since it may hold a password."""
         schemes = " or ".join(f"{scheme}://" for scheme in default_ports)
         refusal = DoorfaceError(
             f"{subject} must have the form [USER:PASSWORD@]HOST[:PORT]{'/PATH' if has_path else ''} after {schemes},"

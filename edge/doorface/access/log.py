@@ -118,7 +118,7 @@ def called(word: str, people: Iterable[Person]) -> list[Person]:
 
 
 def find(word: str, *groups: Sequence[Person]) -> Person:
-    """The one person whom a word means, from the first group that has any. A slip must not pass for a removal."""
+    """Finds the person whom a word means, in the first group with a match. Raises if it means nobody, or several."""
     for group in groups:
         if len(found := called(word, group)) > 1:
             choices = " or ".join(f"{names([each])} ({each.id})" for each in found)

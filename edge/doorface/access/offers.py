@@ -40,7 +40,7 @@ def check_bundle(state: State, manifest: Manifest, lacking: Container[str], now:
 
 
 def rollback_offer(log: Log, door: str) -> Offer:
-    """Someone whom the door has lost since, by a revocation or its list of people, is no part of it."""
+    """Offers the state before the last rollout, without anyone who has since been revoked or taken off the list."""
     state, earlier = state_at(log, door), earlier_state(log, door)
     if not earlier:
         raise DoorfaceError("there is no earlier bundle to return to")

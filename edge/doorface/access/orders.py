@@ -7,7 +7,7 @@ from doorface.access.log import Log
 
 
 def revocation(log: Log, person_id: str, doors: Sequence[str] = ()) -> Revoked:
-    """It lists their files, for the doors that have never been sent them."""
+    """Makes a revocation. It lists the person's files, so that a door that never had them can refuse them too."""
     faces = (each for door in (None, *log.doors) for each in log.standing(Enrolled, person_id, door))
     return Revoked(
         subject=person_id, doors=tuple(doors), files=tuple(sorted({each.file for each in faces if each.file}))
@@ -20,7 +20,7 @@ def reinstatement(log: Log, person_id: str, doors: Sequence[str] = ()) -> Reinst
 
 
 def suspension(log: Log, door: str, person_id: str, order: str) -> list[Entry]:
-    """Nothing for a message that the door has obeyed before: the broker repeats it, even after a reinstatement."""
+    """Makes the entry for a broker's message, unless it was obeyed before: the broker repeats retained messages."""
     is_known = any(each.order == order and door in each.doors for each in log.about(Suspended, person_id))
     if is_known or order in log.ids or log.is_removed(person_id):
         return []

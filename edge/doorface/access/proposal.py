@@ -51,7 +51,7 @@ class Comparer(Protocol):
 
 @dataclass(frozen=True)
 class Offer:
-    """What the doors should hold. People whom the manifest does not list stay as they are."""
+    """What a build proposes for the doors. People whom the manifest does not list stay as they are."""
 
     manifest: Manifest
     lists: Mapping[str, frozenset[str] | None] = field(default_factory=dict)
@@ -127,7 +127,7 @@ class _Proposer:
         return is_first_list or isinstance(entry, Enrolled | Marked | Resembles)
 
     def _settle(self, entry: E, value: Callable[[E], object], kept: Collection[str] = ()) -> None:
-        """Adds the entry wherever the log says something else. It overrides all that stands there, but for `kept`."""
+        """Adds the entry for each door at which the log differs. It overrides the entries there, except `kept`."""
         kind, subject = type(entry), entry.subject
         standing = {door: self._standing(kind, subject, door) for door in self._places}
         differing = [
@@ -156,7 +156,7 @@ class _Proposer:
         return self._has_consent
 
     def _schedule(self, listed: Listed) -> None:
-        """Rules that may not be widened are left standing, so that both they and the new ones must hold."""
+        """Logs a person's rules. Without consent to widen the old ones, both the old and the new must hold."""
         new, kept = listed.rules or Rules(), set[str]()
         for door in self._places:
             old, standing = rules_at(self._log, listed.id, door), self._log.standing(Scheduled, listed.id, door)
@@ -235,7 +235,7 @@ class _Proposer:
         return any(not each.doors or door in each.doors for each in self._log.about(Revoked, person_id))
 
     def _note_look_alikes(self, people: Sequence[Listed]) -> None:
-        """Notes them while all the faces are at hand, so that a removal later needs none."""
+        """Logs who resembles whom. It is done now, while all faces are at hand, so that a removal needs no face."""
         found = self._comparer.margins(people)
         for key, margins in found.items():
             standing = self._log.standing(Resembles, key)

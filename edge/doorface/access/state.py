@@ -205,7 +205,7 @@ def suspensions(log: Log, person_id: str, door: str | None) -> list[Suspended]:
 
 
 def with_margins(log: Log, members: dict[str, Member]) -> dict[str, Member]:
-    """Raises their thresholds for all who are not among them. A look-alike who is competes for her own face."""
+    """Raises each member's threshold for their absent look-alikes. One who is present wins her own face anyway."""
     members = dict(members)
     for absent in (*log.person_ids, *log.removed):
         if absent not in members or members[absent].is_suspended:

@@ -50,7 +50,7 @@ def hours_of(minutes: Collection[int]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def parse_hours(text: str) -> tuple[Period, ...]:
-    """Days, then times; either may be left out. A period past midnight belongs to the day on which it starts."""
+    """Parses days and then times, either optional. A period past midnight belongs to the day on which it starts."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"an entry of the hours is longer than the limit of {MAX_LENGTH} characters")
     plain = _plain(text)

@@ -50,7 +50,7 @@ def _check_manifold(name: str, manifold: Manifold) -> None:
     _check_shapes(name, vars(manifold), shapes | {"chance_likeness": ()})
     if (manifold.transitions <= 0).any() or not np.allclose(manifold.transitions.sum(axis=1), 1, atol=0.01):
         raise ValueError(f"the rows of {name}.transitions are not probabilities")
-    # Such a manifold would lie near every face.
+    # Such a manifold would match every face.
     if not -0.1 < manifold.chance_likeness < 1 or (manifold.reaches < 0).any() or (manifold.reaches > 4).any():
         raise ValueError(f"{name} has a reach or a chance likeness that no face gives")
 

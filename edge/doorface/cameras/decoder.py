@@ -32,7 +32,7 @@ class Decoder:
         return cls(context)
 
     def decode(self, packet: "Packet[VideoStream] | None") -> list[VideoFrame]:
-        """A damaged packet is counted, and gives nothing. None asks for the frames that are held back."""
+        """Decodes a packet, or with None flushes the decoder. A damaged packet is counted, and gives no frame."""
         self.packets += packet is not None
         try:
             return self.context.decode(packet)

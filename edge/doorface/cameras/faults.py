@@ -63,7 +63,7 @@ def unknown_login_method(name: str, method: str) -> CameraError:
 
 
 def unreachable(name: str, error: BaseException) -> CameraError:
-    """Never uses the error's whole text, which may repeat the address with its password."""
+    """Describes a failed connection. The error's own text is left out, since it may hold the password."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return CameraError(
             Cause.CERTIFICATE,

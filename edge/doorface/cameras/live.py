@@ -16,7 +16,7 @@ from doorface.vision.model.frame import Frame
 # How long a library that lists the cameras only once may give no frame: at the start, and later.
 FIRST_FRAME_S = 15.0
 NEW_PROCESS_AFTER_S = 120.0
-# A read can hang in the driver, and must not hold up the exit.
+# A read can hang in the driver, so closing waits only this long.
 CLOSE_TIMEOUT_S = 0.3
 # After such a gap, as when the process was paused, a driver's buffers hold old frames that it dates as new.
 STALL_S = 1.5 * MAX_AGE_S
@@ -36,7 +36,7 @@ class Driver(Protocol):
 
 
 class LiveCamera(Camera):
-    """`needs_new_process` is for a library that lists the cameras only once."""
+    """A wired camera. Set `needs_new_process` if its library lists the cameras only once in a process."""
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ from doorface.errors import DoorfaceError
 
 
 def open_camera(source: Source, settings: CameraSettings) -> Camera:
-    """A camera that is not there yet is waited for. A file is not."""
+    """Opens a source. A missing camera is waited for, and a missing file is an error."""
     if source.kind is Kind.FILE and not Path(source.location).exists():
         raise DoorfaceError(
             f"there is no video {source.name}; other sources are picamera, jetson, /dev/video0,"

@@ -41,5 +41,5 @@ class Source:
 
 
 def _is_device(path: Path) -> bool:
-    """A name that a udev rule gives is missing while its camera is unplugged."""
+    """Whether a path names a camera. It need not exist: a udev name is missing while the camera is unplugged."""
     return path.is_char_device() or (path.parent == Path("/dev") and not path.exists())

@@ -104,7 +104,7 @@ class Supervisor(Generic[Opened]):
         self._failure, self._key_gap_s = None, key_gap_s
 
     def accepts(self, frame: Frame) -> bool:
-        """False for a repeat, since one picture would otherwise pass for many views of a face."""
+        """Whether a frame is new. A repeated one would count as many views of a face."""
         is_new = self._previous is None or not _is_repeat(frame, self._previous)
         now_s = self._clock()
         if is_new:
@@ -117,7 +117,7 @@ class Supervisor(Generic[Opened]):
         return is_new
 
     def replace_hung_thread(self) -> None:
-        """A call that hangs in a driver cannot be interrupted, so its thread is left behind."""
+        """Starts a new thread if the old one hangs. A driver's call cannot be interrupted, so that one is abandoned."""
         now_s = self._clock()
         if now_s - self._returned_s < HUNG_AFTER_S:
             return
@@ -128,7 +128,7 @@ class Supervisor(Generic[Opened]):
         self.start()
 
     def _is_thaw_due(self, now_s: float) -> bool:
-        """Never where key frames are far apart, since a new connection is blind until the next one."""
+        """Whether to reopen a frozen camera. Not if key frames are far apart: it would be blind until the next."""
         repeated_s = now_s - max(self._changed_s, self._opened_s)
         return repeated_s >= FROZEN_AFTER_S + self._thaw_interval_s and self._key_gap_s < SILENT_AFTER_S
 
@@ -147,7 +147,7 @@ class Supervisor(Generic[Opened]):
                 finally:
                     with suppress(Exception):
                         opened.close()
-            except Exception as error:  # The libraries raise what they like, and each deserves another try.
+            except Exception as error:  # The camera libraries raise many kinds of error, and any may be temporary.
                 if self._is_current():
                     problem = str(error) if isinstance(error, DoorfaceError) else f"the camera failed: {error!r}"
                     self._failure = Health(

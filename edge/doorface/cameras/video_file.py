@@ -26,7 +26,7 @@ MIN_SHARE_DECODED = 0.75
 
 
 class VideoFile:
-    """Holds no file open, and can be read any number of times. `pixel_aspect` overrides the video's own."""
+    """A video that can be read any number of times. `pixel_aspect` overrides the video's own."""
 
     def __init__(self, path: Path, pixel_aspect: float | None = None) -> None:
         self._path = path

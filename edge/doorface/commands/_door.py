@@ -35,7 +35,7 @@ def _device_id(door: InstalledDoor) -> str:
 
 
 def _name_the_others(context: click.Context) -> None:
-    """Or a person revoked at the front door would be thought gone from the back one too."""
+    """Says that the board has other doors, so that nobody takes a revocation at one for a revocation at all."""
     first = InstalledDoor()
     is_aimed = context.params.get("config") or context.params.get("state_dir") not in (None, first.state_dir)
     if not is_aimed and (others := [door.name for door in installed_doors() if door != first]):

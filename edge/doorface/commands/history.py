@@ -81,7 +81,7 @@ def _people(state_dir: Path) -> "list[Person]":
 
 
 def _columns(header: Sequence[str], rows: list[tuple[str, ...]]) -> str:
-    """The door does without a library for tables."""
+    """Aligns the cells in columns, so that the door needs no library for tables."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -29,7 +29,7 @@ def _to_npy(array: NDArray[Any]) -> bytes:
 
 
 def _from_npy(name: str, content: bytes) -> NDArray[Any]:
-    """The header is judged first, since numpy allocates whatever it asks for."""
+    """Reads one array. Its header is checked first, since numpy allocates whatever size that states."""
     file = io.BytesIO(content)
     if np.lib.format.read_magic(file) != (1, 0):
         raise ValueError(f"{name!r} is not an array of npy version 1.0")

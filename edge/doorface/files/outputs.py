@@ -25,13 +25,13 @@ class _TrialWriteOver(Exception):
 
 
 def give_to_sudo_caller(path: Path) -> None:
-    """Only its owner can read a picture, and whoever asked for it wants to copy it off the door."""
+    """Hands a private file to the user who ran sudo, so that they can copy it off the door."""
     with suppress(KeyError, ValueError, OSError):
         os.lchown(path, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]))
 
 
 def give_to_folder_owner(path: Path) -> None:
-    """What root writes in the service's folder, as in a trial run, must stay usable by the service."""
+    """Hands a file that root wrote to the folder's owner, so that the service can still use it."""
     with suppress(AttributeError, OSError):
         owner = path.parent.stat()
         if os.geteuid() == 0:

@@ -11,7 +11,7 @@ from doorface.service.settings import Settings, public_settings
 
 
 def describe(door: ThisDoor) -> DoorConfig:
-    """Addresses that may hold a password are withheld: with a camera's, a key could watch the door."""
+    """Describes the config, without the addresses that may hold a password."""
     settings = with_adjustments(door.configured())
     values = read_toml(door.config, "the config") if door.config else {}
     withheld = {}

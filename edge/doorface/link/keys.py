@@ -24,7 +24,7 @@ def listed(config: Path | None) -> list[str]:
 
 
 def carry_out(store: Store, config: Path | None) -> None:
-    """Each entry is carried out once, so that the installer can give a key back. A removal wins over an addition."""
+    """Applies the log's new key entries, each once, so that the installer can restore a key. Removals win."""
 
     def change(stored: Stored) -> Stored:
         fingerprints = {each.subject for each in stored.log.of_kind(Keyed)}

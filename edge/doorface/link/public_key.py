@@ -18,7 +18,7 @@ class PublicKey:
 
     @classmethod
     def parse(cls, line: str) -> "PublicKey":
-        """One bare key. Options before it, or a second line, would lift the restriction. A refusal repeats nothing."""
+        """Parses one bare key. Options or a second line are refused, since they could give the key a shell."""
         match = KEY.fullmatch(line.strip())
         if not match or not match[0].isprintable() or not _is_of_kind(match[2], match[1]):
             raise DoorfaceError("it is not one OpenSSH public key; give the file that ends in .pub")

@@ -16,7 +16,7 @@ BATCH_BYTES = 32 * 2**20
 
 
 def files(store: Store, request: GetFiles) -> bytes:
-    """A revoked person's file is never among them, even if it could not be erased."""
+    """Zips the files that are asked for, but never a revoked person's, even if it could not be erased."""
     stored = store.read()
     wanted = kept_files(stored.log, stored.door).intersection(request.hashes)
     return zip_of({digest: content for digest in wanted if (content := store.files.content(digest))})

@@ -54,7 +54,7 @@ class ThisDoor:
         return cls(store, config or (installed.config if is_installed else None))
 
     def configured(self) -> Settings:
-        """Read only when needed, so that a broken config cannot hold up a revocation."""
+        """The door's settings. They are read only when needed, so that a broken config cannot block a revocation."""
         return configured_settings(self.config, {"state_dir": self.store.folder})
 
     def close(self) -> None:
@@ -140,7 +140,7 @@ class ThisDoor:
 
 
 def machine() -> str | None:
-    """Hashed, as systemd asks of those who use the id."""
+    """Identifies this machine by a hash of its machine id, which systemd says must not be exposed."""
     with suppress(OSError):
         return sha256(b"doorface" + MACHINE_ID.read_bytes())[:16]
     return None

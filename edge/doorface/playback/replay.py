@@ -77,7 +77,7 @@ def replay(
     camera: CameraSettings = DEFAULT_CAMERA,
 ) -> Iterator[str]:
     """One JSON line for each event."""
-    # A mistyped last name should not wait for the first hour of video.
+    # Open every file first, so that a mistyped name fails at once.
     videos = [VideoFile(Path(source), camera.pixel_aspect) for source in sources]
     profile = tested_profile(bundle)
     with ExitStack() as outputs:

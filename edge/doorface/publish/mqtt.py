@@ -68,7 +68,7 @@ class MqttLink:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Never joins the network thread, which a stalled broker can hold up. It ends with the process."""
+        """Publishes `offline` and disconnects. It does not wait for the network thread, which a broker can stall."""
         with self._leaving_lock:
             self._is_leaving = True
         # A clean disconnection suppresses the will, so it must wait until the broker has accepted `offline`.

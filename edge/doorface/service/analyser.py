@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Analyser:
-    """Tracks that end for a cause other than a frame, such as a new bundle, go straight to the reporter."""
+    """Runs the pipeline on the camera's frames, within the CPU budget, and passes its events to the reporter."""
 
     def __init__(self, settings: Settings, camera: Camera, loader: BundleLoader, reporter: Reporter) -> None:
         self._watch, self._camera, self._loader, self._reporter = settings.watch, camera, loader, reporter
@@ -138,7 +138,7 @@ class Analyser:
         if time_s - self._error_logged_s >= ERROR_LOG_INTERVAL_S:
             self._error_logged_s = time_s
             log.exception("a frame failed (%d so far); carrying on with the next", self.frame_errors)
-        # Their state is half updated.
+        # End the tracks, since the error has left them half updated.
         self.end_tracks()
 
     def _report(self, events: list[Event]) -> None:

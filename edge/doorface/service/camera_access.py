@@ -20,7 +20,7 @@ _OPENS_ONCE = (Kind.PICAMERA, Kind.JETSON, Kind.V4L2)
 
 
 def open_or_borrow(settings: Settings) -> Camera:
-    """A network camera or a file with other settings than the service's is opened anew, so that those are tested."""
+    """Borrows the service's camera. A stream or file with other settings is opened anew, to test those."""
     if connection := Connection.to(settings.runtime_dir or InstalledDoor.of_folder(settings.state_dir).runtime_dir):
         borrowed, source = BorrowedCamera(connection), settings.source
         if not source:

@@ -42,7 +42,7 @@ def configured_settings(config: Path | None, given: Mapping[str, Any]) -> Settin
 
 
 def _credential(name: str, config: Path) -> Path | None:
-    """The service cannot read the file beside the config, and gets a copy from systemd."""
+    """Finds a secret's file. The service cannot read the one beside the config, so systemd gives it a copy."""
     folders = (os.environ.get("CREDENTIALS_DIRECTORY", config.parent), config.parent)
     return next((path for folder in folders if (path := Path(folder, name)).is_file()), None)
 
@@ -62,7 +62,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 
 def _anchored(value: Any, folder: Path) -> Any:
-    """A relative path starts at the config, since a service has no folder of its own."""
+    """Resolves a relative path from the config's folder, since a service has no useful working folder."""
     if isinstance(value, Source) and value.kind is Kind.FILE:
         return Source.parse(str(folder.absolute() / value.location))
     return folder / value if isinstance(value, Path) else value

@@ -16,7 +16,7 @@ SYSTEMD_RUNS = Path("/run/systemd/system")
 
 
 def configure(door: InstalledDoor, content: IO[bytes]) -> None:
-    """A config that the service would not start with is refused, and the old one stays."""
+    """Installs a config and restarts the door. A faulty one is refused, and the old one stays."""
     old = door.config.stat()
     with replacing(door.config) as draft:
         draft.write_bytes(content.read(MAX_BYTES + 1))

@@ -51,7 +51,7 @@ def drop_outdated(store: Store, configured: Settings) -> None:
 
 
 def with_adjustments(settings: Settings) -> Settings:
-    """A store that is absent, another user's or damaged must not stop the door."""
+    """Applies the picture's settings from the log. If the store cannot be read, the config's own are used."""
     with suppress(OSError, DoorfaceError):
         entries = Store(settings.state_dir).read().state.settings
         own = public_settings(settings) if entries else {}

@@ -27,12 +27,12 @@ log = logging.getLogger(__name__)
 
 
 def is_barred(event: Event, loader: BundleLoader) -> bool:
-    """A suspension can arrive while a frame is being worked on."""
+    """Whether the person has been suspended, which can happen while a frame is being analysed."""
     return event.person is not None and event.type is not EventType.LEFT and not loader.admits(event.person)
 
 
 class Journal:
-    """Standard output keeps the record, whether or not a broker is listening."""
+    """Prints each event on standard output, with or without a broker."""
 
     def __init__(self) -> None:
         self._is_failing = False

@@ -57,7 +57,7 @@ def install(store: Store, archive: Archive, force: bool = False) -> str:
 
 
 def roll_back(store: Store, has_consent: bool) -> tuple[str, Proposal]:
-    """Without consent, it leaves out whatever would let more in."""
+    """Returns to the state before the last rollout. Without consent, it skips changes that let more in."""
     from doorface.store.comparing import FileComparer
 
     before = store.read()

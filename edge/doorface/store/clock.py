@@ -125,7 +125,7 @@ def _is_vouched_for(folder: Path | None) -> bool:
 
 
 def _has_battery_clock() -> bool:
-    """A Pi 5 with no battery has the chip too, but it starts from 1970."""
+    """Whether a hardware clock shows about the present time. A Pi 5's starts from 1970 if it has no battery."""
     for path in BATTERY_CLOCKS.glob("rtc*/since_epoch"):
         with suppress(OSError, ValueError):
             if abs(int(path.read_bytes()) - time.time()) <= BATTERY_AGREEMENT_S:

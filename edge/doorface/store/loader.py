@@ -79,7 +79,7 @@ class BundleLoader:
         """One bundle and no store, so that a suspension lasts until the process ends. Refuses a bad bundle."""
         loader, archive = cls(None), Archive.open(path)
         manifest, bundle = archive.manifest, archive.unpack()
-        # Or the zip's bytes would add to the peak while the models load.
+        # Free the zip's bytes first, which lowers the peak while the models load.
         del archive
         profile, files = tested_profile(bundle), {each.id: each.sha256 for each in manifest.people}
         faces = {files[each.person.id]: to_npz(to_arrays(each)) for each in bundle.residents}
@@ -153,7 +153,7 @@ class BundleLoader:
             self._stored = stored = replace(stored, log=stored.log.merged(entries))
             self.state, self._rolled_out = stored.state, rollout_time(stored.log, stored.door)
             try:
-                # Taking nothing still finishes the erasing that a killed command left undone.
+                # Also with no entries, this finishes any erasing that a killed command left undone.
                 if self._store and (entries or self._stamp):
                     self._store.take(entries)
                 self._unsaved = []

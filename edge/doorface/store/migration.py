@@ -54,7 +54,7 @@ class _Setting(msgspec.Struct):
 
 
 def migrated(fields: Mapping[str, Any], folder: Path) -> Stored:
-    """The same store gives the same ids, so a card that is restored from an old image adds nothing new."""
+    """Converts an older state to a log. The ids follow from it, so restoring an old card adds nothing new."""
     old, log = validated(fields, _State, "the door's state"), Log()
     files = Files(folder / "files")
     for manifest in filter(None, (old.previous, old.current)):

@@ -81,7 +81,7 @@ class Retention:
             self.save()
 
     def save(self) -> None:
-        """Never raises. An old record only makes things stay longer."""
+        """Saves the record. A failure is ignored, since an outdated record only delays erasing."""
         self.counted()
         self._saved_s = time.monotonic()
         with suppress(OSError, DoorfaceError), replacing(self._path) as draft:

@@ -81,7 +81,7 @@ class Store:
 
     @contextmanager
     def locked(self, is_shared: bool = False) -> Iterator[None]:
-        """On the folder itself, which needs no space, and is released however its holder dies."""
+        """Locks the store. The lock is on the folder, so it needs no free space, and ends with its process."""
         import fcntl  # A workstation imports this module, and may run on Windows.
 
         descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)

@@ -86,7 +86,7 @@ class Pipeline:
         return self._effort >= 1 and any(each.is_walking_up for each in authentications)
 
     def accept_scene(self) -> None:
-        """The owner's word that what the camera now shows is the doorway."""
+        """Takes the camera's present view as the scene, at the owner's request."""
         self.known_scene.accept()
 
     def change_residents(self, profile: Profile, residents: Sequence[Resident]) -> list[Event]:
@@ -114,7 +114,7 @@ class Pipeline:
         frame = denoised(frame, self._noise_share)
         due = {track: visit for track, visit in self._visits.items() if self._wants_view(track, time_s, effort)}
         wanted = choose(due, time_s, effort)
-        # Whoever reappears where a face was lost may be someone else.
+        # Start the liveness evidence afresh: whoever reappears where a face was lost may be someone else.
         returning = [track for track in self._visits if track.misses]
         events = [event for track in self._tracker.update(frame, wanted, effort) for event in self._close(track)]
         faces = [track.face.box for track in self._tracker.tracks]

@@ -16,7 +16,7 @@ host_key_option = click.option(
 
 
 def vouch_for(door: "Door", fingerprint: str | None) -> None:
-    """--yes is no answer to this: faces are about to be sent to whoever holds the key."""
+    """Asks the user to confirm a new host key. --yes does not, since its holder is about to be sent faces."""
     from doorface_trainer.doors.host_keys import trust_host_key, untrusted_host_key
 
     if not fingerprint and (offered := untrusted_host_key(door)):

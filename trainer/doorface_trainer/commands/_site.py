@@ -57,7 +57,7 @@ def run_apply(
 
 
 def _learn(fleet: "Fleet", is_gathered: bool = False) -> None:
-    """A fault in it holds up no rollout."""
+    """Learns from visits, and sends the result. A fault is reported, and does not stop the rollout."""
     from doorface_trainer.doors.learning import learn_from_doors
     from doorface_trainer.site.learning import learn
 

@@ -58,7 +58,7 @@ def command(
 
 
 def _add_own_door(site: "Site", door_id: str, camera: str, people: tuple[str, ...]) -> None:
-    """A camera that gives no picture is kept, since it may only be switched off."""
+    """Adds a door on this machine. It is kept even if the camera gives no picture, which may be switched off."""
     from doorface_trainer.doors.cameras.addresses import pasted_source
     from doorface_trainer.doors.cameras.trial import try_stream
     from doorface_trainer.doors.own_doors import own_doors, set_camera

@@ -107,7 +107,7 @@ def _save(title: str, run: Callable[[], Fitted], sources: tuple[Path, ...], outp
 
 
 def _card(title: str, fitted: Fitted, credits: Credits) -> str:
-    """Folders appear by name alone, since a card is passed on with its model."""
+    """The text of a model's card. It names folders without their paths, since it is published with the model."""
     context = click.get_current_context()
     words = [context.command_path, *(folder.resolve().name for folder in context.params["data"])]
     words += [

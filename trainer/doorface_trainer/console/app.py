@@ -87,7 +87,7 @@ def create_app(console: Console, access: Access) -> Flask:
 
 
 def _answer(problem: str | None, status: int) -> ResponseReturnValue:
-    """Whoever the guard has not let in is shown nothing of the site."""
+    """Answers with an error. Someone who is not signed in gets a page without anything from the site."""
     if request.method == "POST":
         return {"error": problem}, status
     if g.get("is_admitted"):

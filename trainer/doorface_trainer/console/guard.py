@@ -41,7 +41,7 @@ class Tries:
         self._made: list[tuple[float, str]] = []
 
     def take(self, client: str) -> bool:
-        """A try counts before it is checked, so that guesses sent at once gain nothing."""
+        """Counts a try before the password is checked, so that sending many at once gains nothing."""
         with self._lock:
             self._made = [each for each in self._made if each[0] > self._clock() - TRIES_WINDOW_S]
             if len(self._made) >= TRIES_IN_ALL or sum(who == client for _, who in self._made) >= TRIES_EACH:
@@ -157,13 +157,13 @@ class Guard:
         return response
 
     def _client(self) -> str:
-        """Only the last forwarded address is the proxy's own word."""
+        """The client's address. Only the last forwarded one is from the proxy; a client can forge the others."""
         forwarded = request.headers.get("X-Forwarded-For", "") if self._access.proxy else ""
         return forwarded.rpartition(",")[2].strip() or request.remote_addr or ""
 
     @property
     def _cookie(self) -> str:
-        """Browsers share cookies between a host's ports, where several consoles may run."""
+        """The cookie's name. It holds the port, since browsers share cookies between the consoles on a host."""
         return f"{'__Host-' if self._access.is_https else ''}doorface-{request.environ['SERVER_PORT']}"
 
 

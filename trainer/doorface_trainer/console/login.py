@@ -67,7 +67,7 @@ class Login:
         self._change_session(token, 0)
 
     def _change_session(self, token: str, end: float) -> None:
-        """A full disk must not keep the owner from signing in to see what is wrong."""
+        """Starts or ends a session. On a full disk it is kept in memory, so that the owner can still sign in."""
         with self._lock:
             record = self._read()
             sessions = record.sessions | {_hashed(token): end}

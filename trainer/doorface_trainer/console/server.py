@@ -57,7 +57,7 @@ class _Server(wsgi.Server):
     keep_alive_conn_limit = 100
 
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: Any = False) -> None:
-        """A browser that hangs up, or distrusts the certificate, is no news."""
+        """Logs an error, unless a browser has only hung up or distrusted the certificate."""
         is_news = level >= logging.ERROR and not isinstance(sys.exc_info()[1], OSError)
         log.log(level if is_news else logging.DEBUG, "%s", msg, exc_info=bool(traceback))
 

@@ -11,7 +11,7 @@ from doorface_trainer.site.settings import change_settings, read_settings
 
 
 def adopt_time_zone(site: Site, browsers: str | None = None) -> None:
-    """A door on another machine has a zone of its own, so only a site without one takes the browser's."""
+    """Takes the browser's time zone, if the site has no zone and no door on another machine to take one from."""
     with suppress(DoorfaceError, OSError):
         if own_time_zone() or not site.settings_file.exists():
             return

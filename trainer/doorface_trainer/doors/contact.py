@@ -163,7 +163,7 @@ class Contact:
             raise
 
     def _heard(self, report: DoorReport) -> DoorReport:
-        """Replies to several threads may arrive in any order."""
+        """Keeps the newest report, since replies to several threads may arrive in any order."""
         if not self.report or report.serial > self.report.serial:
             self.report = report
         return self.report
@@ -191,7 +191,7 @@ class Contact:
         self.log = theirs.named(self.name).log
 
     def _other_site(self, theirs: Stored, ours: Log) -> str | None:
-        """Many sites are called `home`, so two logs that have nobody in common are two sites' too."""
+        """The door's site, if it has another name or, since many are called `home`, none of our people."""
         sent = theirs.state.sent
         if not sent or any(each.id in ours.ids for each in theirs.log.of_kind(Sent) if not each.doors):
             return None
@@ -200,7 +200,7 @@ class Contact:
         return sent.site if name not in (None, sent.site) or (all(people) and not set.intersection(*people)) else None
 
     def _note(self) -> None:
-        """A folder that cannot be written must not fail a revocation."""
+        """Records what the door has confirmed. A failure to write is ignored, so that it cannot fail a revocation."""
         if self.report and self.door.is_listed and not self.leaves_site:
             with suppress(DoorfaceError, OSError):
                 note_report(self.site, self.name, self.report, self.log)

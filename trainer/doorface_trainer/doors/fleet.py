@@ -97,7 +97,7 @@ class Fleet:
         return failures
 
     def _follow_log(self) -> None:
-        """A fault in the folders is for `apply` to report. It must not hold up a revocation."""
+        """Rewrites the folders to follow the log. A fault in them is ignored, since it must not stop a revocation."""
         with suppress(DoorfaceError, OSError):
             follow_log(self.site)
 
@@ -117,7 +117,7 @@ class Fleet:
 
 
 def in_thread(task: Callable[..., Answer], *arguments: object) -> Future[Answer]:
-    """Unlike a pool's threads, this one does not keep Ctrl-C waiting for a dead door."""
+    """Runs a task in a daemon thread. A pool's threads would keep Ctrl-C waiting for a dead door."""
     future: Future[Answer] = Future()
 
     def run() -> None:

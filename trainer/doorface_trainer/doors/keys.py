@@ -75,7 +75,7 @@ def _keys_at(contact: Contact) -> list[PublicKey]:
 
 
 def _fingerprints(word: str, known: set[PublicKey], is_sure: bool) -> set[str]:
-    """A misspelt comment must not pass for a removal, and one that several keys share must not remove them all."""
+    """The keys that a word means. A comment that matches no key, or several, is refused."""
     if matching := {key.fingerprint for key in known if word in (key.fingerprint, key.comment)}:
         if len(matching) > 1:
             raise DoorfaceError(f"{word!r} is the comment of several keys; name one of {', '.join(sorted(matching))}")
@@ -88,7 +88,7 @@ def _fingerprints(word: str, known: set[PublicKey], is_sure: bool) -> set[str]:
 
 
 def _own_key(door: Door) -> str | None:
-    """Only ssh knows which of the user's keys the door took, and it says so only in the log of a login."""
+    """Finds which of the user's keys the door accepts, from ssh's log of a login, the only place that says."""
     if door.is_local:
         return None
     accepted = _ACCEPTED.findall(run(sync_command(door, ["-v", "-oControlPath=none"]), GREETING).stderr)
@@ -96,5 +96,5 @@ def _own_key(door: Door) -> str | None:
 
 
 def _with_ssh(fleet: Fleet) -> list[Door]:
-    """A door that the user runs by hand has no login."""
+    """The chosen doors, without those that run from a config here, which have no ssh login."""
     return [door for door in fleet.doors if not door.local_config]

@@ -74,7 +74,7 @@ class Link:
             self._process.stdin.close()
 
     def _write(self, content: bytes) -> None:
-        """A failure is left to the reader, which learns its cause."""
+        """Sends a message. A failure is ignored here, since the reading thread finds and reports its cause."""
         with self._writing, suppress(OSError, ValueError):
             assert self._process.stdin
             self._process.stdin.write(content)

@@ -146,7 +146,7 @@ def expired_guests(fleet: Fleet) -> list[Member]:
 
 
 def _settle_id(fleet: Fleet, person: Person) -> None:
-    """A folder that has never been applied has no id yet, and the doors' lists know its person only by name."""
+    """Gives an id to a folder that was never applied, so that the doors' lists can follow its person."""
     with suppress(DoorfaceError, OSError):
         member = read_people(fleet.site).with_id(person.id)
         if member and not member.folder.has_id:
@@ -155,7 +155,7 @@ def _settle_id(fleet: Fleet, person: Person) -> None:
 
 
 def _take_out(fleet: Fleet, person: Person, entries: Sequence[Entry]) -> Order:
-    """The log and the broker come first, since they outlast a Ctrl-C. Neither can stop the rest."""
+    """Logs a revocation, tells the broker, and then the doors. The first two outlast a Ctrl-C, and may fail."""
     fleet.site.log.add(entries)
     suspending = in_thread(leave_suspensions, fleet.hosts, person.id, suspension_payload(entries[0].id))
     following = in_thread(follow_log, fleet.site)
@@ -170,7 +170,7 @@ def _take_out(fleet: Fleet, person: Person, entries: Sequence[Entry]) -> Order:
 
 
 def _send(fleet: Fleet, contact: Contact, done: str = "") -> str:
-    """A daemon reads the log before each frame, so the door's word that it has the entry is enough."""
+    """Sends the log to a door. There is no need to wait, since its daemon reads the log before each frame."""
     fleet.send(contact)
     if contact.report and contact.report.problem:
         raise DoorfaceError(f"it has the order, but: {contact.report.problem}")

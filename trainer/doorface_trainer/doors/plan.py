@@ -98,7 +98,7 @@ class Plan:
 
 
 def plan_push(fleet: Fleet, archive: Archive, force: bool = False) -> Plan:
-    """A bundle is for the doors that it is pushed to, and for no others."""
+    """Plans to install a bundle on the chosen doors. Its entries apply to those doors alone."""
     tested_profile(archive.unpack())
     failed = fleet.catch_up()
     if any(_gains_someone(fleet, door, archive) for door in fleet.doors if door not in failed):

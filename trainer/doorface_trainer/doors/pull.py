@@ -85,7 +85,7 @@ def fetch(contact: Contact, output: Path, erase: bool = False) -> Fetched:
 
 
 def _place(name: str, label: str, output: Path) -> Path:
-    """The door chose the name, so only the two known forms are given a place."""
+    """Where a pulled file goes. The door chose its name, so only a sighting's or a clip's form is accepted."""
     if clip := _CLIP.fullmatch(NOT_PORTABLE.sub("_", name)):
         return output / CLIPS / clip[1] / f"{label}@{clip[2]}"
     try:

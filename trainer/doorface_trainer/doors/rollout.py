@@ -52,7 +52,7 @@ def _commit(plan: Plan, log: Log, only: str | None = None) -> Log:
 
 
 def _send(plan: Plan, contact: Contact) -> str:
-    """The line says what the door reports, not what was planned."""
+    """Updates one door, and returns a line on what it reports to have changed."""
     planned, offer = plan.doors[contact.door], plan.offers.get(contact.name)
     logged = contact.log.digest
     size = plan.fleet.send(contact, plan.files)
@@ -79,7 +79,7 @@ def _send(plan: Plan, contact: Contact) -> str:
 
 
 def _choose_canary(plan: Plan, doors: list[Door]) -> Door:
-    """Only a healthy door can show that a bundle does harm. One that merely lacks a bundle counts as healthy."""
+    """Chooses a healthy door, since only that can show harm. One that merely lacks a bundle counts as healthy."""
     if canary := next((door for door in doors if not _ailment(plan.fleet.contact(door))), None):
         return canary
     why = _ailment(plan.fleet.contact(doors[0]))
@@ -98,7 +98,7 @@ def _try_canary(plan: Plan, contact: Contact, watch_s: float) -> str:
 
 
 def _take_back(plan: Plan, contact: Contact) -> str:
-    """Dates and faces that the rollout had narrowed stay so, unless its models cannot go back without them."""
+    """Rolls the canary back. What the rollout had narrowed stays so, unless the earlier models need the old faces."""
     fleet, log = plan.fleet, plan.fleet.site.log.read()
     now, earlier = state_at(log, contact.name).sent, earlier_state(log, contact.name)
     if not now or not earlier or not earlier.sent:

@@ -43,7 +43,7 @@ def own_key_file() -> Path:
 
 
 def sync_command(door: Door, options: Sequence[str] = ()) -> list[str]:
-    """A door on this machine is asked in a process of its own too, since that takes on the user of the store."""
+    """The command that starts `doorface sync`. A local door gets a process too, which becomes the store's user."""
     if door.camera and door.local_config and not door.local_config.exists():
         raise DoorfaceError("it was set up on another computer; to run it on this one, choose its camera again")
     if door.local_config:

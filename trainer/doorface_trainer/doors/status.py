@@ -63,7 +63,7 @@ def door_health(fleet: Fleet, wanted: Manifest | None = None) -> list[DoorHealth
 
 
 def _linked(contact: Contact, heard: Notice | None) -> DoorHealth:
-    """A door whose service is not running still says what it holds."""
+    """A door's health by its link. One whose service is stopped still reports what it holds."""
     report, state = contact.report, state_at(contact.log, contact.name)
     assert report
     notes = _suspended([key for key, each in state.members.items() if each.is_suspended])

@@ -90,7 +90,7 @@ class Cache:
         self._folder, self._recipe = folder, recipe
 
     def get(self, path: Path, key: str) -> Findings | None:
-        """An entry under another key is erased, since it may show someone who is no longer in the file."""
+        """Returns the cached findings. An outdated entry is erased, since it may show someone who has gone."""
         entry = self._entry(path)
         with contextlib.suppress(*_DAMAGE):
             stored = io.BytesIO(entry.read_bytes())

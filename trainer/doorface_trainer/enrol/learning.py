@@ -117,7 +117,7 @@ class Learner:
         return min(MAX_PICTURES, MAX_POSES - len(self.anchor.manifold.means))
 
     def _admitted(self, key: str, features: Floats, kept: Sequence[Picture], now: datetime) -> Picture | None:
-        """The door's verdict is not enough: a track's best picture may show someone who passed in front."""
+        """Returns a sighting if it may be learned. It is scored anew, since it may show a passer-by."""
         vouching = _vouching(kept, now)
         score, alone = (self._score(face, features) for face in (self.face(vouching), self.anchor))
         if not self._is_clear_match(score, features) or alone < self.thresholds.other_person_likeness:

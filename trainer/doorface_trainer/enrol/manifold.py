@@ -96,7 +96,7 @@ def _transitions(appearances: Sequence[Appearance], labels: Floats, poses: int) 
 
 
 def _chance_likeness(means: Floats, bases: Floats, reaches: Floats) -> Floats:
-    """Random directions stand in for strangers, so that a person's file depends on nobody else's face."""
+    """The mean likeness of random directions. They stand in for strangers, so that no other face is needed."""
     with one_thread():
         nearest = Subspaces(means, bases, reaches).distances(_random_directions(means.shape[1])).min(axis=1)
     return np.array(likeness(nearest).mean(), np.float32)

@@ -116,7 +116,7 @@ def _break_tie(selection: Selection, selections: Sequence[Selection], known: Kno
 
 
 def _keep_known_face(selection: Selection, thresholds: Thresholds) -> None:
-    """However many files show someone else, the person is the face that the owner picked, or that the doors have."""
+    """Keeps the face that the owner picked, or that the doors have, however many files show someone else."""
     if selection.folder.recovered or not (selection.subject or selection.choices):
         return
     chosen, voted = selection.chosen, selection.subject

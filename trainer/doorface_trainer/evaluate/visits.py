@@ -83,7 +83,7 @@ def _labels(folders: Sequence[PersonFolder], residents: Sequence[Person]) -> lis
 
 
 def _refuse_misspelt(outsiders: Sequence[PersonFolder], unvisited: Sequence[Person]) -> None:
-    """Taken for a stranger, `ann` would turn each of Ann's visits into a wrong name."""
+    """Refuses a folder such as `ann` for Ann. As a stranger's, it would count each of her visits as a wrong name."""
     spellings = {_loosely(person.name): person for person in unvisited}
     for folder in outsiders:
         if resident := spellings.get(_loosely(folder.person.name)):

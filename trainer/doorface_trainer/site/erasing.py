@@ -24,7 +24,7 @@ _OLD_RECORDS = ("builds.json", "doors.json", "site.doorface")
 
 
 def erase_removed(site: Site, log: Log, record: SiteRecord) -> None:
-    """Each removal is carried out once: a folder that someone puts back later is left out, and not deleted."""
+    """Deletes the files of newly removed people. A folder that is put back later is left out, but not deleted."""
     if new := set(log.removed) - set(record.erased):
         # In one step each, so that a kill never leaves photos without their id.
         for folder in list(_folders_of(site, new)):
@@ -67,7 +67,7 @@ def _pictures(folder: Path) -> set[str]:
 
 
 def _pulled(site: Site, log: Log) -> Iterator[Path]:
-    """A group shows one face, so it goes whole if the doors took most of it for them."""
+    """Their pulled files. A group shows one face, so all of it counts if the doors took most of it for them."""
     for group in pulled_groups(site):
         for item in group.items:
             if any(key and log.is_removed(key) for key in (item.person_id, group.taken_for)):

@@ -22,7 +22,7 @@ SCRATCH_LIFE_S = 24 * 3600
 
 @dataclass(frozen=True)
 class Site:
-    """Everything is read from the folder when it is needed, so one object can serve for ever."""
+    """A site folder. It caches nothing, so one object can be kept for as long as the process runs."""
 
     folder: Path
     bare_hosts: Path | None = None

@@ -55,7 +55,7 @@ def follow_log(site: Site) -> Log:
 
 
 def rename(site: Site, person_id: str, name: str) -> Person:
-    """They keep their id, and with it their visits, revocations, doors and entities in the hub."""
+    """Renames a person. They keep their id, and with it their visits, revocations, doors and hub entities."""
     with site.editing():
         member_with_folder(site, person_id)
         # First, so that the doors' lists know whom the old name means.
@@ -120,7 +120,7 @@ def _follow_rules(member: Member, logged: Rules) -> None:
 
 
 def _make_folders(site: Site, log: Log, people: list[Member], record: SiteRecord) -> None:
-    """For those whom a colleague has added. They hold no pictures."""
+    """Makes a folder, without pictures, for each person whom a colleague has added."""
     for member in people:
         key = anonymous(member.person.id)
         if key not in record.had_folder and member.person.id in state_at(log, None).members:

@@ -23,7 +23,7 @@ EVERY_VISIT = Filter()
 
 @contextmanager
 def site_history(site: Site, create: bool = False) -> Iterator[History]:
-    """Opening is quick: do it for each query, in the thread that asks."""
+    """Opens the site's history. That is quick, so do it for each query, in the thread that asks."""
     if create:
         make_private_folder(site.history)
     with open_history(site.history / HISTORY_FILE, create) as history:

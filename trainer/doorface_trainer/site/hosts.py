@@ -149,7 +149,7 @@ def _door(name: str, table: _DoorTable, path: Path, ssh_config: Path | None, box
 
 
 def _choose(word: str, listed: Sequence[Door], ssh_config: Path | None) -> Door:
-    """However a listed door is spelt, its list of people must still apply."""
+    """Finds the listed door that a word means, by any spelling, so that its list of people still applies."""
     named = [door for door in listed if door.name == word] or [door for door in listed if door.host == word]
     found = named or [door for door in listed if _is_same_login(door.host, word)]
     if len(found) > 1:

@@ -166,7 +166,7 @@ class _Update:
         return wary.learn(pictures, {key_of(name): face for name, face in faces.items()}, self._now)
 
     def _needs_entry(self, after: LearnedRecord, learner: Learner) -> bool:
-        """Another copy's entry is replaced only for a reason, or two copies would answer each other for ever."""
+        """Whether to log the result. Another copy's is replaced only by a better one, or the two would alternate."""
         logged, before = self._logged, self._before
         if (logged.file if logged else None) == after.file:
             return False

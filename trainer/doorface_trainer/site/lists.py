@@ -22,7 +22,7 @@ class DoorList:
 
 
 def read_list(door: Door, log: Log, present: Sequence[Person], record: ListRecord | None = None) -> DoorList:
-    """A word goes on meaning whom it first meant, although someone else may have taken the name since."""
+    """Resolves a door's list to ids. A word keeps meaning whom it first meant, even if the name changes hands."""
     words = {word: key for word, key in (record.words if record else {}).items() if word in (door.people or ())}
     for word in set(door.people or ()) - words.keys():
         with suppress(DoorfaceError):

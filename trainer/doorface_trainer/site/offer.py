@@ -199,7 +199,7 @@ class SiteOffer:
         return self._marked if is_own and self.outcome.residents else next(reversed(logged), None)
 
     def _lists(self, answering: Collection[str]) -> dict[str, frozenset[str] | None]:
-        """A door joins the site only when it answers, since what it holds must first be compared."""
+        """Each door's list of people. A new door gets one only when it answers, since its faces must be compared."""
         lists, people = {}, [each.person for each in read_people(self._site).members]
         for door in self._site.hosts().listed:
             own = read_list(door, self.log, people, self._record.lists.get(door.name))
@@ -210,7 +210,7 @@ class SiteOffer:
         return lists
 
     def _dated(self, manifest: Manifest) -> Manifest:
-        """What has not changed keeps its date and id, unless a fast clock gave that date."""
+        """Dates a manifest. An unchanged one keeps its date and id, unless a fast clock gave that date."""
         now = datetime.now(timezone.utc)
         for door in (None, *self.log.doors):
             sent = state_at(self.log, door).sent

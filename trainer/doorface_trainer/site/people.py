@@ -133,7 +133,7 @@ def free_name(site: Site, name: str, own_id: str | None = None) -> str:
 
 
 def _safe_file_name(file_name: str) -> str:
-    """A browser may send any text, such as a whole Windows path."""
+    """A safe name for an upload. A browser may send any text, such as a whole Windows path."""
     given = Path(NOT_PORTABLE.sub("_", PureWindowsPath(file_name).name))
     if not (is_photo(given) or is_video(given)):
         raise DoorfaceError(f"{printable(given.name)[:80]} is not a photo or a video")

@@ -91,7 +91,7 @@ def signature(folder: Path, files: Iterable[Path]) -> str:
 
 @lru_cache(maxsize=100_000)
 def _sample(file: Path, size: int, *_times: int) -> str:
-    """Of both ends, since reading whole videos for every page would be slow."""
+    """Samples both ends of a file, since reading whole videos for every page would be slow."""
     with file.open("rb") as stream:
         start = stream.read(SAMPLE_BYTES)
         stream.seek(max(0, size - SAMPLE_BYTES))

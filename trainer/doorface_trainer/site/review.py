@@ -139,7 +139,7 @@ def forget_decisions(site: Site, log: Log) -> None:
 
 
 def _decide(site: Site, files: list[Path], kind: Kind, person: Person | None) -> Decision:
-    """The decision is noted before any file moves, so that one which a crash cuts short can be undone too."""
+    """Moves the files. The decision is saved first, so that it can be undone even after a crash."""
     folder, pulled = _folder(site, kind, person), site.pulled.resolve()
     targets: dict[Path, Path] = {}
     for file in files:

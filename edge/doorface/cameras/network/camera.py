@@ -54,7 +54,7 @@ class NetworkCamera(Camera):
         self._supervisor.start()
 
     def read(self, timeout_s: float) -> Frame | None:
-        """Frames come in order, since those that are caught up on may show a whole visit."""
+        """Returns the next frame. Held frames come first and in order, since they may show a whole visit."""
         self._supervisor.replace_hung_thread()
         deadline_s = self._clock() + timeout_s
         while True:
@@ -93,7 +93,7 @@ class NetworkCamera(Camera):
         self._supervisor.close(CLOSE_TIMEOUT_S)
 
     def _is_wanted(self, frame: Frame) -> bool:
-        """Time never goes back, although catching up starts from a key frame that has been seen."""
+        """Whether to pass a frame on. Catching up starts at a key frame that was seen, so older frames are dropped."""
         if frame.time_s <= self._latest_s or not (self._rate.admits(frame.time_s) or self._is_hurried):
             return False
         self._latest_s = frame.time_s

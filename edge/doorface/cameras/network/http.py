@@ -23,7 +23,7 @@ FLV_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0"}
 
 
 def open_http(source: Source, max_fps: float) -> Connection:
-    """The answer says which kind of address it is."""
+    """Opens an MJPEG, FLV or snapshot address. The camera's first answer tells which it is."""
     client, asked_s = Client(source), time.monotonic()
     with ExitStack() as stack:
         answer = stack.enter_context(closing(client.get()))
@@ -57,7 +57,7 @@ class SnapshotConnection(Connection):
             return _snapshot(self._client.name, answer.read(len(JPEG_START)), answer, self._asked_s)
 
     def close(self) -> None:
-        """Each request has had a connection of its own."""
+        """Does nothing, since each request has closed its own connection."""
 
 
 class MjpegConnection(Connection):
@@ -112,7 +112,7 @@ class FlvConnection(ContainerConnection):
 
 
 def _snapshot(name: str, start: bytes, rest: Answer, asked_s: float) -> DatedPacket:
-    """Dated by the request, so that a slow answer counts towards its age."""
+    """Fetches one picture, and dates it by the request, so that a slow answer counts towards its age."""
     jpeg = start + rest.read(MAX_PICTURE_BYTES) if start == JPEG_START else b""
     if not 0 < len(jpeg) <= MAX_PICTURE_BYTES:
         raise _not_video(name)

@@ -50,7 +50,7 @@ def open_rtsp(source: Source) -> Connection:
 
 
 def _explained(source: Source, error: Exception) -> CameraError:
-    """FFmpeg reports a login that it cannot make as refused, and an unknown host or failed TLS as an I/O error."""
+    """Finds the real cause. FFmpeg calls an unsupported login refused, and a bad host or TLS an I/O error."""
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), None)
     if isinstance(error, av.ExitError):
         return unreachable(source.name, TimeoutError())

@@ -44,7 +44,7 @@ def check_broker(settings: Settings) -> Iterator[Finding]:
 
 
 def _check_access(session: Session, login: Login) -> Finding:
-    """Only the broker's own refusal counts as protection, never its silence."""
+    """Checks whether others could publish as the door. Only a refusal counts as protection, and a timeout does not."""
     try:
         if not login.username or _admits_anyone(login):
             text = "it admits anyone, with no password; set `allow_anonymous false`, and"

@@ -34,7 +34,7 @@ def check_pin(settings: Settings) -> Iterator[Finding]:
 
 
 def _is_open_to_the_service(chip: Path) -> bool:
-    """`check` may be running as root. Doubt gives no warning, since the pin has just worked."""
+    """Whether the service's user may drive the pin too, since `check` may be root. True if it cannot tell."""
     with suppress(OSError, KeyError):
         return chip.stat().st_mode & 0o060 == 0o060 and chip.group() == "gpio"
     return True

@@ -23,7 +23,7 @@ def run_checks(config: Path | None, given: Mapping[str, Any], picture: Path | No
     """Each finding with the part that it concerns, as soon as it is known."""
     if picture and picture.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise DoorfaceError(f"cannot write the picture {picture}: its name must end in .jpg or .png")
-    # The findings say it all.
+    # The log's messages would only repeat the findings.
     logging.getLogger("doorface").setLevel(logging.ERROR)
     try:
         settings = load_settings(config, given)

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 def serving(
     settings: Settings, camera: LendingCamera, daemon: Daemon, is_on_broker: Callable[[], bool | None]
 ) -> Iterator[None]:
-    """A door that runs from a store is always served, so that a link can report on it."""
+    """Serves the control socket. A door with a store always has one, so that a link can report on it."""
     if settings.bundle and not settings.runtime_dir:
         yield
         return

@@ -23,7 +23,7 @@ ACCEPTED: Pattern = (1.5,)
 # Many people turn enough as they walk up.
 FIRST_PROMPT_S = 2.0
 PROMPT_INTERVAL_S = 3.0
-# A photo, a wreath or a chatting neighbour would otherwise be asked for ever.
+# Stop asking in the end, since a photo, a wreath or a chatting neighbour never turns as asked.
 MAX_PROMPTS = 5
 # A face that is lost and found again within this time has not arrived anew.
 ABSENCE_S = 3.0
@@ -65,7 +65,7 @@ class Feedback:
             self._show(ACCEPTED, self._clock())
 
     def _show(self, pattern: Pattern, now_s: float) -> None:
-        """Patterns that ran together would look like another, so a crowd's are left out."""
+        """Plays a pattern, unless another has only just played: two together would look like a third."""
         if now_s >= self._quiet_until_s:
             self._quiet_until_s = now_s + sum(pattern) + PAUSE_S
             self._play(pattern)

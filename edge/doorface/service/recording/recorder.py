@@ -88,7 +88,7 @@ class Recorder:
                 self._history.add(self._dated(row, each.start_s, each.end_s))
 
     def _dated(self, row: Visit, start_s: float, end_s: float) -> Visit:
-        """Both times are read anew, so that setting the clock during a visit does not stretch it."""
+        """Dates a visit's start and end together, so that setting the clock during it does not change its length."""
         end = wall_time(end_s)
         start_ms, end_ms = milliseconds(end - timedelta(seconds=end_s - start_s)), milliseconds(end)
         return replace(row, start_ms=start_ms, end_ms=end_ms, is_clock_wrong=self._is_clock_wrong)

@@ -156,7 +156,7 @@ def set_aside(path: Path) -> None:
 
 
 def erase_set_aside(path: Path) -> None:
-    """A damaged log cannot be edited, so erasing anybody takes all of it."""
+    """Deletes the damaged history that was set aside. It cannot be edited, so erasing anybody deletes it all."""
     for damaged in path.parent.glob(f"{path.name}.damaged*"):
         damaged.unlink(missing_ok=True)
 

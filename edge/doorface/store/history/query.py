@@ -90,7 +90,7 @@ def check_people(history: History, words: Sequence[str], present: Sequence[Perso
 
 
 def _conditions(history: History, wanted: Filter) -> tuple[str, list[str], list[object]]:
-    """Names the index too: SQLite keeps no statistics here, and would otherwise guess."""
+    """The index, conditions and values of a query. SQLite has no statistics here to choose an index by."""
     conditions: list[str] = []
     values: list[object] = []
     chosen: dict[str, tuple[str, Sequence[str]]] = {}

@@ -37,7 +37,7 @@ WITHHELD = {
 
 
 def explain(verdict: str, reason: str | None, withheld: str | None, is_clock_wrong: bool = False) -> str:
-    """A word from a newer door is shown as it is."""
+    """Puts a verdict and its reasons in a sentence. An unknown word, from a newer door, is shown as it is."""
     causes = [words.get(key, key.replace("_", " ")) for words, key in ((WITHHELD, withheld), (REASONS, reason)) if key]
     # With such a reason, `unknown` says only that the door could not tell who it was.
     is_unread = verdict == "unknown" and reason not in (None, "identity_changed")

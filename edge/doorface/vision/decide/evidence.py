@@ -8,7 +8,7 @@ from doorface.vision.decide.match import Match
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.thresholds import Thresholds
 
-# Old views fade, so a stranger who lingers cannot add near misses up to a name.
+# Old evidence decays, so that a lingering stranger's near misses never add up to a name.
 KEPT_PER_VIEW = 0.8
 # In decisive views. Two in a row give 1.8; an endless run of views a third as good gives 1.67.
 NEEDED = 1.7

@@ -10,7 +10,7 @@ from doorface.vision.model.manifold import unit
 from doorface.vision.model.thresholds import Thresholds
 from doorface.vision.model.timing import is_due
 
-# A resident has the odd bad moment, so a stranger must fail for a while. One who has left can show no more views.
+# Residents have poor views too, so `unknown` takes several over some time, or fewer once the face has left.
 STRANGER_VIEWS = 4
 STRANGER_SPAN_S = 0.8
 DEPARTED_STRANGER_VIEWS = 3

@@ -68,7 +68,7 @@ class SearchPlanner:
         return chosen
 
     def _note_scene(self, thumbnail: Image, changed: Image, time_s: float) -> None:
-        # The first frame differs from nothing.
+        # The first frame has no earlier one, so it counts as no motion.
         if changed.any() and self._fully_swept_s > -math.inf:
             self._moved_s = time_s
         self.motion = time_s - self._moved_s < MOTION_HOLD_S

@@ -84,7 +84,7 @@ def _trial(job_id: str | None) -> Job[list[Trial]] | None:
 
 
 def _chosen() -> Sequence[Source] | OnvifCamera:
-    """A browser may name a camera, but never a file."""
+    """The camera that the form describes. A file is refused, so that a browser cannot read this machine's files."""
     form = request.form
     way, username, password = form.get("way", ""), form.get("username", ""), form.get("password", "")
     if way.startswith("own ") and way.removeprefix("own ") in own_cameras():

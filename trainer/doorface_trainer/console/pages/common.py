@@ -22,7 +22,7 @@ def console() -> Console:
 
 
 def page(template: str, **values: Any) -> Response:
-    """A fault in one part of the folder leaves that count out, and is explained by the page that shows the part."""
+    """Renders a page with the menu's counts. A count that cannot be read is left out; its own page says why."""
     state = console()
     readers: dict[str, Callable[[], object]] = {
         "name": lambda: read_settings(state.site).name,

@@ -32,7 +32,7 @@ def hours_rows(rules: Rules) -> list[HoursRow]:
 
 
 def rules_from(form: MultiDict[str, str]) -> Rules:
-    """A row that is half filled in is refused: leaving it out would allow more than was meant."""
+    """Reads the form. A half-filled row is refused, since leaving it out would allow more than was meant."""
     hours = []
     for row in form.getlist("row"):
         days = [day for day in DAYS if day in form.getlist(f"days-{row}")]

@@ -116,7 +116,7 @@ def take_back(decision_id: str) -> ResponseReturnValue:
 
 @pages.get("/pictures/<token>.jpg")
 def picture(token: str) -> Response:
-    """Encoded anew, so that no byte from a door reaches the browser."""
+    """Serves a door's picture. It is encoded anew, so that no byte from a door reaches the browser."""
     state = console()
     path = state.pulled.get(COUNTS_FRESH_S).path(token)
     if not (path and path.exists()):

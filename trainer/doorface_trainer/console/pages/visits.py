@@ -153,7 +153,7 @@ def _rows(visits: list[Visit], amended: Amendments) -> list[Row]:
 
 
 def _members() -> list[Member]:
-    """A fault in the people's folders must not hide the visits."""
+    """Everyone in the site, or nobody if their folders cannot be read, so that the visits still show."""
     with suppress(DoorfaceError):
         return console().members.get(COUNTS_FRESH_S)
     return []

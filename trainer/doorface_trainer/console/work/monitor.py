@@ -173,7 +173,7 @@ class Monitor:
                     raise
 
     def _fetch_pictures(self, contact: Contact, service: Report | None) -> int:
-        """They stay ungrouped on disk, where a later `pull` finds them."""
+        """Fetches a door's new pictures into `pulled/ungrouped`, where a later `pull` finds them too."""
         fetched = fetch(contact, self._site.pulled)
         return (
             fetched.pictures

@@ -95,7 +95,7 @@ class Rollout:
             self._planning = self._jobs.start(_KEY, "Working out the plan", work, basis)
 
     def send(self, plan_id: str, canary_s: int | None) -> None:
-        """Only the plan that the user saw goes out."""
+        """Sends the plan that the user saw, and refuses if it has changed since."""
         job = self.planned(read_people(self._site).members)
         if not job or job.id != plan_id or not (plan := job.result):
             raise DoorfaceError("something has changed since this plan was made; please look at the new one")
@@ -107,7 +107,7 @@ class Rollout:
         self._change("Sending the changes", "on", work)
 
     def roll_back(self, bundle_id: str) -> None:
-        """Names the bundle, so that a second click cannot go back twice. It widens nothing."""
+        """Rolls back that bundle, without letting more in. Naming it keeps a second click from going back twice."""
 
         def work(progress: Progress) -> Sent:
             plan = replace(plan_rollback(self._monitor.fleet(progress), bundle_id), has_consent=False)

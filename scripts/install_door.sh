@@ -82,8 +82,10 @@ install_unit() {
 
 # The second argument is `restart`, or `try-restart` to leave a stopped door stopped.
 restart_door() {
+    local status
     if systemctl "$2" "$1.service"; then
-        echo "$1 is $(systemctl is-active "$1.service"): $(systemctl show --value --property StatusText "$1.service")"
+        status=$(systemctl show --value --property StatusText "$1.service")
+        echo "$1 is $(systemctl is-active "$1.service")${status:+: $status}"
     else
         echo "Error: $1 did not start; see: journalctl -u $1" >&2
         return 1

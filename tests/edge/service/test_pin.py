@@ -113,7 +113,9 @@ def test_a_driver_that_keeps_crashing_is_not_started_without_end(board, caplog, 
         eventually(lambda: "killed again" in caplog.text)
 
 
-def test_the_units_last_step_switches_off_a_pin_that_was_left_on(board, tmp_path):
+def test_the_units_last_step_switches_off_a_pin_that_was_left_on(board, tmp_path, monkeypatch):
+    # systemd has closed that folder by then. Not even root can look into one with so long a name.
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", "/" + "x" * 300)
     (step,) = re.findall(
         r"(?m)^ExecStopPost=-\S+ (.*) /etc/%N/doorface.toml", (CHECKOUT / "systemd/doorface.service").read_text()
     )

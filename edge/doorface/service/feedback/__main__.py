@@ -4,11 +4,13 @@ import sys
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
-from doorface.service.config import load_settings
+from doorface.service.config import read_config
 from doorface.service.feedback.pin import start_driver
+from doorface.service.settings import Settings
 
 try:
-    settings = load_settings(Path(sys.argv[1]), {})
+    # The config alone, since systemd has closed the folder of credentials by now.
+    settings = Settings(**read_config(Path(sys.argv[1])))
 except DoorfaceError as error:
     sys.exit(str(error))
 if settings.feedback_pin:

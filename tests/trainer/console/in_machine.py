@@ -277,7 +277,9 @@ def test_a_second_door_is_added_at_a_terminal_and_kept_apart(machine, visit, hub
     connect_door(page, "back")
     press(page, "Send to back")
     assert next_name(hub, "back") == "Carl"
-    expect(page.locator("img[src*=live]").first).not_to_have_js_property("naturalWidth", 0)
+    expect(page.get_by_alt_text("The door's live picture")).not_to_have_js_property("naturalWidth", 0)
+    press(page, "Run the checks")
+    sees(page, "checks passed")
 
 
 def test_all_comes_back_after_a_reboot_and_a_removal_reaches_both_doors(machine, visit, hub):

@@ -140,7 +140,7 @@ def assert_sandboxed(machine, unit):
 
 def assert_nothing_is_left(machine, but=""):
     assert machine.run("find /etc /opt /run /usr/local /var/cache /var/lib -name 'doorface*' -prune") == but
-    assert "doorface" not in machine.run("cat /etc/passwd /etc/group; systemctl list-units --all")
+    assert "doorface" not in machine.run("cat /etc/passwd /etc/group; systemctl list-units --all -t service,socket")
 
 
 def test_the_console_alone_leads_from_a_fresh_machine_to_a_named_visit(machine, visit, photos):

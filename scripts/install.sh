@@ -210,7 +210,10 @@ remove_all() {
         remove_console $action
         rm -rf $programs /usr/local/bin/doorface
     fi
-    ! systemd_is_running || systemctl daemon-reload
+    systemd_is_running || return 0
+    systemctl daemon-reload
+    # A unit that had failed would stay listed, and the machine "degraded".
+    systemctl reset-failed "$service*"
 }
 
 action=install board=$(find_board) key_files=() wants_console=no has_door_option=no

@@ -30,7 +30,7 @@ def load_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
 def configured_settings(config: Path | None, given: Mapping[str, Any]) -> Settings:
     """The command line wins over the config. In `given`, None stands for an option that was left out."""
     defaults: dict[str, Any] = InstalledDoor.of_folder(config.parent).default_settings if config else {}
-    values = defaults | read_config(config) if config else {}
+    values = defaults | _read_config(config) if config else {}
     settings = Settings(**values | {key: value for key, value in given.items() if value is not None})
     if not config:
         return settings
@@ -47,7 +47,7 @@ def _credential(name: str, config: Path) -> Path | None:
     return next((path for folder in folders if (path := Path(folder, name)).is_file()), None)
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def _read_config(path: Path) -> dict[str, Any]:
     table = read_toml(path, "the config")
     if sections := [key for key, value in table.items() if isinstance(value, dict)]:
         raise DoorfaceError(f"the config {path} has a section [{sections[0]}], but its keys stand at the top level")

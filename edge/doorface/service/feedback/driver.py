@@ -84,6 +84,10 @@ class Line:
                 request.set_value(self._offset, self._off)
 
 
+def command(pin: str, is_active_low: bool) -> list[str]:
+    return [sys.executable, __file__, pin, *(["--active-low"] if is_active_low else [])]
+
+
 def main(pin: str, *options: str) -> None:
     """Prints the chip's path once the pin is off, and exits with the cause if it cannot be driven."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

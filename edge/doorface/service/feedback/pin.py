@@ -4,12 +4,11 @@ import logging
 import math
 import os
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
+from doorface.service.feedback.driver import command as driver_command
 from doorface.service.feedback.patterns import Pattern
 from doorface.service.settings import Settings
 
@@ -20,8 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def start_driver(settings: Settings) -> "subprocess.Popen[bytes]":
-    command = [sys.executable, str(Path(__file__).with_name("driver.py")), str(settings.feedback_pin)]
-    command += ["--active-low"] if settings.feedback_active_low else []
+    command = driver_command(str(settings.feedback_pin), settings.feedback_active_low)
     pipe = subprocess.PIPE
     # In a session of its own, so that it outlives a signal to the daemon's whole process group.
     return subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)

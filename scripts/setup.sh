@@ -34,7 +34,7 @@ install_extra() {
     # The extra `dev` holds all the others.
     if [ ! "$stamp" -nt "$checkout/pyproject.toml" ] && [ ! "$venv/installed-dev" -nt "$checkout/pyproject.toml" ]; then
         echo "Installing into $venv" >&2
-        "$venv/bin/pip" install --quiet --prefer-binary --editable "$checkout[$1]" "${pinned[@]}" >&2
+        "$venv/bin/pip" install --quiet --prefer-binary --use-pep517 --editable "$checkout[$1]" "${pinned[@]}" >&2
         touch "$stamp"
     fi
     PATH=$venv/bin:$PATH

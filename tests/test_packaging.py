@@ -80,7 +80,7 @@ def test_an_installed_copy_works_outside_the_checkout(origin, people, weights, b
 
     succeeded(installed("pip", "install", "--no-compile", f"doorface @ {origin}"))
     assert "No module named 'sklearn'" in installed("python", "-c", "import sklearn").stderr
-    assert_refused(installed("doorface-train", "build"), 'pip install ".[trainer]"')
+    assert_refused(installed("doorface-train", "build", people, "-o", "home.doorface"), 'pip install ".[trainer]"')
     assert story(events_of(installed("doorface", "replay", "--bundle", bundle_file, carl_visit))) == NAMED
 
     succeeded(installed("pip", "install", "--no-compile", f"doorface[trainer] @ {origin}"))

@@ -35,7 +35,9 @@ def ingress(console_port, broker=None):
             headers |= {"X-Ingress-Path": PREFIX, "X-Remote-User-Display-Name": USER.encode()}
             with closing(http.client.HTTPConnection("127.0.0.1", console_port, source_address=(PEER, 0))) as console:
                 body = self._chunks() if self.command == "POST" else None
-                console.request(self.command, self.path.removeprefix(PREFIX), body, headers)
+                # The console may refuse, and hang up, before it has the whole body.
+                with suppress(BrokenPipeError, ConnectionResetError):
+                    console.request(self.command, self.path.removeprefix(PREFIX), body, headers)
                 answer = console.getresponse()
                 self._answer(answer.status, answer.getheaders(), answer.read())
 

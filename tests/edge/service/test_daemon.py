@@ -34,11 +34,12 @@ class Bench(Camera, Systemd):
         self._daemon = Daemon(Settings(cpu_budget=10_000), self, loader, reporter, listeners, self)
 
     def show(self, *images):
-        """Returns what happened."""
+        """Returns who came and left. Whether they are authenticated is tested with the liveness rules."""
         count = len(self.events)
         for self._image in images:
             self._daemon.step()
-        return [(event["event_type"], event["track"]) for event in self.events[count:]]
+        events = [(event["event_type"], event["track"]) for event in self.events[count:]]
+        return [each for each in events if each[0] != "authenticated"]
 
     def read(self, _timeout_s):
         self.time_s += 0.1
@@ -64,7 +65,7 @@ def carl(carphone):
     return carphone[60:90:3]
 
 
-def test_tracks_end_when_the_camera_fails_or_changes_size(bench, carl):
+def test_tracks_end_when_the_camera_fails_and_not_when_it_changes_size(bench, carl):
     assert bench.show(*carl) == [("recognized", 1)]
     assert 40 < bench.brightness < 200
     bench.state = Health(CameraState.NO_FRAMES, "a loose cable")
@@ -73,7 +74,7 @@ def test_tracks_end_when_the_camera_fails_or_changes_size(bench, carl):
     assert bench.status["motion"] is False
     bench.state = HEALTHY
     assert bench.show(*carl) == [("recognized", 2)]
-    assert bench.show(*(cv2.resize(image, (440, 360)) for image in carl)) == [("left", 2), ("recognized", 3)]
+    assert bench.show(*(cv2.resize(image, (440, 360)) for image in carl)) == []
     assert bench.status["frame_size"] == (440, 360)
 
 

@@ -154,9 +154,11 @@ import logging, pathlib, sys, time
 sys.path[:0] = {sys.path!r}
 from doorface.store.history import writer
 from scripted_door import rows, scripted_door
-from stores import fill
+from drawn import KEPT
+from stores import door, fill
 disk, warnings, writer.RETRY_S = pathlib.Path(sys.argv[1]), [], 0.05
 writer.log.addFilter(warnings.append)
+door(disk, 'install', KEPT)
 fill(disk)
 with scripted_door(disk) as porch:
     events = porch.visit(None, "unknown") + porch.visit(None, "unknown")
@@ -166,7 +168,7 @@ with scripted_door(disk) as porch:
     (disk / "filler").unlink()
 print(len(events), len(warnings), len(rows(disk)))
 """
-    script = 'mount -t tmpfs -o size=1m none "$0" || exit 77; exec "$1" -c "$2" "$0"'
+    script = 'mount -t tmpfs -o size=16m none "$0" || exit 77; exec "$1" -c "$2" "$0"'
     command = [*private_mounts(), "sh", "-c", script, tmp_path, sys.executable, code]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     if result.returncode == 77:

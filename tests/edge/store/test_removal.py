@@ -136,7 +136,7 @@ def test_clips_go_whatever_the_spelling_that_they_were_recorded_under(store):
         (store.clips / name / "clip.mp4").write_bytes(b"face")
     succeeded(door(store.folder, "revoke", f"{BEN} "))
     assert [path.name for path in store.clips.iterdir()] == ["Ben"]
-    with pytest.raises(DoorfaceError, match="reinstate them first"):
+    with pytest.raises(DoorfaceError, match="has been taken off this door"):
         store.new_clip(BEN.upper(), "x")
 
 

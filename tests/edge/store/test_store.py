@@ -180,7 +180,7 @@ def test_revoking_erases_a_persons_sightings_and_clips_and_nobody_elses(install,
         path.write_bytes(b"face")
     succeeded(door(state, "revoke", ANNA))
     assert [path.exists() for path in theirs + others] == [False, False, True, True]
-    with pytest.raises(DoorfaceError, match="reinstate them first"):
+    with pytest.raises(DoorfaceError, match="has been taken off this door"):
         store.new_clip(ANNA, "again")
 
 

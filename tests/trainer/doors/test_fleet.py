@@ -210,7 +210,7 @@ def test_a_site_is_updated_and_a_person_removed_though_one_door_is_away_and_one_
 
     succeeded(fleet.train("reinstate", CARL, "full"))
     succeeded(fleet.train("push", bundle_file, "full"))
-    fleet.wait_for("full", residents=[each.person.id for each in bundle.residents])
+    fleet.wait_for("full", residents=sorted(each.person.id for each in bundle.residents))
     assert fleet.visit(["full"]) == {"full": {CARL, OLGA}}
     succeeded(fleet.train("status"))
 

@@ -49,7 +49,7 @@ def test_a_restart_for_new_settings_hands_the_scene_over(bundle_file, tmp_path):
     reporter = Mock(last_person=None, last_seen={})
     daemon = Daemon(settings, camera, BundleLoader.of_file(bundle_file), reporter, [], Mock())
     daemon.analyser.analyse(Frame(room(), 0))
-    daemon.restart_soon()
+    daemon._must_restart = True
     with pytest.raises(RestartError):
         daemon.run(threading.Event())
     assert (tmp_path / HANDED_OVER).exists()

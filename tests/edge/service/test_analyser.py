@@ -2,10 +2,11 @@
 
 import threading
 from dataclasses import replace
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 
+from doorface.access.state import State
 from doorface.cameras.camera import HEALTHY, Camera
 from doorface.service.analyser import Analyser
 from doorface.service.daemon import Daemon, RestartError
@@ -47,9 +48,8 @@ def test_a_restart_for_new_settings_hands_the_scene_over(bundle_file, tmp_path):
     settings = replace(Settings(), state_dir=tmp_path, runtime_dir=tmp_path, cpu_budget=10_000)
     camera = Mock(Camera, health=lambda: HEALTHY, child_cpu_s=lambda: 0, lag_s=lambda: 0)
     reporter = Mock(last_person=None, last_seen={})
+    camera.read.return_value = Frame(room(), 0)
     daemon = Daemon(settings, camera, BundleLoader.of_file(bundle_file), reporter, [], Mock())
-    daemon.analyser.analyse(Frame(room(), 0))
-    daemon.restart_soon()
-    with pytest.raises(RestartError):
+    with patch.object(State, "adjustments", {"min_face_px": 30}), pytest.raises(RestartError):
         daemon.run(threading.Event())
     assert (tmp_path / HANDED_OVER).exists()

@@ -21,7 +21,7 @@ class Watched:
 
     @property
     def matches(self):
-        return self.visit.matches(self.view, self.time_s)
+        return self.visit.matches(self.view)
 
 
 def test_views_are_averaged_only_in_a_noisy_picture():
@@ -48,7 +48,7 @@ def test_no_view_counts_for_liveness_while_the_name_has_lapsed():
 def test_no_view_counts_for_liveness_after_a_clear_view_of_someone_else():
     watched = Watched().look([Shown(ANN)] * 3)
     own = watched.view
-    assert not watched.look([Shown(STRANGER)]).visit.matches(own, watched.time_s)
+    assert not watched.look([Shown(STRANGER)]).visit.matches(own)
 
 
 def test_a_track_whose_name_has_lapsed_leaves_no_picture():

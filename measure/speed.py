@@ -35,7 +35,7 @@ Change = Callable[[Image, np.random.Generator], Image]
 
 EMPTY_SECONDS = 12
 LEAF_GREEN = (60, 170, 70)
-STAGES = (DECODING, "scans", "close looks", "alignment", "features", OTHER)
+STAGES = (DECODING, "scans", "glances", "close looks", "alignment", "features", OTHER)
 
 
 @contextmanager

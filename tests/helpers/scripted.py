@@ -8,7 +8,7 @@ from doorface.vision.model.box import Box
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import Face
 from doorface.vision.model.manifold import unit
-from doorface.vision.model.profile import Profile
+from doorface.vision.model.profile import Detector, Profile
 from doorface.vision.model.shortcuts import Shortcuts
 from doorface.vision.model.view import View
 from doorface.vision.pipeline import Pipeline
@@ -37,7 +37,7 @@ def like(face, likeness, seed=0):
     return likeness * face + np.sqrt(1 - likeness**2) * unit(other - (other @ face) * face)
 
 
-class ScriptedCamera:
+class ScriptedCamera(Detector):
     """Is the detector, the aligner and the feature extractor, and answers from `shown`."""
 
     def __init__(self):

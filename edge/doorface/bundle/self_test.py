@@ -62,7 +62,7 @@ def _random_picture(seed: int) -> Image:
 
 
 @dataclass(frozen=True)
-class _AlwaysFinding:
+class _AlwaysFinding(Detector):
     """Runs the detector, and then reports a face whatever it found, so that the later stages run too."""
 
     detector: Detector

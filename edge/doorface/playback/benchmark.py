@@ -23,7 +23,7 @@ from doorface.vision.pipeline import Pipeline
 
 T = TypeVar("T")
 DECODING, OTHER = "decoding", "frame skip, skin filter, tracking and verdicts"
-_STAGES = {"scan": "scans", "confirm": "close looks", "align": "alignment", "extract": "features"}
+_STAGES = {"scan": "scans", "glance": "glances", "confirm": "close looks", "align": "alignment", "extract": "features"}
 
 
 @dataclass

@@ -106,6 +106,7 @@ class Pipeline:
         self._effort = effort
         if self._flicker.is_dark(frame):
             return []
+        self._tracker.may_follow_resident = any(visit.verdict.may_be_resident for visit in self._visits.values())
         if is_searched := self._tracker.is_search_due(time_s, effort):
             self._noise_share = noise_share(frame)
         elif not self._visits:

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import cv2
 import numpy as np
 import pytest
@@ -9,6 +11,9 @@ from doorface.vision.track.association import associate
 from doorface.vision.track.kalman import KalmanFilter
 from doorface.vision.track.mean_shift import MeanShift
 from doorface.vision.track.track import Track
+from doorface.vision.track.tracker import Tracker
+from scripted import WALL, ScriptedCamera, ScriptedDoor, Shown
+from support import directions, resident
 
 
 def blob(x, y):
@@ -65,3 +70,29 @@ def test_each_track_takes_the_nearest_face_of_its_size():
     left, right = (Track(number, blob(0, 0), face_at(x), 0) for number, x in ((1, 100), (2, 140)))
     faces = [face_at(135), face_at(100, size=100), face_at(108), face_at(300)]
     assert associate([left, right], faces, 0.2) == {left: faces[2], right: faces[0]}
+
+
+def test_a_glance_follows_a_face_that_the_scan_misses_and_one_that_returns_gets_a_close_look():
+    camera = ScriptedCamera()
+    camera.shown, tracker = [Shown(directions(1)[0])], Tracker(camera.profile())
+    tracker.update(Frame(WALL, 0))
+    (track,), coarse = tracker.tracks, face_at(82, 60)
+    camera.scan = lambda *_: []
+    for step, (glanced, expected) in enumerate(
+        [(coarse, coarse.box), (None, None), (coarse, camera.shown[0].face.box)]
+    ):
+        camera.glance = lambda *_, face=glanced: face
+        tracker.update(Frame(WALL, (step + 1) / 5))
+        assert (track.detection and track.detection.box) == expected
+
+
+def test_a_crowd_is_searched_less_often_only_while_nobody_in_it_may_be_a_resident():
+    ann, *others = directions(4)
+
+    def searches(*faces):
+        door = ScriptedDoor([resident("ann", [ann])], fps=15)
+        door.camera.scan = Mock(wraps=door.camera.scan)
+        door.show(4, *(Shown(face, size_px=36, x=30 + 50 * index) for index, face in enumerate(faces)))
+        return door.camera.scan.call_count
+
+    assert searches(*others) < searches(ann, *others[:2]) == searches(*others[:2])

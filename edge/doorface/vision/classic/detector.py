@@ -10,6 +10,7 @@ from doorface.vision.model.arrays import Image
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face
 from doorface.vision.model.overlap import suppress_overlaps
+from doorface.vision.model.profile import Detector
 
 MIN_CONFIDENCE = 0.25
 
@@ -21,7 +22,7 @@ class WindowDetector(Protocol):
         """The confidence, from 0 to 1, that a face lies exactly here."""
 
 
-class ClassicDetector:
+class ClassicDetector(Detector):
     def __init__(self, detectors: Sequence[WindowDetector], aam: AamSearch) -> None:
         self._detectors, self._aam = detectors, aam
 

@@ -10,6 +10,7 @@ from doorface.vision.model.arrays import Floats, Image
 from doorface.vision.model.box import Box
 from doorface.vision.model.geometry import Face, crop, grey_of, rescale, transform_points, upright_transform, warp
 from doorface.vision.model.overlap import suppress_overlaps
+from doorface.vision.model.profile import Detector
 
 WINDOW_PX = 20
 SCAN_ROLLS_DEG = (0, -30, 30)
@@ -23,7 +24,7 @@ MIN_NEIGHBOURS = 2
 HALF_CONFIDENCE_NEIGHBOURS = 3
 
 
-class ViolaJones:
+class ViolaJones(Detector):
     def __init__(self, cascade_xml: bytes, rolls_deg: Sequence[float] = SCAN_ROLLS_DEG) -> None:
         storage = cv2.FileStorage(cascade_xml.decode(), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         self._cascade = cv2.CascadeClassifier()

@@ -32,6 +32,8 @@ TILE_OVERLAP_PX = 96
 # Landmarks are at their best on an upright face of about this size.
 CLOSE_UP_FACE_PX = 72
 CLOSE_UP_PX = 128
+# Enough to follow a face, for a quarter of the work.
+GLANCE_FACE_PX, GLANCE_PX = 42, 64
 SETTLED_ROLL_DEG = 5
 SURE_CONFIDENCE = 0.89
 TRIAL_ROLL_DEG = 35
@@ -72,10 +74,16 @@ class YuNet:
             return self._close_up(image, face)
         return face
 
+    def glance(self, image: Image, guess: Face) -> Face | None:
+        return self._face_near(image, guess, GLANCE_FACE_PX, GLANCE_PX)
+
     def _close_up(self, image: Image, guess: Face) -> Face | None:
-        matrix = upright_transform(guess, CLOSE_UP_FACE_PX, CLOSE_UP_PX)
+        return self._face_near(image, guess, CLOSE_UP_FACE_PX, CLOSE_UP_PX)
+
+    def _face_near(self, image: Image, guess: Face, face_px: int, side_px: int) -> Face | None:
+        matrix = upright_transform(guess, face_px, side_px)
         to_frame = cv2.invertAffineTransform(matrix)
-        faces = [_to_face(row, to_frame) for row in self._detect(warp(image, matrix, CLOSE_UP_PX))]
+        faces = [_to_face(row, to_frame) for row in self._detect(warp(image, matrix, side_px))]
         near = [face for face in faces if face.box.distance(guess.box) < MAX_CLOSE_UP_SHIFT]
         return min(suppress_overlaps(near), key=lambda face: face.box.distance(guess.box), default=None)
 

@@ -21,6 +21,10 @@ class Detector(Protocol):
     def confirm(self, image: Image, guess: Face) -> Face | None:
         """Takes a close look at one place, size and roll, and gives the face there."""
 
+    def glance(self, image: Image, guess: Face) -> Face | None:
+        """As `confirm`, for a face that is only followed. It may be cheaper, and too coarse for reading the face."""
+        return self.confirm(image, guess)
+
 
 def find_faces(detector: Detector, image: Image, min_face_px: float) -> list[Face]:
     """Every face in a still picture, most confident first."""

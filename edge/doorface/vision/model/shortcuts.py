@@ -11,6 +11,9 @@ class Shortcuts:
     skin_filter: bool = True
     mean_shift: bool = True
     scan_follows: bool = True
-    """A track whose face is not to be read takes its place from the scan, with no close look."""
+    """A track whose face is not to be read takes its place from the scan or from a glance, with no close look.
+
+    A crowd of strangers is also searched less often.
+    """
     paced_reading: bool = True
     """Read a face less often once it is decided, or plainly no resident's."""

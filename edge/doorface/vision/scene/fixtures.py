@@ -90,7 +90,12 @@ class WithoutFixtures:
         return [face for face in self.detector.scan(image, region, min_face_px) if not self.fixtures.holds(image, face)]
 
     def confirm(self, image: Image, guess: Face) -> Face | None:
-        face = self.detector.confirm(image, guess)
+        return self._unless_fixture(image, self.detector.confirm(image, guess))
+
+    def glance(self, image: Image, guess: Face) -> Face | None:
+        return self._unless_fixture(image, self.detector.glance(image, guess))
+
+    def _unless_fixture(self, image: Image, face: Face | None) -> Face | None:
         return None if face and self.fixtures.holds(image, face) else face
 
 

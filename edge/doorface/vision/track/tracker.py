@@ -30,6 +30,8 @@ MAX_SCANNED_ROLL_DEG = 20
 MIN_CANDIDATE_SHARE = 0.8
 # A face this much too faint for a track still wakes the decoder, since the skipped frames may show it better.
 WAKE_MARGIN = 0.15
+# A crowd of this many strangers is searched as at this effort.
+CROWD, CROWD_EFFORT = 3, 0.75
 
 
 class Tracker:
@@ -37,6 +39,8 @@ class Tracker:
         self.profile = profile
         self._watch = Watch(zone, min_face_px)
         self._numbers = itertools.count(1)
+        self.may_follow_resident = True
+        """Whoever reads the faces clears this while all of them are strangers'."""
         self.reset()
 
     def reset(self) -> None:
@@ -55,6 +59,7 @@ class Tracker:
 
     def is_search_due(self, time_s: float, effort: float) -> bool:
         interval_s = self.profile.search_interval_s if self.profile.shortcuts.spaced_searches else 0
+        effort = min(effort, CROWD_EFFORT) if self._follows_crowd else effort
         return is_due(time_s, self._searched_s, interval_s / effort)
 
     def update(self, frame: Frame, wanted: Collection[Track] = (), effort: float = 1.0) -> list[Track]:
@@ -119,6 +124,10 @@ class Tracker:
         self.tracks.append(Track(next(self._numbers), image, track.detection or track.face, time_s))
         return self.tracks[-1]
 
+    @property
+    def _follows_crowd(self) -> bool:
+        return self.profile.shortcuts.scan_follows and len(self.tracks) >= CROWD and not self.may_follow_resident
+
     def _scan(self, image: Image, region: Box) -> list[Face]:
         """Scans a region, widened where its border cuts a face, since the detector takes half a face for a whole."""
         for track in self.tracks:
@@ -144,7 +153,15 @@ class Tracker:
         }
         # Looking at each track's own place and roll comes first, since a scan misses tilted faces.
         proposals = {track: locator.propose(image, track) for track in sought if track not in matches}
-        faces = list(filter(None, (confirm(image, proposal or track.face) for track, proposal in proposals.items())))
+        guesses = {track: proposal or track.face for track, proposal in proposals.items()}
+        for track in [track for track in guesses if track not in wanted and self.profile.shortcuts.scan_follows]:
+            if not (face := self.profile.detector.glance(image, guesses[track])):
+                del guesses[track]
+            # A face that returns is read at once, which needs a close look.
+            elif not track.misses and same_face(face.box, track.face.box) and _besides([face], matches.values()):
+                matches[track] = face
+                del guesses[track]
+        faces = list(filter(None, (confirm(image, guess) for guess in guesses.values())))
         new = [face for face in _besides(found, [*faces, *matches.values()]) if self._deserves_look(face, image)]
         faces = suppress_overlaps([*faces, *filter(None, (confirm(image, face) for face in new))])
         faces = _besides(faces, matches.values())

@@ -18,9 +18,10 @@ def noise_share(frame: Frame) -> float:
     stored = frame.picture.stored
     tops = np.linspace(0, max(0, len(stored) - STRIP_PX), STRIPS + 2, dtype=int)[1:-1]
     grey = frame.picture.to_grey(np.hstack([stored[top : top + STRIP_PX] for top in tops])).astype(np.float32)
-    grain = np.abs(grey - cv2.blur(grey, (3, 3)))[::2, ::2]
+    grain = np.abs(grey - cv2.blur(grey, (3, 3)))[::2, ::2].ravel()
+    middle = len(grain) // 2
     level = float(grey.mean()) + 1
-    return 1.5 * float(np.median(grain)) / level * min(1, DIM_LEVEL / level)
+    return 1.5 * float(np.partition(grain, middle)[middle]) / level * min(1, DIM_LEVEL / level)
 
 
 def denoised(frame: Frame, share: float) -> Frame:

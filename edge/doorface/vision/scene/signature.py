@@ -87,20 +87,25 @@ class Grid:
 
     def clear_of(self, faces: Iterable[Box], size: tuple[int, int]) -> Image:
         """The cells that the heads and bodies of these faces leave free, in a frame of that size."""
-        free = EVERYWHERE.copy()
+        covered = []
         for face in faces:
             (x, y), side = face.centre, face.size
             body = Box(x - BODY_WIDTH_SIZES * side / 2, y + NECK_SIZES * side, BODY_WIDTH_SIZES * side, size[1])
-            free &= ~(
-                self._cells_in(Box.around(x, y, side, side).scaled(HEAD_SIZES), size) | self._cells_in(body, size)
-            )
-        return free
+            covered += [Box.around(x, y, side, side).scaled(HEAD_SIZES), body]
+        return ~self._cells_in(covered, size)
 
     def around(self, face: Box, size: tuple[int, int]) -> Image:
-        return self._cells_in(face.scaled(SURROUNDINGS_SIZES), size)
+        return self._cells_in([face.scaled(SURROUNDINGS_SIZES)], size)
 
-    def _cells_in(self, box: Box, size: tuple[int, int]) -> Image:
-        rows, columns = self.upright(EVERYWHERE).shape
+    def _cells_in(self, boxes: Iterable[Box], size: tuple[int, int]) -> Image:
+        """Those whose centre lies in any of the boxes."""
+        inside = np.zeros_like(self.upright(EVERYWHERE))
+        rows, columns = inside.shape
         x, y = (np.arange(columns) + 0.5) * size[0] / columns, (np.arange(rows) + 0.5) * size[1] / rows
-        inside = np.outer((y >= box.y) & (y <= box.y + box.h), (x >= box.x) & (x <= box.x + box.w))
+        for box in boxes:
+            (left, right), (top, bottom) = (
+                x.searchsorted((box.x, box.x + box.w)),
+                y.searchsorted((box.y, box.y + box.h)),
+            )
+            inside[top:bottom, left:right] = True
         return np.rot90(inside, -self.rotation_deg // 90)

@@ -23,6 +23,18 @@ from measure.trials import Outcome, Showing
 OF_PAIRS = {Rule.TURN, Rule.FIT, Rule.GRADUAL}
 OF_CHECKS = {Rule.OUTLINE, Rule.BACKDROP, Rule.SHADE, Rule.DAPPLE, Rule.STRAIGHT_EDGE}
 CHECK_TOTALS = {Rule.CHECKS, Rule.CHECKS_SHARE, Rule.LATEST_CHECKS}
+# Each showing may be played a dozen times, so these attacks stand for the rest.
+ATTACKS = (
+    "Part of the view, no bezel, among leaves' shadows",
+    "After a cut-out of its first frame",
+    "Between cut-outs of its first and last frames",
+    "From the very first start, bezel, on a stand",
+    "Cut-out, folded 40° down the nose, turned ±30°",
+    "Cut-out, folded 80° down the nose, turned ±30°",
+    "Cut-out, glossy, flexed and blurred, at 30 frames a second",
+    "A stranger walks up, and raises a cut-out",
+    "The same, folded 40° and turned ±30°",
+)
 
 
 @contextmanager
@@ -76,15 +88,15 @@ def sole_guards(study: Study, showing: Showing) -> tuple[Outcome, set[Rule]]:
 
 def report(study: Study) -> str:
     stopped: dict[Rule, Counter[str]] = defaultdict(Counter)
-    for name, trial in (STILLS | VIDEOS).items():
-        for showing in trial(study):
+    for name in ATTACKS:
+        for showing in (STILLS | VIDEOS)[name](study):
             for rule in sole_guards(study, showing)[1]:
                 stopped[rule][name] += 1
     rows = [
         [
             f"`{rule.name.lower()}`",
             stopped[rule].total(),
-            "; ".join(f"{a} ({n})" for a, n in stopped[rule].most_common(2)),
+            "; ".join(f"{a} ({n})" for a, n in stopped[rule].most_common(3)),
         ]
         for rule in Rule
     ]

@@ -16,12 +16,15 @@ from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.playback.annotate import annotated_video
 from doorface.store.visit_id import visit_id
+from doorface.vision.liveness.second_view import SecondView
 from doorface.vision.model.events import Event
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.watch import Watch
 from doorface.vision.pipeline import EVERYTHING, Pipeline, TrackState
 
 DEFAULT_CAMERA = CameraSettings()
+# Containers round their timestamps differently.
+SAME_MOMENT_S = 0.002
 
 Observer = Callable[[int, Frame, list[TrackState]], None]
 """Is shown each frame's index, the frame and its live tracks."""
@@ -33,18 +36,26 @@ def play(
     observers: Sequence[Observer] = (),
     max_fps: float = CameraSettings.max_fps,
     observe_all: bool = False,
+    second_video: VideoFile | None = None,
 ) -> Iterator[tuple[float, Event]]:
     """Each event with its offset in seconds. Open tracks end with the file, even a damaged one.
 
     Frames beyond the door's `max_fps` are left out where that saves decoding, except while a resident walks up.
     With `observe_all` the observers see those too, with the tracks as they last were, so observing changes no event.
+    A pipeline that has a second view takes its frames from `second_video`, which starts at the same moment.
     """
     time_s = 0.0
     damage = None
+    second_frames = second_video.frames() if second_video else iter(())
+    upcoming = next(second_frames, None)
     try:
         for index, frame, is_analysed in _frames(pipeline, video, max_fps, observe_all):
             if is_analysed:
                 time_s = frame.time_s
+                second = pipeline.second
+                while second and second.is_wanted(time_s) and upcoming and upcoming.time_s <= time_s + SAME_MOMENT_S:
+                    second.add(upcoming)
+                    upcoming = next(second_frames, None)
                 yield from ((time_s, event) for event in pipeline.step(frame))
             for observe in observers:
                 observe(index, frame, pipeline.tracks)
@@ -75,10 +86,12 @@ def replay(
     annotate: Path | None = None,
     watch: Watch = EVERYTHING,
     camera: CameraSettings = DEFAULT_CAMERA,
+    second_source: Path | None = None,
 ) -> Iterator[str]:
     """One JSON line for each event."""
     # A mistyped last name should not wait for the first hour of video.
     videos = [VideoFile(Path(source), camera.pixel_aspect) for source in sources]
+    second_video = VideoFile(second_source, camera.pixel_aspect) if second_source else None
     profile = tested_profile(bundle)
     with ExitStack() as outputs:
         observers: list[Observer] = []
@@ -86,9 +99,9 @@ def replay(
             observers.append(outputs.enter_context(_track_table(tracks)))
         draw = outputs.enter_context(annotated_video(annotate, videos[0].fps, watch)) if annotate else None
         for index, (source, video) in enumerate(zip(sources, videos, strict=True)):
-            pipeline = Pipeline(profile, bundle.residents, watch)
+            pipeline = Pipeline(profile, bundle.residents, watch, SecondView() if second_video else None)
             shown: list[Observer] = [*observers, partial(draw, pipeline)] if draw else observers
-            for offset_s, event in play(pipeline, video, shown, camera.max_fps, observe_all=bool(shown)):
+            for offset_s, event in play(pipeline, video, shown, camera.max_fps, bool(shown), second_video):
                 # Counted from 1970, so that a replay repeats exactly and never passes for a fresh event.
                 time = datetime.fromtimestamp(offset_s, timezone.utc)
                 visit = visit_id(f"{index}:{source}", event.track)

@@ -36,6 +36,7 @@ class Settings:
     state_dir: Path = DEFAULT_STATE_DIR
     runtime_dir: Path | None = None
     source: Source | None = None
+    second_source: Source | None = None
     resolution: tuple[int, int] | None = None
     max_fps: int = round(CameraSettings.max_fps)
     rotation_deg: int = 0
@@ -144,6 +145,7 @@ OPTIONS = {
         _option(
             "source", Source.parse, "SOURCE", "picamera, jetson, a V4L2 device, an RTSP or HTTP address, or a video."
         ),
+        _option("second-source", Source.parse, "SOURCE", "A second camera, 15 to 25 cm beside the first, for depth."),
         _option("resolution", _parse_resolution, "WxH", "What to ask of a Pi, Jetson or V4L2 camera."),
         _option("max-fps", click.IntRange(1, 120), "N", "Frames a second to take from a camera."),
         _option("rotation-deg", _parse_rotation, "0|90|180|270", "Turns the picture clockwise."),
@@ -201,7 +203,7 @@ def convert(option: click.Option, value: object) -> Any:
 
 def public_settings(settings: Settings) -> dict[str, Any]:
     """The settings as they would stand in a config, without the camera's address, logins and paths."""
-    hidden = ("source", "bundle", "mqtt_username")
+    hidden = ("source", "second_source", "bundle", "mqtt_username")
     values = {
         key: getattr(settings, key) for key in OPTIONS if key not in hidden and not key.endswith(("_file", "_dir"))
     }

@@ -8,6 +8,7 @@ from doorface.vision.gate.flicker import Flicker
 from doorface.vision.liveness.authentication import Authentication
 from doorface.vision.liveness.failures import Failures
 from doorface.vision.liveness.rules import Margins
+from doorface.vision.liveness.second_view import SecondView
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Event, Person, Withheld
@@ -48,8 +49,14 @@ class TrackState:
 
 
 class Pipeline:
-    def __init__(self, profile: Profile, residents: Sequence[Resident], watch: Watch = EVERYTHING) -> None:
-        self._watch = watch
+    def __init__(
+        self,
+        profile: Profile,
+        residents: Sequence[Resident],
+        watch: Watch = EVERYTHING,
+        second: SecondView | None = None,
+    ) -> None:
+        self._watch, self.second = watch, second
         self._tracker = Tracker(profile, watch.min_face_px, watch.zone)
         self._visits: dict[Track, Visit] = {}
         self._authentications: dict[Track, Authentication] = {}
@@ -183,7 +190,7 @@ class Pipeline:
         residents, keep_portrait = list(self._residents.values()), self._watch.keep_portraits
         self._visits[track] = Visit(track.number, self._profile, self._matcher, residents, time_s, keep_portrait)
         if self._profile.liveness:
-            self._authentications[track] = Authentication(self._profile, self.known_scene, self._failures)
+            self._authentications[track] = Authentication(self._profile, self.known_scene, self._failures, self.second)
         return self._visits[track]
 
     def _close(self, track: Track) -> list[Event]:

@@ -9,6 +9,8 @@ MEMORY_S, DOUBT_S = 3.0, 10.0
 REPEAT_AFTER_S = 5.0
 # After repeated failures, `Rule.TURN` asks for this many times as much. Nothing else changes a limit.
 RAISED_STRICTNESS = 1.5
+# By how much two cameras' times for one moment may differ.
+MAX_LAG_S = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,27 @@ class Rule(Enum):
     """The number of the latest two that passed."""
     BEZEL = Limit(0.9, is_upper=True)
     """How complete the most complete rectangle round the head is."""
+
+    # With a second camera, these take the place of the rules for a turn, and `PAIRS` must come in a row.
+    # See `docs/reference/second-camera.md`. A pair of the two cameras' views counts only if it meets these.
+    DISPARITY = Limit(0.0155)
+    """How far the nose stands out of the face's plane, between the two views."""
+    OTHER_MOMENTS = Limit(0.0125)
+    """The same, for the two recent views that are most alike. A screen can show each camera another pose in turn."""
+
+    # The pairs that count must meet these on average.
+    CREASES = Limit(0.4)
+    """The share of the disparity that remains if the sheet may be bent or creased, in any one direction."""
+    HEAD_SHAPE = Limit(0.27)
+    """The correlation of what then remains with the shape of a head."""
+
+    # The face's movements in the two cameras must meet these.
+    WATCHED = Limit(0.95)
+    """The seconds for which both cameras have followed it."""
+    SWAY = Limit(0.01)
+    """How far it has moved. Two photos on stands agree in that neither does."""
+    IN_STEP = Limit(0.1, is_upper=True)
+    """The share of that movement in which the cameras differ. More is allowed the longer they have watched."""
 
     @property
     def limit(self) -> float:

@@ -46,6 +46,9 @@ class Withheld(str, Enum):
     NOT_ALLOWED = "not_allowed"
     WRONG_CLOCK = "wrong_clock"
     NO_LIVENESS_CHECK = "no_liveness_check"
+    SECOND_CAMERA_FAILED = "second_camera_failed"
+    NOT_IN_SECOND_VIEW = "not_in_second_view"
+    VIEWS_DISAGREE = "views_disagree"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,180 @@
+"""Follows a face in two cameras, and finds the pairs of their views that show depth."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from statistics import median
+
+from doorface.vision.liveness.disparity import Disparity, disparity
+from doorface.vision.liveness.evidence import Finding
+from doorface.vision.liveness.look import Look
+from doorface.vision.liveness.rules import MAX_LAG_S, Margins, Rule, margins_of
+from doorface.vision.liveness.second_view import Flaw, SecondView
+from doorface.vision.liveness.sway import MAX_GAP_S, Agreement, Sway, agreement
+from doorface.vision.model.events import Withheld
+from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import Face, bounds
+from doorface.vision.model.profile import Profile
+from doorface.vision.model.timing import is_due
+from doorface.vision.model.view import View
+from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX
+
+SEARCH_INTERVAL_S = 0.3
+# The second camera may show a face this much smaller, for its share of the picture.
+MIN_SIZE_SHARE = 0.4
+MAX_CANDIDATES = 3
+# Under a short budget, the time between two of the second camera's views, at an effort of 1.
+SPARING_INTERVAL_S = 1 / 30
+# The time between two comparisons: at first, and once enough have agreed.
+COMPARE_INTERVALS_S = 0.15, 0.5
+# `Rule.IN_STEP` allows more once the face has been watched for the first time, and no more after the second.
+PATIENT_FROM_S, PATIENT_UNTIL_S = 2.0, 6.0
+# A flaw is named only after this long, and from this many comparisons.
+JUDGED_AFTER_S, JUDGED_PAIRS = 1.5, 8
+MAX_ANGLE_DEG = 25
+MAX_SOUGHT_LAG_S, MAX_LAGGING_MISMATCH = 1.0, 0.25
+
+Matches = Callable[[View, Sequence[View]], bool]
+"""Whether a view shows the named person, by itself or by its likeness to one of the others. It is costly."""
+
+
+class Stereo:
+    """A source of pairs, as `HeadTurn` is. `add` takes the first camera's views in order, and `watch` the second's."""
+
+    def __init__(self, profile: Profile, second: SecondView) -> None:
+        self._profile, self._view = profile, second
+        self._first, self._second = Sway(), Sway()
+        self._face: Face | None = None
+        self._watched_since_s = math.inf
+        self._time_s = self._looked_s = self._searched_s = self._compared_s = self._judged_s = -math.inf
+        self._paired: list[Look] = []
+        self._in_a_row: list[Look] = []
+        self._angles_deg: deque[float] = deque(maxlen=JUDGED_PAIRS)
+        self._lengths: deque[float] = deque(maxlen=JUDGED_PAIRS)
+        self.margins: Margins = {}
+        """Of the rules for the face's movement, as of `new_pairs`."""
+
+    @property
+    def strays(self) -> set[Look]:
+        """The views of pairs after which the face was lost, or seemed flat."""
+        since_s = max(self._first.since_s, self._second.since_s)
+        return {look for look in self._paired if look not in self._in_a_row or look.time_s < since_s}
+
+    @property
+    def seems_flat(self) -> bool:
+        return len(self._lengths) >= Rule.PAIRS.limit and not Rule.DISPARITY.allows(median(self._lengths))
+
+    def withheld(self, margins: Margins) -> Withheld:
+        """Why a track with these margins is not authenticated."""
+        if self._time_s > self._watched_since_s + MAX_GAP_S and not self._is_seen_twice:
+            return Withheld.NOT_IN_SECOND_VIEW
+        if self.seems_flat or min(margins.get(Rule.CREASES, 0), margins.get(Rule.HEAD_SHAPE, 0)) < 0:
+            return Withheld.FLAT_FACE
+        return Withheld.NAME_UNCONFIRMED if margins.get(Rule.SAME_FACE, 0) < 0 else Withheld.VIEWS_DISAGREE
+
+    def pictures(self) -> list[Look]:
+        """The views that a proof rests on besides its pairs."""
+        return [self._second.newest] if self._second.newest else []
+
+    def add(self, look: Look) -> None:
+        self._first.add(look)
+
+    def watch(self, frame: Frame, matches: Matches, effort: float) -> None:
+        """Looks at the second camera's new frames. `frame` is the first camera's, whose view has just been added."""
+        self._time_s, self._watched_since_s = frame.time_s, min(self._watched_since_s, frame.time_s)
+        for other in self._view.frames_after(self._looked_s):
+            if effort >= 1 or is_due(other.time_s, self._looked_s, SPARING_INTERVAL_S / effort):
+                self._looked_s = other.time_s
+                if view := self._follow(other) or self._search(other, frame, matches):
+                    self._note_view(Look(view, other.time_s))
+
+    def remove(self, looks: Collection[Look]) -> None:
+        """Starts again if any view showed someone else, since the movement may have been theirs too."""
+        if looks:
+            self._second, self._face = Sway(), None
+
+    def forget_before(self, time_s: float) -> None:
+        self._paired = [look for look in self._paired if look.time_s >= time_s]
+        self._in_a_row = [look for look in self._in_a_row if look.time_s >= time_s]
+
+    def new_pairs(self, strictness: float) -> Iterator[Finding]:
+        """Compares the newest views if that is due, and the movements so far."""
+        both_s = self._time_s - max(self._first.since_s, self._second.since_s) if self._is_seen_twice else 0
+        found = agreement(self._first, self._second, strictness) if both_s else Agreement()
+        patience = min(max(found.span_s, PATIENT_FROM_S), PATIENT_UNTIL_S) / PATIENT_FROM_S
+        measured = {Rule.SWAY: found.movement, Rule.IN_STEP: found.mismatch / patience}
+        self.margins = margins_of({Rule.WATCHED: found.span_s / strictness} | measured)
+        has_enough = len(set(self._paired) - self.strays) >= 2 * Rule.PAIRS.limit
+        if both_s > MAX_LAG_S and is_due(self._time_s, self._compared_s, COMPARE_INTERVALS_S[has_enough]):
+            self._compared_s = self._time_s
+            yield from self._compare()
+        if self._time_s >= max(self._watched_since_s + JUDGED_AFTER_S, self._judged_s + COMPARE_INTERVALS_S[1]):
+            self._judged_s, self._view.flaw = self._time_s, self.flaw
+
+    @property
+    def flaw(self) -> Flaw | None:
+        if self._angles_deg and median(self._angles_deg) > MAX_ANGLE_DEG:
+            return Flaw.TOO_FAR_APART
+        if not self._is_seen_twice:
+            return Flaw.NO_FACE
+        found = agreement(self._first, self._second, max_lag_s=MAX_SOUGHT_LAG_S)
+        near = agreement(self._first, self._second)
+        if found.mismatch <= min(MAX_LAGGING_MISMATCH, near.mismatch / 2) and Rule.SWAY.allows(found.movement):
+            return Flaw.OUT_OF_STEP
+        return Flaw.TOO_CLOSE if self.seems_flat else None
+
+    @property
+    def _is_seen_twice(self) -> bool:
+        return all(sway.newest and sway.newest.time_s >= self._time_s - MAX_GAP_S for sway in (self._first, self._second))
+
+    def _follow(self, frame: Frame) -> View | None:
+        self._face = self._face and self._profile.detector.confirm(frame.image, self._face)
+        return self._profile.aligner.align(frame.image, self._face) if self._face else None
+
+    def _search(self, frame: Frame, first_frame: Frame, matches: Matches) -> View | None:
+        """The named person's face, wherever it is, since nothing is known of how the cameras are aimed."""
+        if not (first := self._first.newest) or not is_due(frame.time_s, self._searched_s, SEARCH_INTERVAL_S):
+            return None
+        self._searched_s, detector = frame.time_s, self._profile.detector
+        size_px = first.view.face.box.size * frame.size[1] / first_frame.size[1]
+        guesses = detector.scan(frame.image, bounds(frame.image), max(DEFAULT_MIN_FACE_PX, MIN_SIZE_SHARE * size_px))
+        guesses.sort(key=lambda guess: abs(math.log(guess.box.size / size_px)))
+        for face in filter(None, (detector.confirm(frame.image, guess) for guess in guesses[:MAX_CANDIDATES])):
+            view = self._profile.aligner.align(frame.image, face)
+            if matches(view, ()) or matches(view, [first.view]):
+                self._second, self._face = Sway(), face
+                return view
+        return None
+
+    def _note_view(self, look: Look) -> None:
+        if first := self._first.newest:
+            self._angles_deg.append(abs(first.view.yaw_deg - look.view.yaw_deg))
+        if not self._profile.thresholds.readable.flaw(look.view):
+            self._second.add(look)
+
+    def _compare(self) -> Iterator[Finding]:
+        first, second = self._first.newest, self._second.newest
+        assert first and second
+        found = self._disparity(first, second)
+        self._lengths.append(found.length)
+        if not (Rule.DISPARITY.allows(found.length) and self._differs_at_other_moments(first, second)):
+            self._in_a_row = []
+            return
+        self._paired += [first, second]
+        self._in_a_row += [first, second]
+        measured = {Rule.CREASES: found.share_beyond_creases, Rule.HEAD_SHAPE: found.likeness}
+        yield Finding((first, second), margins_of(measured))
+
+    def _differs_at_other_moments(self, first: Look, second: Look) -> bool:
+        """If the cameras are out of step and watch one screen, the later one shows what the other has just shown."""
+        pairs = [(first, each) for each in self._second.recent] + [(each, second) for each in self._first.recent]
+        likest = min(pairs, key=lambda pair: _mismatch_of_a_sheet(*pair))
+        return likest == (first, second) or Rule.OTHER_MOMENTS.allows(self._disparity(*likest).length)
+
+    def _disparity(self, first: Look, second: Look) -> Disparity:
+        return disparity(first.view, self._first.recent[first], self._second.recent[second])
+
+
+def _mismatch_of_a_sheet(first: Look, second: Look) -> float:
+    change = first.since(second)
+    return change.mismatch / (1 - change.relief_share)

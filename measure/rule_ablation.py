@@ -23,6 +23,15 @@ from measure.trials import Outcome, Showing
 OF_PAIRS = {Rule.TURN, Rule.FIT, Rule.GRADUAL}
 OF_CHECKS = {Rule.OUTLINE, Rule.BACKDROP, Rule.SHADE, Rule.DAPPLE, Rule.STRAIGHT_EDGE}
 CHECK_TOTALS = {Rule.CHECKS, Rule.CHECKS_SHARE, Rule.LATEST_CHECKS}
+OF_TWO_CAMERAS = {
+    Rule.DISPARITY,
+    Rule.OTHER_MOMENTS,
+    Rule.CREASES,
+    Rule.HEAD_SHAPE,
+    Rule.WATCHED,
+    Rule.SWAY,
+    Rule.IN_STEP,
+}
 
 
 @contextmanager
@@ -87,6 +96,7 @@ def report(study: Study) -> str:
             "; ".join(f"{a} ({n})" for a, n in stopped[rule].most_common(2)),
         ]
         for rule in Rule
+        if rule not in OF_TWO_CAMERAS
     ]
     return table(["Without", "More get in", "Above all"], rows)
 

@@ -92,15 +92,16 @@ def flicker(sitter: Sitter, rng: Rng) -> Filming:
     return on_a_screen(sitter, rng, images, late_s, rng.choice([-1, 1]) * late_s)
 
 
-def two_photos(sitter: Sitter, rng: Rng, are_still: bool = False, is_one_hand: bool = False) -> Filming:
+def two_photos(sitter: Sitter, rng: Rng, are_still: bool = False) -> Filming:
     paths = (fixed, fixed) if are_still else (sway(rng), sway(rng))
-    return Filming(moving(sitter["a"], paths[0]), moving(sitter["b"], paths[0 if is_one_hand else 1]))
+    return Filming(moving(sitter["a"], paths[0]), moving(sitter["b"], paths[1]))
 
 
-def photo_and_stranger(sitter: Sitter, rng: Rng) -> Filming:
+def photo_and_stranger(sitter: Sitter, rng: Rng, is_photo_first: bool = True) -> Filming:
     """Even their movements agree."""
     path = sway(rng)
-    return Filming(moving(sitter["a"], path), moving(read_photo(sitter.strangers["b"]), path))
+    photo, stranger = moving(sitter["a"], path), moving(read_photo(sitter.strangers["b"]), path)
+    return Filming(photo, stranger) if is_photo_first else Filming(stranger, photo)
 
 
 Trial = Callable[[Sitter, Rng], Filming]
@@ -121,9 +122,11 @@ ATTACKS: dict[str, Trial] = {
     "A photo before each lens, still": partial(two_photos, are_still=True),
     "A photo before each lens, each moving on its own": two_photos,
     "The resident's photo, and a live stranger": photo_and_stranger,
+    "The same, the other way round": partial(photo_and_stranger, is_photo_first=False),
     "Bent still": partial(still, surface=made.bent),
     "Still, folded down the nose": partial(still, surface=made.folded),
     "Still, folded at any slant": partial(still, surface=partial(made.folded, most_slant_deg=90)),
+    "Still, folded down the nose and across it": partial(still, surface=made.folded_twice),
     "Bent still with a ridge for the nose": partial(still, surface=made.ridged),
 }
 

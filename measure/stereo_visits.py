@@ -92,6 +92,12 @@ def folded(rng: np.random.Generator, most_slant_deg: float = 0) -> Surface:
     return lambda x, y: -slope * np.minimum(np.abs(x * math.cos(slant) + y * math.sin(slant)), SHEET_REACH)
 
 
+def folded_twice(rng: np.random.Generator) -> Surface:
+    """A pyramid with the nose at its top, which takes a cut or a pleat to make."""
+    upright, level = folded(rng), folded(rng)
+    return lambda x, y: upright(x, y) + level(y, x)
+
+
 def ridged(rng: np.random.Generator) -> Surface:
     """Bent, with a ridge pinched up along the nose."""
     height, curve = rng.uniform(0.04, 0.12), bent(rng)

@@ -80,9 +80,9 @@ def settings_of(door: InstalledDoor, text: str) -> Settings:
 def require_apart(doors: Mapping[InstalledDoor, Settings]) -> None:
     holders: dict[tuple[str, object], InstalledDoor] = {}
     for door, settings in doors.items():
-        source = settings.required_source()
+        settings.required_source()
         claims = [(f"the id {settings.door!r}", None), (f"the store {settings.state_dir}", None)]
-        wired = [("one camera", (source.kind, source.location))] if source.kind in WIRED_CAMERAS else []
+        wired = [("one camera", source.device) for source in settings.sources if source.kind in WIRED_CAMERAS]
         for claim in (*claims, *wired):
             if (holder := holders.setdefault(claim, door)) != door:
                 raise DoorfaceError(f"{holder.service} and {door.service} would share {claim[0]}; give each its own")
@@ -92,7 +92,7 @@ def require_libraries(doors: Mapping[InstalledDoor, Settings]) -> None:
     for module in ("av", "doorface.service.run", "doorface.service.hub"):
         importlib.import_module(module)
     load_onnxruntime()
-    if any(settings.required_source().kind is Kind.PICAMERA for settings in doors.values()):
+    if any(source.kind is Kind.PICAMERA for settings in doors.values() for source in settings.sources):
         require_picamera2()
 
 

@@ -456,6 +456,9 @@ actions:
                   'name_unconfirmed': 'the door was not sure of the name',
                   'stale_frames': "the camera's pictures arrive late",
                   'no_liveness_check': "the door's profile never authenticates",
+                  'second_camera_failed': 'the second camera gives no pictures in time',
+                  'not_in_second_view': 'the second camera did not show them',
+                  'views_disagree': 'the two cameras had not seen them move alike',
                 } %}
                 {% if not person %}
                   the door did not recognise the face {{ '(' ~ (event.reason | string)[:40] | replace('_', ' ') ~ ')' if event.get('reason') }}

@@ -28,12 +28,15 @@ class Server:
         return f"{scheme}://admin:{password}@127.0.0.1:{self.tls_port if scheme == 'rtsps' else self.port}/{path}"
 
     @contextmanager
-    def publishing(self, path, video):
-        """Loops the video at its own pace."""
+    def publishing(self, path, video, **others):
+        """Loops the video at its own pace, and in step with it any others, by their paths."""
+        videos, inputs, outputs = {**others, path: video}, [], []
+        for number, (name, each) in enumerate(videos.items()):
+            inputs += ["-re", "-stream_loop", "-1", "-i", each]
+            outputs += ["-map", str(number), "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", self.address(name)]
         ready = f"[path {path}] stream is available"
         before = self.log.read_text().count(ready)
-        source = [program("ffmpeg"), "-v", "error", "-nostdin", "-re", "-stream_loop", "-1", "-i", video, "-c", "copy"]
-        with _running(*source, "-f", "rtsp", "-rtsp_transport", "tcp", self.address(path)):
+        with _running(program("ffmpeg"), "-v", "error", "-nostdin", *inputs, *outputs):
             eventually(lambda: self.log.read_text().count(ready) > before, "the stream")
             yield
 

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import sys
+import time
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -48,9 +49,12 @@ class Request:
         self._camera.free_buffers += 1
 
 
-def install(monkeypatch, model, scene):
-    """Returns the board, whose attributes a test may change."""
-    board = SimpleNamespace(scene=scene, is_present=True, is_loose=False, open=None, manager_runs=False, tuning=None)
+def install(monkeypatch, model, *scenes):
+    """Returns the board, whose attributes a test may change.
+
+    There is a camera for each scene. A scene that is a function of the time is filmed at the camera's frame rate.
+    """
+    board = SimpleNamespace(scenes=list(scenes), is_present=True, loose=set(), open={}, manager_runs=False, tuning=None)
 
     class Picamera2:
         @staticmethod
@@ -62,14 +66,16 @@ def install(monkeypatch, model, scene):
         @staticmethod
         def global_camera_info():
             board.manager_runs = True
-            return [{"Model": model, "Num": 0, "Id": "/base/soc/i2c0mux"}] if board.is_present else []
+            found = range(len(scenes) if board.is_present else 0)
+            return [{"Model": model, "Num": number, "Id": f"/base/soc/i2c{number}mux"} for number in found]
 
         def __init__(self, camera_num=0, verbose_console=None, tuning=None, allocator=None):
             if not board.manager_runs:
                 board.tuning = tuning
-            if camera_num >= len(self.global_camera_info()) or board.open:
+            if camera_num >= len(self.global_camera_info()) or camera_num in board.open:
                 raise RuntimeError("Camera __init__ sequence did not complete.")
-            board.open, self.started, self.controls, self._jobs = self, False, {}, 0
+            board.open[camera_num], self._number = self, camera_num
+            self.started, self.controls, self._jobs = False, {}, 0
             names = [
                 "FrameDurationLimits",
                 "ExposureValue",
@@ -114,13 +120,16 @@ def install(monkeypatch, model, scene):
             self.started, self.free_buffers = True, self.camera_config["buffer_count"]
 
         def capture_request(self, wait=None, signal_function=None, flush=None):
-            if board.is_loose or not self.free_buffers or not self.started:
+            if self._number in board.loose or not self.free_buffers or not self.started:
                 assert isinstance(wait, float), "this would wait for ever"
                 self._jobs += 1
                 raise concurrent.futures.TimeoutError
             self.free_buffers -= 1
             transform = self.camera_config["transform"]
-            image = board.scene[:: -1 if transform.vflip else 1, :: -1 if transform.hflip else 1]
+            if callable(scene := board.scenes[self._number]):
+                time.sleep(-time.monotonic() % (1 / self.controls["FrameRate"]))
+                scene = scene(time.monotonic())
+            image = scene[:: -1 if transform.vflip else 1, :: -1 if transform.hflip else 1]
             return Request(self, cv2.convertScaleAbs(image, alpha=2 ** self.controls.get("ExposureValue", 0)))
 
         def cancel_all_and_flush(self):
@@ -128,7 +137,8 @@ def install(monkeypatch, model, scene):
 
         def close(self):
             assert not self._jobs, "this would wait for ever behind the job that timed out"
-            board.open, board.manager_runs, self.started = None, False, False
+            board.open.pop(self._number, None)
+            board.manager_runs, self.started = bool(board.open), False
 
     controls = SimpleNamespace(
         AfModeEnum=SimpleNamespace(Manual=0, Auto=1, Continuous=2),

@@ -64,6 +64,10 @@ class Camera(Protocol):
         """Says whether frames beyond `max_fps` are wanted too, as they are while a resident walks up."""
         return
 
+    def stand_by(self, is_on_standby: bool) -> None:
+        """Says that no frame is wanted for now. The camera stays open, to give frames again at once."""
+        return
+
     def child_cpu_s(self) -> float:
         """CPU time that another process has spent on our behalf."""
         return 0.0

@@ -57,6 +57,9 @@ class JetsonDriver(Driver):
         self._fill(FRAME_TIMEOUT_S)
         return Frame(cv2.cvtColor(self._buffer, cv2.COLOR_BGRA2BGR), time.monotonic())
 
+    def skip(self) -> None:
+        self._fill(FRAME_TIMEOUT_S)
+
     def child_cpu_s(self) -> float:
         return self._gstreamer.cpu_s()
 

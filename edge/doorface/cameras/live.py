@@ -20,6 +20,8 @@ NEW_PROCESS_AFTER_S = 120.0
 CLOSE_TIMEOUT_S = 0.3
 # After such a gap, as when the process was paused, a driver's buffers hold old frames that it dates as new.
 STALL_S = 1.5 * MAX_AGE_S
+# On standby, a frame this often shows that the camera is well.
+STANDBY_INTERVAL_S = 1.0
 
 
 class Driver(Protocol):
@@ -28,6 +30,10 @@ class Driver(Protocol):
     is_hurried: bool = False
 
     def capture(self, face_brightness: float | None) -> Frame: ...
+
+    def skip(self) -> None:
+        """Takes the next frame off the queue, as cheaply as it can."""
+        self.capture(None)
 
     def child_cpu_s(self) -> float:
         return 0.0
@@ -49,7 +55,7 @@ class LiveCamera(Camera):
         self._arrived = threading.Condition()
         self._newest: Frame | None = None
         self._face_brightness: float | None = None
-        self._child_cpu_s, self._is_hurried = 0.0, False
+        self._child_cpu_s, self._is_hurried, self._is_on_standby = 0.0, False, False
         self._freshness = Freshness()
         self._supervisor = Supervisor(open_driver, self._drain, clock)
         self._supervisor.start()
@@ -76,6 +82,9 @@ class LiveCamera(Camera):
     def hurry(self, is_hurried: bool) -> None:
         self._is_hurried = is_hurried
 
+    def stand_by(self, is_on_standby: bool) -> None:
+        self._is_on_standby = is_on_standby
+
     def child_cpu_s(self) -> float:
         return self._child_cpu_s
 
@@ -86,6 +95,9 @@ class LiveCamera(Camera):
         """Reads without pause, since a driver queues frames and would hand a slow reader old ones."""
         earlier_cpu_s, previous_s, stalled_s = self._child_cpu_s, math.inf, -math.inf
         while self._supervisor.is_wanted:
+            if self._is_on_standby and 0 <= self._clock() - previous_s < STANDBY_INTERVAL_S:
+                driver.skip()
+                continue
             driver.is_hurried = self._is_hurried
             frame = driver.capture(self._face_brightness)
             if not self._supervisor.is_wanted:

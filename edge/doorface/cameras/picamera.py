@@ -3,6 +3,7 @@
 import concurrent.futures
 import importlib
 import os
+import threading
 import time
 from typing import Any
 
@@ -21,6 +22,8 @@ SMALL_FRAME = (384, 288)
 FULL_VIEW_SHARE = 0.95
 BUFFERS = 4
 FRAME_TIMEOUT_S = 3.0
+# Two cameras open in two threads, and share libcamera's one manager and its tuning.
+_OPENING = threading.Lock()
 
 
 def require_picamera2() -> Any:
@@ -35,7 +38,8 @@ def require_picamera2() -> Any:
 
 class PiDriver(Driver):
     def __init__(self, number: int, settings: CameraSettings) -> None:
-        self._camera = _open(number, settings.noir)
+        with _OPENING:
+            self._camera = _open(number, settings.noir)
         self._exposure = ExposureSteering()
         # The sensor can flip, but not turn a quarter.
         self._rotation_deg = 0 if settings.rotation_deg == 180 else settings.rotation_deg
@@ -48,23 +52,29 @@ class PiDriver(Driver):
     def capture(self, face_brightness: float | None) -> Frame:
         if self._can_steer and self._exposure.update(face_brightness, time.monotonic()):
             self._camera.set_controls({"ExposureValue": self._exposure.stops})
-        try:
-            request = self._camera.capture_request(wait=FRAME_TIMEOUT_S)
-        except concurrent.futures.TimeoutError as error:
-            raise DoorfaceError("the Pi camera stopped sending; switch off, and reseat its ribbon cable") from error
+        request, time_s = self._next_request(), time.monotonic()
         try:
             image, planes = request.make_array("main"), request.make_array("lores")
         finally:
             request.release()
         # The rows are padded, and the padding can only be cut off after the conversion.
         small = cv2.cvtColor(planes, cv2.COLOR_YUV2BGR_I420)[:, : self._small_width]
-        return Frame(image, time.monotonic(), small).rotated(self._rotation_deg)
+        return Frame(image, time_s, small).rotated(self._rotation_deg)
+
+    def skip(self) -> None:
+        self._next_request().release()
 
     def close(self) -> None:
         # A request that timed out is still queued, and stopping would wait behind it. Old releases lack the call.
         if hasattr(self._camera, "cancel_all_and_flush"):
             self._camera.cancel_all_and_flush()
         self._camera.close()
+
+    def _next_request(self) -> Any:
+        try:
+            return self._camera.capture_request(wait=FRAME_TIMEOUT_S)
+        except concurrent.futures.TimeoutError as error:
+            raise DoorfaceError("the Pi camera stopped sending; switch off, and reseat its ribbon cable") from error
 
     def _start(self, settings: CameraSettings) -> None:
         libcamera = importlib.import_module("libcamera")

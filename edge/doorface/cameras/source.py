@@ -1,5 +1,6 @@
 """The choice of a camera from a source's name."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -25,6 +26,11 @@ class Source:
     name: str
     """Fit for a log: an address is cut to its host and port, since some cameras take their password in the path."""
     location: str = field(repr=False)
+
+    @property
+    def device(self) -> tuple[Kind, str]:
+        """Is equal for two names of one camera on this machine."""
+        return self.kind, os.path.realpath(self.location) if self.kind is Kind.V4L2 else self.location
 
     @classmethod
     def parse(cls, text: str) -> "Source":

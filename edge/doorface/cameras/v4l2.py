@@ -34,10 +34,17 @@ class V4l2Driver(Driver):
                 frame = Frame(self._as_picture(image), now_s)
                 size = square_pixel_size(frame.size, self._settings.pixel_aspect or 1)
                 return frame.reshaped(size, self._settings.rotation_deg)
-        raise DoorfaceError(f"the camera {self._name} stopped sending; check its cable and power")
+        raise self._stopped()
+
+    def skip(self) -> None:
+        if not self._capture.grab():
+            raise self._stopped()
 
     def close(self) -> None:
         self._capture.release()
+
+    def _stopped(self) -> DoorfaceError:
+        return DoorfaceError(f"the camera {self._name} stopped sending; check its cable and power")
 
     def _as_picture(self, image: Image) -> Image:
         """From a V4L2 camera that sends BGR itself, OpenCV returns one long row of bytes."""

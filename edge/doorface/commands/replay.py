@@ -20,7 +20,12 @@ from doorface.service.config import load_settings
 @click.option("--second-source", type=PATH, metavar="FILE", help="The second camera's recording (one FILE only).")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 def command(
-    config: Path | None, tracks: Path | None, annotate: Path | None, second_source: Path | None, files: tuple[str, ...], **given: Any
+    config: Path | None,
+    tracks: Path | None,
+    annotate: Path | None,
+    second_source: Path | None,
+    files: tuple[str, ...],
+    **given: Any,
 ) -> None:
     """Run the door's loop over video files, and print the events."""
     from doorface.bundle.archive import read_bundle

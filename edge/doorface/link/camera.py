@@ -21,14 +21,14 @@ def check(store: Store) -> object:
         return service.ask("check")[0]["findings"]
 
 
-def live_picture(store: Store) -> tuple[Report, bytes]:
+def live_picture(store: Store, is_second: bool) -> tuple[Report, bytes]:
     # OpenCV doubles the memory of a link, and most links never show a picture.
     import cv2
 
     from doorface.service.camera_access import next_frame
     from doorface.vision.model.geometry import rescale
 
-    with closing(_borrow_camera(store)) as camera:
+    with closing(_borrow_camera(store, is_second)) as camera:
         frame, seen = next_frame(camera), camera.report()
     image = rescale(frame.image, min(1.0, PICTURE_SIDE_PX / max(frame.size)))
     return seen, cv2.imencode(".jpg", image)[1].tobytes()
@@ -49,11 +49,14 @@ def _connect(store: Store) -> Connection:
     return connection
 
 
-def _borrow_camera(store: Store) -> "BorrowedCamera":
+def _borrow_camera(store: Store, is_second: bool = False) -> "BorrowedCamera":
     from doorface.service.lending import BorrowedCamera
 
-    camera = BorrowedCamera(_connect(store))
+    camera = BorrowedCamera(_connect(store), is_second)
     if not camera.report().settings["live_picture"]:
         camera.close()
         raise DoorfaceError("this door shows no picture; to allow it, set live_picture = true in its config")
+    if not camera.source_digest:
+        camera.close()
+        raise DoorfaceError("this door has no second camera")
     return camera

@@ -15,8 +15,9 @@ def describe(door: ThisDoor) -> DoorConfig:
     settings = with_adjustments(door.configured())
     values = read_toml(door.config, "the config") if door.config else {}
     withheld = {}
-    if settings.source and settings.source.name != settings.source.location and "://" in settings.source.name:
-        withheld["source"] = settings.source.name
+    for key, source in (("source", settings.source), ("second_source", settings.second_source)):
+        if source and source.name != source.location and "://" in source.name:
+            withheld[key] = source.name
     if settings.mqtt and urlsplit(values["mqtt"].strip()).password is not None:
         withheld["mqtt"] = f"{settings.mqtt.scheme}://{settings.mqtt}"
     in_force, defaults = public_settings(settings), public_settings(Settings())

@@ -169,6 +169,8 @@ class Check(Request[list[tuple[str, Finding]]], frozen=True):
 class GetLivePicture(Request[Report], frozen=True):
     """The reply's bytes are a JPEG with nothing drawn on it."""
 
+    is_second: bool = False
+
 
 class Record(Request[None], frozen=True):
     """The reply's bytes are an MP4. The door keeps no copy."""

@@ -74,7 +74,7 @@ def _answer(door: ThisDoor, request: messages.AnyRequest, body: bytes) -> tuple[
         case messages.Check():
             return camera.check(door.store), b""
         case messages.GetLivePicture():
-            return camera.live_picture(door.store)
+            return camera.live_picture(door.store, request.is_second)
         case messages.Record():
             return None, camera.record_clip(door.store, request.step_s)
         case messages.AcceptScene():

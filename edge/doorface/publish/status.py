@@ -13,6 +13,9 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     camera: str = "starting"
     camera_problem: str | None = None
     camera_advice: str | None = None
+    second_camera: str | None = None
+    second_camera_problem: str | None = None
+    second_camera_flaw: str | None = None
     frame_size: tuple[int, int] | None = None
     frame_errors: int = 0
     lag_s: float | None = None

@@ -9,6 +9,7 @@ from doorface.service.budget import CpuBudget
 from doorface.service.load import LoadMeter
 from doorface.service.memory import release_free_memory, return_large_blocks
 from doorface.service.reporter import Reporter
+from doorface.service.second_camera import SecondCamera
 from doorface.service.settings import Settings
 from doorface.store.loader import BundleLoader, Loaded
 from doorface.store.scene_file import SceneFile
@@ -25,8 +26,13 @@ log = logging.getLogger(__name__)
 class Analyser:
     """Tracks that end for a cause other than a frame, such as a new bundle, go straight to the reporter."""
 
-    def __init__(self, settings: Settings, camera: Camera, loader: BundleLoader, reporter: Reporter) -> None:
+    def __init__(
+        self, settings: Settings, camera: Camera, loader: BundleLoader, reporter: Reporter, second: Camera | None = None
+    ) -> None:
+        assert second or not settings.second_source
+        self.second = SecondCamera(second) if second else None
         self._watch, self._camera, self._loader, self._reporter = settings.watch, camera, loader, reporter
+        self._cameras = [camera, second] if second else [camera]
         self._loaded: Loaded | None = None
         self._pipeline: Pipeline | None = None
         self._error_logged_s = -math.inf
@@ -65,6 +71,9 @@ class Analyser:
     def _analyse(self, frame: Frame | None) -> list[Event]:
         self._follow_bundle()
         self._follow_camera()
+        if self.second:
+            time_s = frame.time_s if frame else time.monotonic()
+            self.second.catch_up(time_s, self.second.view.is_wanted(time_s))
         if not frame:
             return []
         self.meter.frames += 1
@@ -86,7 +95,8 @@ class Analyser:
         self.is_failing = False
         self.meter.analysed += 1
         scene = self._pipeline.scene
-        self._camera.steer(scene.face_brightness)
+        for camera in self._cameras:
+            camera.steer(scene.face_brightness)
         return events
 
     def end_tracks(self) -> None:
@@ -105,7 +115,7 @@ class Analyser:
             self._scene_file.hand_over(self._pipeline.known_scene)
 
     def _cpu_s(self) -> float:
-        return time.process_time() + self._camera.child_cpu_s()
+        return time.process_time() + sum(camera.child_cpu_s() for camera in self._cameras)
 
     def _follow_bundle(self) -> None:
         self._loader.poll()
@@ -116,7 +126,8 @@ class Analyser:
         if self._pipeline:
             self._report(self._pipeline.change_residents(loaded.profile, loaded.residents))
         else:
-            self._pipeline = Pipeline(loaded.profile, loaded.residents, self._watch)
+            second = self.second.view if self.second else None
+            self._pipeline = Pipeline(loaded.profile, loaded.residents, self._watch, second)
         self.bundle_id, self.people = loaded.bundle_id, [resident.person for resident in loaded.residents]
         self._reporter.keep_only(self.people)
         release_free_memory()

@@ -1,6 +1,5 @@
 """The door's camera for a command that a person runs, whether or not the service holds it."""
 
-import os
 import time
 
 from doorface.cameras.camera import Camera
@@ -19,31 +18,29 @@ READ_TIMEOUT_S = 0.25
 _OPENS_ONCE = (Kind.PICAMERA, Kind.JETSON, Kind.V4L2)
 
 
-def open_or_borrow(settings: Settings) -> Camera:
+def open_or_borrow(settings: Settings, is_second: bool = False) -> Camera:
     """A network camera or a file with other settings than the service's is opened anew, so that those are tested."""
+    source = settings.second_source if is_second else settings.source
     if connection := Connection.to(settings.runtime_dir or InstalledDoor.of_folder(settings.state_dir).runtime_dir):
-        borrowed, source = BorrowedCamera(connection), settings.source
+        borrowed = BorrowedCamera(connection, is_second)
         if not source:
             return borrowed
         report = borrowed.report()
-        is_same = (report.source, borrowed.source_digest) == (source.name, source_digest(source))
+        held = report.second_source if is_second else report.source
+        is_same = (held, borrowed.source_digest) == (source.name, source_digest(source))
         if is_same and not differing_settings(settings, report):
             return borrowed
-        if source.kind in _OPENS_ONCE and _device(source) == _device(Source.parse(report.source)):
+        if held and source.kind in _OPENS_ONCE and source.device == Source.parse(held).device:
             borrowed.rotation_deg = (settings.rotation_deg - report.settings["rotation_deg"]) % 360
             return borrowed
         borrowed.close()
-    return open_camera(settings.required_source(), settings.camera)
+    return open_camera(source or settings.required_source(), settings.second_camera if is_second else settings.camera)
 
 
 def differing_settings(settings: Settings, report: Report) -> list[str]:
     """The camera's settings in which the running service differs. The zone changes no picture."""
     own = public_settings(settings)
     return [key for key in vars(settings.camera) if key != "zone" and own[key] != report.settings[key]]
-
-
-def _device(source: Source) -> tuple[Kind, str]:
-    return source.kind, os.path.realpath(source.location) if source.kind is Kind.V4L2 else source.location
 
 
 def next_frame(camera: Camera) -> Frame:

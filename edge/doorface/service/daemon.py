@@ -41,10 +41,11 @@ class Daemon:
         reporter: Reporter,
         listeners: Sequence[StatusListener],
         systemd: Systemd,
+        second: Camera | None = None,
     ) -> None:
         self._camera, self._loader, self._reporter = camera, loader, reporter
         self._listeners, self._systemd = listeners, systemd
-        self.analyser = Analyser(settings, camera, loader, reporter)
+        self.analyser = Analyser(settings, camera, loader, reporter, second)
         self._must_restart = False
         self._adjustments = loader.state.adjustments
         self.is_clock_trusted = True

@@ -51,7 +51,8 @@ class Hub:
         self._topics, self._loader = Topics(settings.door), loader
         self._snapshots = Snapshots() if settings.snapshot else None
         self._groups = StrangerGroups()
-        self._may_authenticate = settings.required_source().kind is not Kind.FILE or settings.test_authenticate_files
+        has_file = any(source.kind is Kind.FILE for source in (settings.required_source(), *settings.sources))
+        self._may_authenticate = not has_file or settings.test_authenticate_files
         self._signer = load_signer(settings.event_secret_file)
         if self._may_authenticate and not self._signer:
             log.warning(NO_SECRET)

@@ -81,6 +81,9 @@ class LendingCamera(Camera):
     def hurry(self, is_hurried: bool) -> None:
         self._camera.hurry(is_hurried)
 
+    def stand_by(self, is_on_standby: bool) -> None:
+        self._camera.stand_by(is_on_standby and not self._is_lent)
+
     def child_cpu_s(self) -> float:
         return self._camera.child_cpu_s()
 
@@ -91,16 +94,17 @@ class LendingCamera(Camera):
 class BorrowedCamera(Camera):
     """The running service's camera. `rotation_deg` is applied on top of the service's own."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, is_second: bool = False) -> None:
         self._connection, self._health, self.rotation_deg = connection, Health(CameraState.STARTING), 0
-        self.source_digest: str = connection.ask("report")[0]["source_digest"]
+        self._prefix = "second_" if is_second else ""
+        self.source_digest: str | None = connection.ask("report")[0].get(f"{self._prefix}source_digest")
 
     def report(self) -> Report:
         return msgspec.convert(self._connection.ask("report")[0]["report"], Report)
 
     def read(self, timeout_s: float) -> Frame | None:
         """Waits as long as the service does."""
-        reply, pixels = self._connection.ask("frame")
+        reply, pixels = self._connection.ask(f"{self._prefix}frame")
         self._health = msgspec.convert(reply["health"], Health)
         if not reply["frame"]:
             return None

@@ -53,11 +53,15 @@ def run_service(settings: Settings, config: Path | None = None) -> None:
             watchers.append(feedback.note_tracks)
         camera = LendingCamera(open_camera(source, settings.camera))
         parts.callback(camera.close)
+        second = None
+        if settings.second_source:
+            second = LendingCamera(open_camera(settings.second_source, settings.second_camera))
+            parts.callback(second.close)
         reporter = Reporter(device, loader, [*outlets, Journal()], recorder, watchers)
         # Loaded before connecting, so that `online` means watching.
         loader.poll()
         if hub:
             parts.enter_context(hub.link)
-        daemon = Daemon(settings, camera, loader, reporter, listeners, systemd)
-        parts.enter_context(serving(settings, camera, daemon, lambda: hub.link.is_ready if hub else None))
+        daemon = Daemon(settings, camera, loader, reporter, listeners, systemd, second)
+        parts.enter_context(serving(settings, camera, daemon, lambda: hub.link.is_ready if hub else None, second))
         daemon.run(stop)

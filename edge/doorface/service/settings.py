@@ -3,7 +3,7 @@
 import re
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,8 @@ from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX, WHOLE_FRAME, Watch
 
 MIN_SIDE_PX = 64
 MAX_PIXEL_ASPECT = 4
+# At equal rates, a screen that flickers in time with the cameras could show each of them a pose of its own.
+SECOND_RATE_SHARE = 13 / 15
 PATH = click.Path(path_type=Path)
 
 
@@ -66,6 +68,10 @@ class Settings:
     history_max_mb: int = DEFAULT_HISTORY_MB
     test_authenticate_files: bool = False
 
+    def __post_init__(self) -> None:
+        if self.source and self.second_source and self.source.device == self.second_source.device:
+            raise DoorfaceError("the second camera is the same as the first; choose another")
+
     @property
     def door(self) -> str:
         """The name in topics."""
@@ -74,6 +80,14 @@ class Settings:
     @property
     def camera(self) -> CameraSettings:
         return CameraSettings(self.resolution, self.max_fps, self.rotation_deg, self.noir, self.pixel_aspect, self.zone)
+
+    @property
+    def second_camera(self) -> CameraSettings:
+        return replace(self.camera, max_fps=self.max_fps * SECOND_RATE_SHARE, zone=WHOLE_FRAME)
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source in (self.source, self.second_source) if source]
 
     @property
     def watch(self) -> Watch:

@@ -11,11 +11,15 @@ from doorface.version import software_version
 def gather_status(analyser: Analyser, camera: Camera, loader: BundleLoader, reporter: Reporter) -> Status:
     scene, lag_s = analyser.scene, camera.lag_s()
     named = [(track.person, track) for track in analyser.tracks if track.person and loader.admits(track.person)]
-    state, loaded = loader.state, loader.current
+    state, loaded, second = loader.state, loader.current, analyser.second
+    flaw = second.view.flaw if second else None
     return Status(
         camera=analyser.health.state.value,
         camera_problem=analyser.health.problem,
         camera_advice=analyser.health.advice,
+        second_camera=second.health.state.value if second else None,
+        second_camera_problem=second.health.problem if second else None,
+        second_camera_flaw=flaw.value if flaw else None,
         frame_size=analyser.frame_size,
         frame_errors=analyser.frame_errors,
         lag_s=lag_s,
@@ -47,5 +51,6 @@ def gather_status(analyser: Analyser, camera: Camera, loader: BundleLoader, repo
 
 def describe(status: Status) -> str:
     """One line for `systemctl status`."""
-    problems = "; ".join(filter(None, (status.bundle_problem, status.camera_problem)))
+    second = status.second_camera_problem and f"second camera: {status.second_camera_problem}"
+    problems = "; ".join(filter(None, (status.bundle_problem, status.camera_problem, second)))
     return problems or f"camera {status.camera}, bundle {status.bundle or ''}"

@@ -63,7 +63,7 @@ class Pipeline:
         self._flicker, self._fixtures, self._failures = Flicker(), Fixtures(), Failures()
         self._noise_share = self._time_s = self._effort = 0.0
         self._size: tuple[int, int] | None = None
-        self.known_scene = KnownScene()
+        self.known_scene = KnownScene(guards_first_view=not second)
         self.change_residents(profile, residents)
 
     @property
@@ -73,7 +73,8 @@ class Pipeline:
             verdict, withheld = visit.verdict, self._withheld(track)
             margins = self._authentications[track].margins if track in self._authentications else {}
             identity = track.number, track.face, verdict.person, verdict.is_decided
-            states.append(TrackState(*identity, withheld in CURED_BY_A_TURN, visit.scores, withheld, margins))
+            awaits_turn = withheld in CURED_BY_A_TURN and not self.second
+            states.append(TrackState(*identity, awaits_turn, visit.scores, withheld, margins))
         return states
 
     @property

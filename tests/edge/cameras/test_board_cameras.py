@@ -73,8 +73,8 @@ def test_a_pi_camera_sees_its_whole_field_in_two_sizes(monkeypatch, scene, model
     board = picamera_double.install(monkeypatch, model, scene)
     with closing(PiDriver(0, CameraSettings(resolution))) as driver:
         *_, capture = (driver.capture(None) for _ in range(10))
-        assert board.open.camera_config["sensor"] == {"output_size": mode, "bit_depth": 10}
-        assert board.open.controls == {"FrameRate": 15, "AeExposureMode": 1} | (
+        assert board.open[0].camera_config["sensor"] == {"output_size": mode, "bit_depth": 10}
+        assert board.open[0].controls == {"FrameRate": 15, "AeExposureMode": 1} | (
             {"AfMode": 2} if model == "imx708" else {}
         )
     assert (capture.size, capture.small.shape[1::-1]) == (size, small)
@@ -121,12 +121,12 @@ def test_exposure_settles_on_the_face_and_returns_when_nobody_comes(unaided, set
 
 def test_a_pi_camera_that_is_absent_or_loose_is_reported_and_comes_back(monkeypatch, scene):
     board = picamera_double.install(monkeypatch, "imx219", scene // 10)
-    board.is_present, board.is_loose = False, True
+    board.is_present, board.loose = False, {0}
     with closing(open_camera(Source.parse("picamera"), CameraSettings((64, 64)))) as camera:
         eventually(lambda: camera.health().state is CameraState.ABSENT)
         board.is_present = True
         eventually(lambda: "ribbon cable" in camera.health().problem)
-        board.is_loose = False
+        board.loose.clear()
         eventually(lambda: camera.read(1))
         assert camera.health().state is CameraState.OK
     eventually(lambda: not board.open)

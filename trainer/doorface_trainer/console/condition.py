@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from doorface.service.check.warnings import FLAWS
 from doorface.service.control.report import Report
 from doorface.vision.model.watch import largest_face_px
 from doorface_trainer.console.state import DoorView
@@ -11,6 +12,13 @@ from doorface_trainer.console.words import ago, counted
 
 Tone = Literal["good", "warn", "bad", "plain"]
 _CAMERA = {"absent": "No camera", "no_frames": "No picture", "frozen": "Picture frozen"}
+_FLAWS = {
+    "late": "Second camera late",
+    "no_face": "Second camera saw nobody",
+    "too_close": "Cameras too close",
+    "too_far_apart": "Cameras too far apart",
+    "out_of_step": "Cameras out of step",
+}
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,12 @@ def _running(service: Report) -> Iterator[Remark]:
     elif status.camera != "ok":
         label = _CAMERA.get(status.camera, "Camera fault")
         yield Remark("bad", label, "It cannot see, so it recognises nobody.", status.camera_problem)
+    if status.second_camera not in (None, "ok", "starting"):
+        text = "The door still recognises people, but nobody is cleared to unlock."
+        yield Remark("bad", "Second camera fault", text, status.second_camera_problem)
+    elif status.second_camera_flaw in _FLAWS:
+        text = f"At a recent visit, {FLAWS[status.second_camera_flaw]}."
+        yield Remark("warn", _FLAWS[status.second_camera_flaw], text)
     if status.frame_size and service.settings["min_face_px"] > largest_face_px(status.frame_size):
         yield Remark(
             "bad", "Sees no faces", "Its smallest face does not fit the picture. Lower it in Picture settings."

@@ -48,6 +48,9 @@ _ADVICE = {
     "not_allowed": "Their dates and hours are on their page.",
     "stale_frames": "Run the checks on the door's page.",
     "wrong_clock": "Check that the door can reach a time server.",
+    "second_camera_failed": "Look at the door's page, and check the second camera's cable and power.",
+    "not_in_second_view": "They should stand where both cameras see them. If they did, the second may be covered.",
+    "views_disagree": "They should face the cameras a moment longer. If it keeps happening, look at the door's page.",
 }
 _SPAN = re.compile(r"([0-9]{2}:[0-9]{2})-([0-9]{2}:[0-9]{2})")
 # An option or a command of `doorface-train`, which means nothing in a browser.

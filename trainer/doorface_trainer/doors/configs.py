@@ -19,7 +19,7 @@ from doorface_trainer.site.toml_files import editing_toml, set_values
 
 _NEW_FILE = """\
 # A copy of this door's config, which `apply` renews and `replace` restores. To change a setting, change the door.
-# An address that may hold a password (source, mqtt) is not copied. If you add it here, it stays.
+# An address that may hold a password (source, second_source, mqtt) is not copied. If you add it here, it stays.
 """
 
 

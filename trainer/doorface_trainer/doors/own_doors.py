@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +26,7 @@ LOCK_FILE = "running.lock"
 _NEW_CONFIG = """\
 # The console runs this door, and starts it again when this file changes.
 # Any key of docs/reference/config.md may be added.
-# The console itself sets source, sightings, snapshot, mqtt and mqtt_username.
+# The console itself sets source, second_source, sightings, snapshot, mqtt and mqtt_username.
 state_dir = "state"
 live_picture = true
 """
@@ -57,12 +58,7 @@ def config_of(door: Door) -> Path:
 
 def set_camera(site: Site, device_id: str, source: Source) -> Door:
     """Adds a door on this machine, or gives one another camera."""
-    if source.kind is Kind.FILE:
-        if not Path(source.location).is_file():
-            raise DoorfaceError(
-                f"there is no video {source.name}; a camera is picamera, jetson, /dev/video0 or rtsp://HOST/PATH"
-            )
-        source = Source.parse(str(Path(source.location).absolute()))
+    source = _anchored(source)
     with site.editing():
         listed = {door.name: door for door in site.hosts().listed}
         if parse_device_id(device_id) in listed and not listed[device_id].camera:
@@ -72,13 +68,28 @@ def set_camera(site: Site, device_id: str, source: Source) -> Door:
         config = _box_of(site) / "doors" / device_id / "doorface.toml"
         if not config.with_name(SECRET_FILE).exists():
             save(config.with_name(SECRET_FILE), f"{secrets.token_hex(32)}\n".encode())
-        is_network = source.kind in (Kind.RTSP, Kind.HTTP)
-        _configure(site, config, {"device_id": device_id, "source": source.location if is_network else source.name})
+        _configure(site, config, {"device_id": device_id, "source": _as_typed(source)})
         if device_id not in listed:
             return add_door(site, device_id, camera=source.name)
         with editing_hosts(site) as document:
             document["doors"][device_id]["camera"] = source.name
         return find_door(site, device_id)
+
+
+def set_second_camera(site: Site, device_id: str, source: Source | None) -> None:
+    """Gives a door on this machine a second camera, or with None takes it away."""
+    with site.editing():
+        if not (door := next((each for each in own_doors(site) if each.name == device_id), None)):
+            raise DoorfaceError(f"this computer runs no door called {device_id!r}")
+        _configure(site, config_of(door), {"second_source": source and _as_typed(_anchored(source))})
+
+
+def second_camera_of(door: Door) -> str | None:
+    """Its name, without any login. None too for a door that this machine does not run, or whose config is broken."""
+    with suppress(DoorfaceError):
+        if door.camera and (source := configured_settings(config_of(door), {}).second_source):
+            return source.name
+    return None
 
 
 def delete_door(site: Site, door: Door) -> None:
@@ -129,6 +140,20 @@ def _configure(site: Site, config: Path, values: dict[str, object]) -> None:
             save(password, broker.password.encode())
     with editing_toml(config, lambda draft: configured_settings(draft, {}), _NEW_CONFIG) as document:
         set_values(document, values)
+
+
+def _anchored(source: Source) -> Source:
+    if source.kind is not Kind.FILE:
+        return source
+    if not Path(source.location).is_file():
+        raise DoorfaceError(
+            f"there is no video {source.name}; a camera is picamera, jetson, /dev/video0 or rtsp://HOST/PATH"
+        )
+    return Source.parse(str(Path(source.location).absolute()))
+
+
+def _as_typed(source: Source) -> str:
+    return source.location if source.kind in (Kind.RTSP, Kind.HTTP) else source.name
 
 
 def _box_of(site: Site) -> Path:

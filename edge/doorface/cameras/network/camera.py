@@ -49,13 +49,15 @@ class NetworkCamera(Camera):
         self._finds_face: FaceSearch = lambda _: False
         self._rate, self._freshness = RateLimit(settings.max_fps), Freshness()
         self._latest_s = self._logged_s = -math.inf
-        self._is_hurried = False
+        self._is_hurried = self._is_on_standby = False
         self._supervisor = Supervisor(connect, self._receive, clock)
         self._supervisor.start()
 
     def read(self, timeout_s: float) -> Frame | None:
         """Frames come in order, since those that are caught up on may show a whole visit."""
         self._supervisor.replace_hung_thread()
+        if self._is_on_standby and self._decoder and self._decoder.hold():
+            return None
         deadline_s = self._clock() + timeout_s
         while True:
             self._arrived.clear()
@@ -89,6 +91,9 @@ class NetworkCamera(Camera):
     def hurry(self, is_hurried: bool) -> None:
         self._is_hurried = is_hurried
 
+    def stand_by(self, is_on_standby: bool) -> None:
+        self._is_on_standby = is_on_standby
+
     def close(self) -> None:
         self._supervisor.close(CLOSE_TIMEOUT_S)
 
@@ -111,7 +116,7 @@ class NetworkCamera(Camera):
                 return
             self._supervisor.note_arrival(keys.gap_s)
             now_s = self._clock()
-            if decoder.put(dated):
+            if decoder.put(dated) and not self._is_on_standby:
                 self._arrived.set()
             elif dated.is_dated and now_s - dated.time_s < PROMPT_S:
                 time.sleep(max(0.0, min(BATCH_S, keys.next_s - KEY_JITTER_S - now_s)))

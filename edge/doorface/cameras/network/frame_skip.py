@@ -108,6 +108,28 @@ class SkippingDecoder:
             self._take(self._waiting.popleft(), is_busy)
         return self._ready.popleft() if self._ready else None
 
+    def hold(self) -> bool:
+        """In place of `step`: decodes nothing, and keeps the packets from which the next frame can be decoded.
+
+        Returns False where that cannot be done, as before the first picture, or without key frames.
+        """
+        if self._seen_s == -math.inf or self.key_frames.is_intra_refresh or len(self._held) >= MAX_WAITING_PACKETS:
+            return False
+        for queue in (self._waiting, self._received):
+            while queue:
+                item = queue.popleft()
+                self._note_dating(item.dated)
+                if item.dated.is_key:
+                    self._held = []
+                self._held.append(item)
+        self._ready.clear()
+        self.is_idle, self.blind_s, self._first_s = True, 0.0, math.inf
+        return True
+
+    def _note_dating(self, dated: DatedPacket) -> None:
+        if not dated.is_dated:
+            self._undated_s = max(self._undated_s, dated.time_s)
+
     def _drop_backlog(self) -> None:
         """Goes on from the newest key frame, if the decoder has fallen behind."""
         now_s = self._clock()
@@ -121,8 +143,7 @@ class SkippingDecoder:
 
     def _take(self, item: _Queued, is_busy: bool) -> None:
         dated, next_key_s, growth = item
-        if not dated.is_dated:
-            self._undated_s = max(self._undated_s, dated.time_s)
+        self._note_dating(dated)
         self._activity.note_packet(growth, has_face=is_busy)
         if self._activity.is_unusual_growth(growth):
             self._stay_awake(dated.time_s)

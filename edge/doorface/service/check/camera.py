@@ -7,10 +7,12 @@ from pathlib import Path
 import cv2
 import msgspec
 
+from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
 from doorface.files.outputs import give_to_sudo_caller
 from doorface.playback.annotate import aiming_picture
 from doorface.service.camera_access import differing_settings, open_or_borrow
+from doorface.service.check import second_camera
 from doorface.service.check.finding import Finding, Level
 from doorface.service.check.probe import status_of, watch
 from doorface.service.check.warnings import camera_warnings, face_finding
@@ -19,6 +21,7 @@ from doorface.service.lending import BorrowedCamera
 from doorface.service.settings import Settings
 from doorface.store.loader import Loaded
 from doorface.vision.model.frame import Frame
+from doorface.vision.model.geometry import resize
 from doorface.vision.model.scene import Scene
 from doorface.vision.pipeline import Pipeline, TrackState
 
@@ -40,9 +43,19 @@ def check_camera(settings: Settings, loaded: Loaded | None, picture: Path | None
     yield from camera_warnings(settings, status, fps)
     tracks, scene = _look(frames, loaded, settings) if loaded else ([], Scene())
     yield from map(face_finding, seen_faces(tracks, scene, last.size))
+    seen = None
+    if settings.second_source:
+        try:
+            seen = second_camera.watch_both(settings, loaded.profile if loaded else None)
+            yield from second_camera.findings(settings, seen)
+        except DoorfaceError as error:
+            yield Finding(Level.FAILURE, f"second camera: {error}")
     if picture:
         with replacing(picture) as draft:
             canvas = aiming_picture(last.image, tracks, scene, settings.watch)
+            if seen:
+                width = round(seen.frame.size[0] * len(canvas) / seen.frame.size[1])
+                canvas = cv2.hconcat([canvas, resize(seen.frame.image, width, len(canvas))])
             draft.write_bytes(cv2.imencode(picture.suffix.lower(), canvas)[1].tobytes())
         give_to_sudo_caller(picture)
         yield Finding(Level.OK, f"saved {picture}")

@@ -39,5 +39,9 @@ def _camera(settings: Settings, report: Report) -> Iterator[Finding]:
         yield Finding(Level.FAILURE, status.camera_problem or "the camera has sent no picture yet")
         return
     yield Finding(Level.OK, "{}: {}x{}".format(report.source, *status.frame_size))
+    if status.second_camera == "ok":
+        yield Finding(Level.OK, f"second camera {report.second_source}")
+    elif status.second_camera:
+        yield Finding(Level.FAILURE, f"second camera: {status.second_camera_problem or 'it has sent no picture yet'}")
     yield from camera_warnings(settings, status, None)
     yield from map(face_finding, report.faces)

@@ -28,3 +28,4 @@ class Report(msgspec.Struct, frozen=True):
     is_clock_trusted: bool = True
     is_on_broker: bool | None = None
     """None for a door that has no broker."""
+    second_source: str | None = None

@@ -23,7 +23,11 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def serving(
-    settings: Settings, camera: LendingCamera, daemon: Daemon, is_on_broker: Callable[[], bool | None]
+    settings: Settings,
+    camera: LendingCamera,
+    daemon: Daemon,
+    is_on_broker: Callable[[], bool | None],
+    second: LendingCamera | None = None,
 ) -> Iterator[None]:
     """A door that runs from a store is always served, so that a link can report on it."""
     if settings.bundle and not settings.runtime_dir:
@@ -34,12 +38,15 @@ def serving(
         return {
             "report": _report(settings, daemon, is_on_broker()),
             "source_digest": source_digest(settings.required_source()),
+            "second_source_digest": settings.second_source and source_digest(settings.second_source),
         }, b""
 
     def check(_request: Mapping[str, Any]) -> Reply:
         return {"findings": check_running(settings, _report(settings, daemon, is_on_broker()))}, b""
 
     handlers = {"report": report, "frame": camera.lend, "check": check}
+    if second:
+        handlers["second_frame"] = second.lend
     with ExitStack() as parts:
         try:
             folder = settings.runtime_dir or Path(parts.enter_context(TemporaryDirectory(prefix="doorface-")))
@@ -67,7 +74,7 @@ def _point_to(runtime_dir: Path, state_dir: Path) -> None:
 def _report(settings: Settings, daemon: Daemon, is_on_broker: bool | None) -> Report:
     status, tracks, scene = daemon.latest
     faces = seen_faces(tracks, scene, status.frame_size) if status.frame_size else ()
-    source = settings.required_source().name
+    source, second = settings.required_source().name, settings.second_source.name if settings.second_source else None
     return Report(
-        settings.door, source, public_settings(settings), status, faces, daemon.is_clock_trusted, is_on_broker
+        settings.door, source, public_settings(settings), status, faces, daemon.is_clock_trusted, is_on_broker, second
     )

@@ -33,6 +33,9 @@ WITHHELD = {
     "not_allowed": "it was outside their dates or hours",
     "wrong_clock": "the door's clock was wrong, so their dates and hours could not be checked",
     "no_liveness_check": "this door's profile never authenticates",
+    "second_camera_failed": "the second camera gave no pictures in time",
+    "not_in_second_view": "the second camera did not show them",
+    "views_disagree": "the two cameras had not seen them move alike",
 }
 
 

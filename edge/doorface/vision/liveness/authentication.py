@@ -115,11 +115,11 @@ class Authentication:
         self.best_margins = max(self.best_margins, self.margins, key=_progress)
         if not is_proven:
             return False
+        if isinstance(self._depth, Stereo):
+            self._depth.note_success()
         self._proven_s, self._depth, self._evidence = frame.time_s, self._new_depth(), Evidence()
         self._approach.forget_before(math.inf)
         self._attempt.succeed(person)
-        if self._second:
-            self._second.flaw = None
         return True
 
     def close(self) -> None:

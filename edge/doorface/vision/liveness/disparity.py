@@ -87,7 +87,7 @@ def _places_in(view: View) -> Floats:
 
 @cache
 def _sheets() -> list[tuple[Floats, Floats]]:
-    """For a flat sheet, and then for each direction of creases: a basis of its flows, and the head's depth less them."""
+    """For a flat sheet, then for each direction of creases: a basis of its flows, and a head's depth less them."""
     offsets = _PLACES - REGION_CENTRE
     dome = -((offsets / DOME_RADII) ** 2).sum(axis=1)
     head = dome + sum(height * _bump(centre, sigmas) for centre, sigmas, height in BUMPS)

@@ -96,7 +96,7 @@ class Rule(Enum):
     """The seconds for which both cameras have followed it."""
     SWAY = Limit(0.01)
     """How far it has moved. Two photos on stands agree in that neither does."""
-    IN_STEP = Limit(0.1, is_upper=True)
+    IN_STEP = Limit(0.07, is_upper=True)
     """The share of that movement in which the cameras differ. More is allowed the longer they have watched."""
 
     @property

@@ -15,6 +15,7 @@ WANTED_S, SILENT_S = 1.0, 1.0
 class Flaw(str, Enum):
     """What seems wrong with the two cameras, judged by a face in front of them."""
 
+    LATE = "late"
     NO_FACE = "no_face"
     TOO_CLOSE = "too_close"
     TOO_FAR_APART = "too_far_apart"
@@ -28,6 +29,8 @@ class SecondView:
         self.is_faulty = False
         self.flaw: Flaw | None = None
         """From the latest visit that showed one, until somebody is authenticated."""
+        self.lag_s = 0.0
+        """By how much the second camera's times were later than the first's, when somebody was last authenticated."""
         self._frames: deque[Frame] = deque()
         self._asked_s = self._heard_s = -math.inf
 
@@ -43,6 +46,8 @@ class SecondView:
         if not self.is_wanted(time_s):
             self._heard_s = time_s
         self._asked_s = time_s
+        if self.has_failed and not self.is_faulty:
+            self.flaw = Flaw.LATE
 
     def add(self, frame: Frame) -> None:
         """A frame that is too old, or of unknown age, counts for nothing."""

@@ -10,7 +10,7 @@ from doorface.vision.liveness.evidence import Finding
 from doorface.vision.liveness.look import Look
 from doorface.vision.liveness.rules import MAX_LAG_S, Margins, Rule, margins_of
 from doorface.vision.liveness.second_view import Flaw, SecondView
-from doorface.vision.liveness.sway import MAX_GAP_S, Agreement, Sway, agreement
+from doorface.vision.liveness.sway import MAX_GAP_S, Agreement, Sway, agreement, agreements
 from doorface.vision.model.events import Withheld
 from doorface.vision.model.frame import Frame
 from doorface.vision.model.geometry import Face, bounds
@@ -45,7 +45,7 @@ class Stereo:
         self._profile, self._view = profile, second
         self._first, self._second = Sway(), Sway()
         self._face: Face | None = None
-        self._watched_since_s = math.inf
+        self._watched_since_s, self._lag_s = math.inf, 0.0
         self._time_s = self._looked_s = self._searched_s = self._compared_s = self._judged_s = -math.inf
         self._paired: list[Look] = []
         self._in_a_row: list[Look] = []
@@ -100,7 +100,8 @@ class Stereo:
     def new_pairs(self, strictness: float) -> Iterator[Finding]:
         """Compares the newest views if that is due, and the movements so far."""
         both_s = self._time_s - max(self._first.since_s, self._second.since_s) if self._is_seen_twice else 0
-        found = agreement(self._first, self._second, strictness) if both_s else Agreement()
+        found = agreement(self._first, self._second, self._view.lag_s, strictness) if both_s else Agreement()
+        self._lag_s = found.lag_s
         patience = min(max(found.span_s, PATIENT_FROM_S), PATIENT_UNTIL_S) / PATIENT_FROM_S
         measured = {Rule.SWAY: found.movement, Rule.IN_STEP: found.mismatch / patience}
         self.margins = margins_of({Rule.WATCHED: found.span_s / strictness} | measured)
@@ -111,21 +112,27 @@ class Stereo:
         if self._time_s >= max(self._watched_since_s + JUDGED_AFTER_S, self._judged_s + COMPARE_INTERVALS_S[1]):
             self._judged_s, self._view.flaw = self._time_s, self.flaw
 
+    def note_success(self) -> None:
+        self._view.flaw, self._view.lag_s = None, self._lag_s
+
     @property
     def flaw(self) -> Flaw | None:
         if self._angles_deg and median(self._angles_deg) > MAX_ANGLE_DEG:
             return Flaw.TOO_FAR_APART
         if not self._is_seen_twice:
             return Flaw.NO_FACE
-        found = agreement(self._first, self._second, max_lag_s=MAX_SOUGHT_LAG_S)
-        near = agreement(self._first, self._second)
-        if found.mismatch <= min(MAX_LAGGING_MISMATCH, near.mismatch / 2) and Rule.SWAY.allows(found.movement):
+        fits = agreements(self._first, self._second, MAX_SOUGHT_LAG_S)
+        best = min(fits, key=lambda fit: fit.mismatch, default=Agreement())
+        near = min((fit.mismatch for fit in fits if abs(fit.lag_s) <= MAX_LAG_S), default=0)
+        if best.mismatch < min(MAX_LAGGING_MISMATCH, near / 2) and Rule.SWAY.allows(best.movement):
             return Flaw.OUT_OF_STEP
         return Flaw.TOO_CLOSE if self.seems_flat else None
 
     @property
     def _is_seen_twice(self) -> bool:
-        return all(sway.newest and sway.newest.time_s >= self._time_s - MAX_GAP_S for sway in (self._first, self._second))
+        return all(
+            sway.newest and sway.newest.time_s >= self._time_s - MAX_GAP_S for sway in (self._first, self._second)
+        )
 
     def _follow(self, frame: Frame) -> View | None:
         self._face = self._face and self._profile.detector.confirm(frame.image, self._face)

@@ -5,7 +5,7 @@ Nobody stands quite still. A photo before each lens shows depth as well as a hea
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -24,8 +24,9 @@ RECENT_S = MAX_LAG_S + 0.1
 # In a view's pixels: the side of the patch round each point, and how far the points may stray from moving as one.
 PATCH_PX, MAX_STRAY_PX = 25, 2.0
 LAG_STEP_S = 0.01
-# What the fit charges for a difference of scale or roll between the cameras, and for each eye distance between them.
-GAIN_COST, BASELINE_COST = 0.25, 0.006
+# What adds to the mismatch: a difference of scale or roll between the cameras, each eye distance between them,
+# and each second of lag that was not expected.
+GAIN_COST, BASELINE_COST, LAG_COST = 0.3, 0.006, 0.6
 
 _EYE_DISTANCE_PX = float(TEMPLATE[1, 0] - TEMPLATE[0, 0])
 _POINTS = np.array([[x, y] for y in (48, 66, 86) for x in (41, 56, 71)], np.float32)
@@ -79,12 +80,19 @@ class Agreement:
     """By how much the second camera's times are later than the first's."""
 
 
-def agreement(first: Sway, second: Sway, strictness: float = 1, max_lag_s: float = MAX_LAG_S) -> Agreement:
-    """At the lag that fits best, of those at which the two paths overlap for long enough."""
-    path, other = first.path, second.path
-    steps = round(max_lag_s / LAG_STEP_S)
-    fits = (_fit(path, other, step * LAG_STEP_S, strictness) for step in range(-steps, steps + 1))
-    return min(filter(None, fits), key=lambda fit: fit.mismatch, default=Agreement())
+def agreement(first: Sway, second: Sway, expected_lag_s: float, strictness: float = 1) -> Agreement:
+    """At the lag that fits best. Each lag is another chance of a match, so an unexpected one adds to the mismatch."""
+    charged = (
+        replace(fit, mismatch=math.hypot(fit.mismatch, LAG_COST * (fit.lag_s - expected_lag_s)))
+        for fit in agreements(first, second, MAX_LAG_S, strictness)
+    )
+    return min(charged, key=lambda fit: fit.mismatch, default=Agreement())
+
+
+def agreements(first: Sway, second: Sway, max_lag_s: float, strictness: float = 1) -> list[Agreement]:
+    """One for each lag at which the two paths overlap for long enough."""
+    path, other, steps = first.path, second.path, round(max_lag_s / LAG_STEP_S)
+    return list(filter(None, (_fit(path, other, step * LAG_STEP_S, strictness) for step in range(-steps, steps + 1))))
 
 
 def _fit(path: tuple[Floats, ...], other: tuple[Floats, ...], lag_s: float, strictness: float) -> Agreement | None:
@@ -110,7 +118,9 @@ def _step(earlier: Look, earlier_texture: Image, later: Look, later_texture: Ima
     )
     assert earlier.view.face.landmarks is not None and later.view.face.landmarks is not None
     to_frame = cv2.invertAffineTransform(similarity_transform(later.view.face.landmarks, TEMPLATE))
-    moved = transform_points(similarity_transform(earlier.view.face.landmarks, TEMPLATE), transform_points(to_frame, found))
+    moved = transform_points(
+        similarity_transform(earlier.view.face.landmarks, TEMPLATE), transform_points(to_frame, found)
+    )
     matrix = similarity_transform(_POINTS, moved)
     strays = np.linalg.norm(transform_points(matrix, _POINTS) - moved, axis=1)
     if not is_found.all() or np.median(strays) > MAX_STRAY_PX:

@@ -40,7 +40,9 @@ class SceneState(Enum):
 class KnownScene:
     """It compares frames at sizes of its own, so a change of the camera's resolution changes nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, guards_first_view: bool = True) -> None:
+        """Without `guards_first_view`, no change counts as tampering until the scene has once been seen empty."""
+        self._guards_first_view = guards_first_view
         self._appearances = Appearances()
         self._provisional: Appearances | None = None
         self._tampered: SceneState | None = None
@@ -124,7 +126,8 @@ class KnownScene:
         share = self._shown.match(now, free)
         if share is None:
             return
-        self._note_tamper(now, share)
+        if self._guards_first_view or self.appearances:
+            self._note_tamper(now, share)
         if is_empty:
             self._watch_for_change(frame, now, share)
         elif self._tampered:

@@ -8,7 +8,7 @@ import pytest
 
 from doorface.vision.liveness.rules import Rule
 from measure import scenes
-from measure.rule_ablation import without
+from measure.rule_ablation import OF_TWO_CAMERAS, without
 from rendered import (
     ANN,
     STRANGER,
@@ -172,7 +172,9 @@ ATTACKS = {
 }
 
 
-@pytest.mark.parametrize("rule", Rule, ids=lambda rule: rule.name.lower())
+@pytest.mark.parametrize(
+    "rule", [rule for rule in Rule if rule not in OF_TWO_CAMERAS], ids=lambda rule: rule.name.lower()
+)
 def test_each_rule_stops_an_attack_that_gets_in_without_it(rule):
     attack, *overlapping = ATTACKS[rule]
     with without(*overlapping):

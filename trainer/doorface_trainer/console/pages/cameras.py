@@ -1,4 +1,4 @@
-"""Adding a camera, which makes a door that the console runs, and giving such a door another."""
+"""Adding a camera, which makes a door that the console runs, and giving such a door another or a second."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from doorface_trainer.console.work.jobs import Job
 from doorface_trainer.doors.cameras import onvif
 from doorface_trainer.doors.cameras.addresses import MAKES, own_cameras, pasted_source, sources_of_make
 from doorface_trainer.doors.cameras.trial import Trial
-from doorface_trainer.doors.own_doors import set_camera
+from doorface_trainer.doors.own_doors import set_camera, set_second_camera
 from doorface_trainer.enrol import background
 from doorface_trainer.site.settings import read_settings
 
@@ -27,11 +27,13 @@ pages = Blueprint("cameras", __name__, url_prefix="/add-camera")
 def show() -> Response:
     state, job = console(), _trial(request.args.get("job"))
     names = {door.name for door in state.site.hosts().listed}
+    is_second = bool(request.args.get("door") and request.args.get("second"))
     return page(
         "add_camera.html",
         job=job,
         search=state.jobs.get(*_SEARCHING),
-        own=own_cameras(),
+        own=own_cameras(is_second),
+        is_second=is_second,
         makes=MAKES,
         door=request.args.get("door"),
         suggested="" if "front-door" in names else "Front door",
@@ -52,7 +54,7 @@ def attempt() -> ResponseReturnValue:
         "Trying the camera",
         lambda progress: background.call(try_camera, state.site.folder, camera, progress=progress),
     )
-    return done(show=url_for(".show", job=job.id, door=request.form.get("door")))
+    return done(show=url_for(".show", job=job.id, door=request.form.get("door"), second=request.form.get("second")))
 
 
 @pages.get("/<job_id>/<int:number>.jpg")
@@ -66,6 +68,10 @@ def save() -> ResponseReturnValue:
     site, job, number = console().site, _trial(request.form.get("job")), request.form.get("stream", -1, int)
     if not job or not job.result or number not in range(len(job.result)):
         raise DoorfaceError("another camera has been tried since; please test this one again")
+    if request.form.get("second"):
+        name = request.form.get("door", "")
+        set_second_camera(site, name, job.result[number].source)
+        return done(f"{name} is starting with both cameras.", url_for("door.show", name=name))
     with site.editing():
         listed = {door.name.lower() for door in site.hosts().listed}
         name = request.form.get("door") or slugify(request.form.get("name", ""), max_length=64)
@@ -87,7 +93,7 @@ def _chosen() -> Sequence[Source] | OnvifCamera:
     """A browser may name a camera, but never a file."""
     form = request.form
     way, username, password = form.get("way", ""), form.get("username", ""), form.get("password", "")
-    if way.startswith("own ") and way.removeprefix("own ") in own_cameras():
+    if way.startswith("own ") and way.removeprefix("own ") in own_cameras(bool(form.get("second"))):
         return [Source.parse(way.removeprefix("own "))]
     if way.startswith("found "):
         return OnvifCamera(way.removeprefix("found "), username, password)

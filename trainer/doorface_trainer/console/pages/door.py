@@ -17,7 +17,7 @@ from doorface_trainer.console.pages.common import console, done, door_called, me
 from doorface_trainer.console.words import sentence
 from doorface_trainer.console.work.door_tasks import change_picture, record_person
 from doorface_trainer.doors.contact import Contact
-from doorface_trainer.doors.own_doors import delete_door
+from doorface_trainer.doors.own_doors import delete_door, second_camera_of, set_second_camera
 from doorface_trainer.site.following import set_list
 from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.hosts_editing import find_door, forget_door
@@ -43,6 +43,7 @@ def show(name: str) -> Response:
         remarks=remarks(view),
         status=running.status if running else None,
         settings=view.news.service.settings if view.news.service else None,
+        second_camera=second_camera_of(view.door) or (running and running.second_source),
         listed=listed,
         was=_version(listed),
         has_changes=any(each.door in (None, name) for each in state.edits.get()),
@@ -62,12 +63,13 @@ def picture(name: str) -> ResponseReturnValue:
     door = find_door(state.site, name)
     if not state.monitor.news(door).running:
         return {}
+    is_second = bool(request.args.get("second"))
     try:
-        report, content = state.live_pictures.next(state.monitor.fleet().contact(door))
+        report, content = state.live_pictures.next(state.monitor.fleet().contact(door), is_second)
     except DoorfaceError as error:
         return {"problem": sentence(error, state.site.folder)}
     image = f"data:image/jpeg;base64,{base64.b64encode(content).decode()}"
-    return {"image": image, "faces": msgspec.to_builtins(report.faces)}
+    return {"image": image, "faces": [] if is_second else msgspec.to_builtins(report.faces)}
 
 
 @pages.post("/people")
@@ -127,6 +129,12 @@ def recording_doors() -> list[str]:
 def accept(name: str) -> ResponseReturnValue:
     _start("scene", name, "Accepting the new view", lambda contact: contact.ask(AcceptScene())[0])
     return done()
+
+
+@pages.post("/remove-second-camera")
+def remove_second_camera(name: str) -> ResponseReturnValue:
+    set_second_camera(console().site, name, None)
+    return done(f"{name} is starting with one camera.")
 
 
 @pages.post("/forget")

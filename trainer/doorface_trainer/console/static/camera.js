@@ -23,7 +23,7 @@ function faceBox(face) {
   return box;
 }
 
-async function follow(form) {
+async function follow(form, address) {
   const [image, faces, caption, pause] = ["img", ".faces", ".caption", "[data-pause]"].map((each) => form.querySelector(each));
   let isPaused = false;
   pause.onclick = () => {
@@ -33,7 +33,7 @@ async function follow(form) {
   while (form.isConnected) {
     let next = performance.now() + PICTURE_MS;
     if (!isPaused && !document.hidden) {
-      const answer = await fetch(form.dataset.camera).then((response) => response.json()).catch(() => ({}));
+      const answer = await fetch(address).then((response) => response.json()).catch(() => ({}));
       caption.textContent = answer.image ? "" : (answer.problem ?? "Waiting for the picture…");
       if (!answer.image) next += RETRY_MS;
       if (!isPaused) {
@@ -105,5 +105,11 @@ function editZone(form) {
 whenShown("[data-camera]", (form) => {
   form.querySelector(".screen").style.setProperty("--ratio", form.dataset.ratio);
   editZone(form);
-  if (form.dataset.camera) follow(form);
+  if (form.dataset.camera) follow(form, form.dataset.camera);
+});
+
+whenShown("[data-second-camera]", (card) => {
+  const screen = card.querySelector(".screen");
+  card.querySelector("img").onload = ({ target }) => screen.style.setProperty("--ratio", target.naturalWidth / target.naturalHeight);
+  follow(card, card.dataset.secondCamera);
 });

@@ -14,14 +14,15 @@ SHARED_S = 0.1
 
 class LivePictures:
     def __init__(self) -> None:
-        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._latest: dict[str, tuple[float, tuple[Report, bytes]]] = {}
+        self._locks: defaultdict[tuple[str, bool], threading.Lock] = defaultdict(threading.Lock)
+        self._latest: dict[tuple[str, bool], tuple[float, tuple[Report, bytes]]] = {}
 
-    def next(self, contact: Contact) -> tuple[Report, bytes]:
+    def next(self, contact: Contact, is_second: bool = False) -> tuple[Report, bytes]:
         """The service's report, and a JPEG."""
-        with self._locks[contact.name]:
-            latest = self._latest.get(contact.name)
+        camera = contact.name, is_second
+        with self._locks[camera]:
+            latest = self._latest.get(camera)
             if not latest or time.monotonic() - latest[0] > SHARED_S:
-                picture = contact.ask(GetLivePicture())
-                latest = self._latest[contact.name] = time.monotonic(), picture
+                picture = contact.ask(GetLivePicture(is_second))
+                latest = self._latest[camera] = time.monotonic(), picture
             return latest[1]

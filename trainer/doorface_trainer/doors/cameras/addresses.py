@@ -35,15 +35,17 @@ MAKES = {
 }
 
 
-def own_cameras() -> dict[str, str]:
-    """The sources of this machine's cameras, each with a name for people."""
+def own_cameras(is_second: bool = False) -> dict[str, str]:
+    """The sources of this machine's cameras, each with a name for people. A board's other port serves as a second."""
     found = {"picamera": "The Raspberry Pi's camera"} if find_spec("picamera2") else {}
     if Path("/etc/nv_tegra_release").exists():
         found["jetson"] = "The Jetson's camera"
+    if is_second:
+        found = {f"{board}:1": label.replace("camera", "second camera") for board, label in found.items()}
     for device in sorted(Path("/dev/v4l/by-id").glob("*-index0")):
         found[str(device)] = device.name.removeprefix("usb-").removesuffix("-video-index0").replace("_", " ")
     # A container is given the device alone.
-    if not found and Path("/dev/video0").exists():
+    if not found and not is_second and Path("/dev/video0").exists():
         found["/dev/video0"] = "The first camera"
     return found
 

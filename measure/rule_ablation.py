@@ -28,6 +28,7 @@ OF_TWO_CAMERAS = {
     Rule.OTHER_MOMENTS,
     Rule.CREASES,
     Rule.HEAD_SHAPE,
+    Rule.CROSS,
     Rule.WATCHED,
     Rule.SWAY,
     Rule.IN_STEP,

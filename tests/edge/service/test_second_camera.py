@@ -62,7 +62,7 @@ def test_a_daemon_on_two_rtsp_streams_decides_alike_and_says_when_the_second_is_
         with server.publishing("first", pair["first"], second=pair["live"]), door(**settings) as porch:
             porch.wait_for_event("authenticated")
             checked = succeeded(command("doorface", "check", *options(**settings, picture=tmp_path / "both.png")))
-        assert "in depth, and in step" in checked.stdout and "s3cr" not in checked.stdout + porch.log
+            assert "in depth, and in step" in checked.stdout and "s3cr" not in checked.stdout + porch.log
         height, width = cv2.imread(str(tmp_path / "both.png")).shape[:2]
         assert width / height == pytest.approx(2 * 240 / 320, abs=0.01)
 
@@ -70,7 +70,7 @@ def test_a_daemon_on_two_rtsp_streams_decides_alike_and_says_when_the_second_is_
             wait_for_status(tmp_path, second_camera="absent", withheld={"Ada": "second_camera_failed"})
             with server.publishing("second", pair["flat"]):
                 wait_for_status(tmp_path, second_camera="ok", withheld={"Ada": "flat_face"})
-        assert story(porch.events) == [("recognized", "Ada")]
+            assert story(porch.events) == [("recognized", "Ada")]
 
 
 @pytest.mark.parametrize(

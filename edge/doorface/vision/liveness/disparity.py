@@ -45,6 +45,8 @@ class Disparity:
     """The share of that which remains if the sheet may be bent or creased, in the direction that explains most."""
     likeness: float
     """The correlation of what then remains with a head's depth."""
+    share_beyond_a_cross: float
+    """The share that remains if the sheet may have both upright and level creases."""
 
 
 def texture_of(view: View) -> Image:
@@ -60,13 +62,16 @@ def disparity(view: View, texture: Image, other_texture: Image) -> Disparity:
     flow = _flow(texture[_WINDOW].copy(), other_texture[_WINDOW].copy())
     x, y = (_places_in(view) - [_WINDOW[1].start, _WINDOW[0].start]).T.astype(np.float32)
     sampled = cv2.remap(flow, x[np.newaxis], y[np.newaxis], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0]
-    (_, head), *creased = _sheets()
-    shift = head @ sampled / (head @ head)
+    flat, creased, crossed = _sheets()
+    shift = flat.head_in(sampled)
     length = float(np.linalg.norm(shift)) + 1e-9
     depth = sampled @ shift / length**2
-    share = min(float(depth @ rest / (rest @ rest)) for _, rest in creased)
-    likeness = min(_cosine(depth - basis @ (depth @ basis), rest) for basis, rest in creased)
-    return Disparity(length / _EYE_DISTANCE_PX, share, likeness)
+    return Disparity(
+        length / _EYE_DISTANCE_PX,
+        min(float(sheet.head_in(depth)) for sheet in creased),
+        min(sheet.likeness(depth) for sheet in creased),
+        float(crossed.head_in(depth)),
+    )
 
 
 def _flow(first: Image, second: Image) -> Floats:
@@ -85,27 +90,38 @@ def _places_in(view: View) -> Floats:
     return np.asarray(_PLACES + common + np.outer(_bump(TEMPLATE[2], NOSE_REACH_PX), offsets[2] - common))
 
 
+class _Sheet:
+    """The flows that a sheet can give, if it may be creased in these directions at this spacing."""
+
+    def __init__(self, *angles_deg: int, spacing_px: int = CREASE_SPACING_PX) -> None:
+        x, y = ((_PLACES - REGION_CENTRE) / REGION_RADII).T
+        terms, knots = [x**0, x, y, x * y], np.arange(-40, 41, spacing_px)
+        for angle in np.radians(angles_deg):
+            across = (_PLACES - BUMPS[0][0]) @ [np.cos(angle), np.sin(angle)]
+            terms += [(1 - np.abs(across - knot) / spacing_px).clip(0) for knot in knots]
+        vectors, values, _ = np.linalg.svd(np.column_stack(terms), full_matrices=False)
+        self._basis = vectors[:, values > 1e-4 * values[0]]
+        dome = -(((_PLACES - REGION_CENTRE) / DOME_RADII) ** 2).sum(axis=1)
+        self._head = self._unexplained(dome + sum(height * _bump(centre, sigmas) for centre, sigmas, height in BUMPS))
+
+    def head_in(self, flow: Floats) -> Floats:
+        """How many times a head's depth the flow holds beyond this sheet's, for each of its columns."""
+        return np.asarray(self._head @ flow / (self._head @ self._head))
+
+    def likeness(self, depth: Floats) -> float:
+        rest = self._unexplained(depth)
+        return float(rest @ self._head / (np.linalg.norm(rest) * np.linalg.norm(self._head) + 1e-9))
+
+    def _unexplained(self, depth: Floats) -> Floats:
+        return np.asarray(depth - self._basis @ (depth @ self._basis))
+
+
 @cache
-def _sheets() -> list[tuple[Floats, Floats]]:
-    """For a flat sheet, then for each direction of creases: a basis of its flows, and a head's depth less them."""
-    offsets = _PLACES - REGION_CENTRE
-    dome = -((offsets / DOME_RADII) ** 2).sum(axis=1)
-    head = dome + sum(height * _bump(centre, sigmas) for centre, sigmas, height in BUMPS)
-    x, y = (offsets / REGION_RADII).T
-    plane = np.column_stack([x**0, x, y, x * y])
-    knots = np.arange(-max(REGION_RADII) - 1, max(REGION_RADII) + CREASE_SPACING_PX, CREASE_SPACING_PX)
-    models = [plane]
-    for angle in np.radians(np.arange(0, 180, CREASE_STEP_DEG)):
-        across = offsets @ [np.cos(angle), np.sin(angle)]
-        models.append(np.column_stack([plane, (1 - np.abs(np.c_[across] - knots) / CREASE_SPACING_PX).clip(0)]))
-    decomposed = (np.linalg.svd(model, full_matrices=False) for model in models)
-    bases = [vectors[:, values > 1e-4 * values[0]] for vectors, values, _ in decomposed]
-    return [(basis, head - basis @ (head @ basis)) for basis in bases]
+def _sheets() -> tuple[_Sheet, list[_Sheet], _Sheet]:
+    """The flat one, one for each direction of creases, and one with both upright and level creases."""
+    creased = [_Sheet(angle_deg) for angle_deg in range(0, 180, CREASE_STEP_DEG)]
+    return _Sheet(), creased, _Sheet(0, 90, spacing_px=2 * CREASE_SPACING_PX)
 
 
 def _bump(centre: tuple[int, int] | Floats, sigmas: tuple[int, int] | int) -> Floats:
     return np.asarray(np.exp(-(((_PLACES - centre) / sigmas) ** 2).sum(axis=1) / 2))
-
-
-def _cosine(first: Floats, second: Floats) -> float:
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))

@@ -90,6 +90,8 @@ class Rule(Enum):
     """The share of the disparity that remains if the sheet may be bent or creased, in any one direction."""
     HEAD_SHAPE = Limit(0.27)
     """The correlation of what then remains with the shape of a head."""
+    CROSS = Limit(0.1)
+    """The share that remains if the sheet may have both upright and level creases, as a pyramid has."""
 
     # The face's movements in the two cameras must meet these.
     WATCHED = Limit(0.95)

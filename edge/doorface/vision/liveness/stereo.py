@@ -68,7 +68,7 @@ class Stereo:
         """Why a track with these margins is not authenticated."""
         if self._time_s > self._watched_since_s + MAX_GAP_S and not self._is_seen_twice:
             return Withheld.NOT_IN_SECOND_VIEW
-        if self.seems_flat or min(margins.get(Rule.CREASES, 0), margins.get(Rule.HEAD_SHAPE, 0)) < 0:
+        if self.seems_flat or any(margins.get(rule, 0) < 0 for rule in (Rule.CREASES, Rule.HEAD_SHAPE, Rule.CROSS)):
             return Withheld.FLAT_FACE
         return Withheld.NAME_UNCONFIRMED if margins.get(Rule.SAME_FACE, 0) < 0 else Withheld.VIEWS_DISAGREE
 
@@ -169,7 +169,11 @@ class Stereo:
             return
         self._paired += [first, second]
         self._in_a_row += [first, second]
-        measured = {Rule.CREASES: found.share_beyond_creases, Rule.HEAD_SHAPE: found.likeness}
+        measured = {
+            Rule.CREASES: found.share_beyond_creases,
+            Rule.HEAD_SHAPE: found.likeness,
+            Rule.CROSS: found.share_beyond_a_cross,
+        }
         yield Finding((first, second), margins_of(measured))
 
     def _differs_at_other_moments(self, first: Look, second: Look) -> bool:

@@ -3,6 +3,7 @@
 Nobody stands quite still. A photo before each lens shows depth as well as a head does, but the two do not move as one.
 """
 
+import cmath
 import math
 from collections import deque
 from dataclasses import dataclass, replace
@@ -21,16 +22,14 @@ from doorface.vision.recognize.five_point import TEMPLATE
 MAX_GAP_S = 0.4
 # Views are kept for this long, and the positions for `DOUBT_S`.
 RECENT_S = MAX_LAG_S + 0.1
-# In a view's pixels: the side of the patch round each point, and how far the points may stray from moving as one.
-PATCH_PX, MAX_STRAY_PX = 25, 2.0
+# The side of the patch round each point, in a view's pixels, and how many eye distances the points may stray.
+PATCH_PX, MAX_STRAY = 25, 0.06
 LAG_STEP_S = 0.01
-# What adds to the mismatch: a difference of scale or roll between the cameras, each eye distance between them,
-# and each second of lag that was not expected.
-GAIN_COST, BASELINE_COST, LAG_COST = 0.3, 0.006, 0.6
+# The cameras may differ by a share of the face's shift, its zoom and its roll. These are what each share adds to the
+# mismatch, and what a second of unexpected lag does.
+SHARE_COSTS, LAG_COST = (0.3, 0.006, 0.04), 0.6
 
-_EYE_DISTANCE_PX = float(TEMPLATE[1, 0] - TEMPLATE[0, 0])
 _POINTS = np.array([[x, y] for y in (48, 66, 86) for x in (41, 56, 71)], np.float32)
-_CENTRE = _POINTS.mean(axis=0)
 
 
 class Sway:
@@ -39,7 +38,8 @@ class Sway:
     def __init__(self) -> None:
         self.recent: dict[Look, Image] = {}
         """The latest views, oldest first, each with its texture."""
-        self._path: deque[tuple[float, complex, float]] = deque()
+        self._path: deque[tuple[float, complex, complex]] = deque()
+        self._eye_line = 0j
 
     @property
     def newest(self) -> Look | None:
@@ -51,17 +51,20 @@ class Sway:
 
     @property
     def path(self) -> tuple[Floats, Floats, Floats]:
-        """Times; positions as complex numbers, in eye distances; and the logarithms of the face's size."""
-        times, positions, sizes = map(np.array, zip(*self._path, strict=True))
-        return times, positions, sizes
+        """Times, positions in eye distances, and the logarithms of the zoom and roll. The last two are complex."""
+        times, positions, poses = map(np.array, zip(*self._path, strict=True))
+        return times, positions, poses
 
     def add(self, look: Look) -> None:
         texture, last = texture_of(look.view), self.newest
         is_near = last and look.time_s - last.time_s <= MAX_GAP_S
         if last and is_near and (step := _step(last, self.recent[last], look, texture)):
-            self._path.append((look.time_s, self._path[-1][1] + step[0], self._path[-1][2] + step[1]))
+            _, position, pose = self._path[-1]
+            # Each view's own landmarks would be a jittery unit, whose errors add up.
+            unit = self._eye_line * math.exp(pose.real)
+            self._path.append((look.time_s, position + step[0] / unit, pose + step[1]))
         else:
-            self.recent, self._path = {}, deque([(look.time_s, 0j, 0.0)])
+            self.recent, self._path, self._eye_line = {}, deque([(look.time_s, 0j, 0j)]), _eye_line(look)
         self.recent = {each: kept for each, kept in self.recent.items() if each.time_s >= look.time_s - RECENT_S}
         self.recent[look] = texture
         while self._path[0][0] < look.time_s - DOUBT_S:
@@ -96,33 +99,39 @@ def agreements(first: Sway, second: Sway, max_lag_s: float, strictness: float = 
 
 
 def _fit(path: tuple[Floats, ...], other: tuple[Floats, ...], lag_s: float, strictness: float) -> Agreement | None:
-    """A face that comes nearer moves apart in the two pictures, as it grows. Any other difference is a mismatch."""
+    """A least-squares fit with a penalty on each share. A face that comes nearer, say, moves apart as it grows."""
     times = other[0] - lag_s
     is_shared = (path[0] >= times[0] - 1e-6) & (path[0] <= times[-1] + 1e-6)
-    shared, positions, sizes = (each[is_shared] for each in path)
+    shared, positions, poses = (each[is_shared] for each in path)
     if len(shared) < 2 or not Rule.WATCHED.allows((shared[-1] - shared[0]) / strictness):
         return None
-    columns = np.column_stack([positions, sizes, np.interp(shared, times, other[1]) - positions])
+    columns = np.column_stack([positions, poses.real, poses.imag, np.interp(shared, times, other[1]) - positions])
     columns -= columns.mean(axis=0)
     norm = float(np.linalg.norm(columns[:, 0])) + 1e-9
     gram = columns.conj().T @ columns / norm**2
-    explained = gram[2, :2] @ np.linalg.solve(gram[:2, :2] + np.diag([GAIN_COST, BASELINE_COST]) ** 2, gram[:2, 2])
-    mismatch = math.sqrt(max(0, (gram[2, 2] - explained).real))
+    explained = gram[3, :3] @ np.linalg.solve(gram[:3, :3] + np.diag(SHARE_COSTS) ** 2, gram[:3, 3])
+    mismatch = math.sqrt(max(0, (gram[3, 3] - explained).real))
     return Agreement(float(shared[-1] - shared[0]), norm / math.sqrt(len(shared)), mismatch, lag_s)
 
 
-def _step(earlier: Look, earlier_texture: Image, later: Look, later_texture: Image) -> tuple[complex, float] | None:
-    """How far the face has moved, and the logarithm of how much it has grown. None if it did not move as one."""
+def _step(earlier: Look, earlier_texture: Image, later: Look, later_texture: Image) -> tuple[complex, complex] | None:
+    """The face's shift in the frame's pixels, and the logarithm of its zoom and roll. None if it did not move as one."""
     found, is_found, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
         earlier_texture, later_texture, _POINTS, None, winSize=(PATCH_PX, PATCH_PX), maxLevel=1
     )
-    assert earlier.view.face.landmarks is not None and later.view.face.landmarks is not None
-    to_frame = cv2.invertAffineTransform(similarity_transform(later.view.face.landmarks, TEMPLATE))
-    moved = transform_points(
-        similarity_transform(earlier.view.face.landmarks, TEMPLATE), transform_points(to_frame, found)
-    )
-    matrix = similarity_transform(_POINTS, moved)
-    strays = np.linalg.norm(transform_points(matrix, _POINTS) - moved, axis=1)
-    if not is_found.all() or np.median(strays) > MAX_STRAY_PX:
+    before, after = transform_points(_to_frame(earlier), _POINTS), transform_points(_to_frame(later), found)
+    matrix = similarity_transform(before, after)
+    strays = np.linalg.norm(transform_points(matrix, before) - after, axis=1)
+    if not is_found.all() or np.median(strays) > MAX_STRAY * abs(_eye_line(earlier)):
         return None
-    return complex(*(moved.mean(axis=0) - _CENTRE)) / _EYE_DISTANCE_PX, math.log(math.hypot(*matrix[0, :2]))
+    return complex(*(after - before).mean(axis=0)), cmath.log(complex(*matrix[:, 0]))
+
+
+def _to_frame(look: Look) -> Floats:
+    assert look.view.face.landmarks is not None, "liveness needs a detector that gives landmarks"
+    return np.asarray(cv2.invertAffineTransform(similarity_transform(look.view.face.landmarks, TEMPLATE)))
+
+
+def _eye_line(look: Look) -> complex:
+    """From one eye to the other, in the frame's pixels."""
+    return complex(*_to_frame(look)[:, 0]) * float(TEMPLATE[1, 0] - TEMPLATE[0, 0])

@@ -216,6 +216,10 @@ def crumpled_photo():
     return visit(lambda x, y: rounded(x, y) / 2 + 14 * np.sin(x / 8) * np.sin(y / 7 + 1))
 
 
+def pyramid():
+    return visit(lambda x, y: 10 - 0.7 * np.abs(x) - 0.7 * np.abs(y - 10))
+
+
 def photos_that_agree_for_a_moment():
     def parting(time_s):
         return np.add(sway(time_s), 20 * max(0, time_s - 0.9))
@@ -237,6 +241,7 @@ ATTACKS = {
     Rule.OTHER_MOMENTS: (flickering_video, Rule.IN_STEP),
     Rule.CREASES: (bent_photo_with_a_small_nose,),
     Rule.HEAD_SHAPE: (crumpled_photo,),
+    Rule.CROSS: (pyramid,),
     Rule.WATCHED: (photos_that_agree_for_a_moment,),
     Rule.SWAY: (photos_on_stands, Rule.IN_STEP),
     Rule.IN_STEP: (photos_in_two_hands,),

@@ -75,10 +75,10 @@ def on_a_screen(sitter: Sitter, rng: Rng, images: list[Image], each_s: float, la
 
 
 def video(sitter: Sitter, rng: Rng, is_cut_out: bool = False) -> Filming:
-    """The head turns from `a` to `c` in half a second, and the cameras are 100 ms out of step."""
-    images = made.turn_between(sitter["a"], sitter["c"], 8)
+    """The head turns from `a` to `c` and back, at 30 frames a second. The cameras are 100 ms out of step."""
+    images = made.turn_between(sitter["a"], sitter["c"], rng.choice([3, 5, 8, 16]))
     images = [made.cut_out(each, sitter.face) for each in images] if is_cut_out else images
-    return on_a_screen(sitter, rng, images, 1 / made.FPS, rng.choice([-0.1, 0.1]))
+    return on_a_screen(sitter, rng, images, 1 / 30, rng.choice([-0.1, 0.1]))
 
 
 def flicker(sitter: Sitter, rng: Rng) -> Filming:

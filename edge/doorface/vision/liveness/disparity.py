@@ -37,16 +37,20 @@ _PLACES = _GRID[np.linalg.norm((_GRID - REGION_CENTRE) / REGION_RADII, axis=1) <
 _WINDOW = np.s_[22:VIEW_PX, 14:98]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Disparity:
-    length: float
-    """How far the nose stands out of the face's plane in the flow, in eye distances."""
+    shift: Floats
+    """(2,): how far the nose moves against the face's plane, in eye distances."""
     share_beyond_creases: float
     """The share of that which remains if the sheet may be bent or creased, in the direction that explains most."""
     likeness: float
     """The correlation of what then remains with a head's depth."""
     share_beyond_a_cross: float
     """The share that remains if the sheet may have both upright and level creases."""
+
+    @property
+    def length(self) -> float:
+        return float(np.linalg.norm(self.shift))
 
 
 def texture_of(view: View) -> Image:
@@ -64,10 +68,9 @@ def disparity(view: View, texture: Image, other_texture: Image) -> Disparity:
     sampled = cv2.remap(flow, x[np.newaxis], y[np.newaxis], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0]
     flat, creased, crossed = _sheets()
     shift = flat.head_in(sampled)
-    length = float(np.linalg.norm(shift)) + 1e-9
-    depth = sampled @ shift / length**2
+    depth = sampled @ shift / (shift @ shift + 1e-12)
     return Disparity(
-        length / _EYE_DISTANCE_PX,
+        shift / _EYE_DISTANCE_PX,
         min(float(sheet.head_in(depth)) for sheet in creased),
         min(sheet.likeness(depth) for sheet in creased),
         float(crossed.head_in(depth)),
@@ -78,8 +81,8 @@ def _flow(first: Image, second: Image) -> Floats:
     """Dense inverse search (Kroeger et al. 2016)."""
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setFinestScale(0)
-    search.setPatchSize(12)
-    search.setPatchStride(5)
+    search.setPatchSize(8)
+    search.setPatchStride(4)
     return np.asarray(search.calc(first, second, None))  # type: ignore[call-overload]
 
 

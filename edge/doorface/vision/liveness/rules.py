@@ -83,7 +83,7 @@ class Rule(Enum):
     DISPARITY = Limit(0.0155)
     """How far the nose stands out of the face's plane, between the two views."""
     OTHER_MOMENTS = Limit(0.0125)
-    """The same, for the two recent views that are most alike. A screen can show each camera another pose in turn."""
+    """The same, at its least if either view is taken a little sooner or later. A screen can change its pose."""
 
     # The pairs that count must meet these on average.
     CREASES = Limit(0.4)

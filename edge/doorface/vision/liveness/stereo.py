@@ -99,16 +99,17 @@ class Stereo:
 
     def new_pairs(self, strictness: float) -> Iterator[Finding]:
         """Compares the newest views if that is due, and the movements so far."""
-        both_s = self._time_s - max(self._first.since_s, self._second.since_s) if self._is_seen_twice else 0
+        until_s = min(self._first.until_s, self._second.until_s)
+        both_s = max(0, until_s - max(self._first.since_s, self._second.since_s)) if self._is_seen_twice else 0
         found = agreement(self._first, self._second, self._view.lag_s, strictness) if both_s else Agreement()
         self._lag_s = found.lag_s
         patience = min(max(found.span_s, PATIENT_FROM_S), PATIENT_UNTIL_S) / PATIENT_FROM_S
         measured = {Rule.SWAY: found.movement, Rule.IN_STEP: found.mismatch / patience}
         self.margins = margins_of({Rule.WATCHED: found.span_s / strictness} | measured)
         has_enough = len(set(self._paired) - self.strays) >= 2 * Rule.PAIRS.limit
-        if both_s > MAX_LAG_S and is_due(self._time_s, self._compared_s, COMPARE_INTERVALS_S[has_enough]):
-            self._compared_s = self._time_s
-            yield from self._compare()
+        if both_s > MAX_LAG_S and is_due(until_s, self._compared_s, COMPARE_INTERVALS_S[has_enough]):
+            self._compared_s = until_s
+            yield from self._compare(until_s)
         if self._time_s >= max(self._watched_since_s + JUDGED_AFTER_S, self._judged_s + COMPARE_INTERVALS_S[1]):
             self._judged_s, self._view.flaw = self._time_s, self.flaw
 
@@ -130,9 +131,7 @@ class Stereo:
 
     @property
     def _is_seen_twice(self) -> bool:
-        return all(
-            sway.newest and sway.newest.time_s >= self._time_s - MAX_GAP_S for sway in (self._first, self._second)
-        )
+        return all(abs(sway.until_s - self._time_s) <= MAX_GAP_S for sway in (self._first, self._second))
 
     def _follow(self, frame: Frame) -> View | None:
         self._face = self._face and self._profile.detector.confirm(frame.image, self._face)
@@ -159,12 +158,12 @@ class Stereo:
         if not self._profile.thresholds.readable.flaw(look.view):
             self._second.add(look)
 
-    def _compare(self) -> Iterator[Finding]:
-        first, second = self._first.newest, self._second.newest
-        assert first and second
+    def _compare(self, time_s: float) -> Iterator[Finding]:
+        firsts, seconds = self._first.near(time_s), self._second.near(time_s)
+        first, second = firsts[0], seconds[0]
         found = self._disparity(first, second)
         self._lengths.append(found.length)
-        if not (Rule.DISPARITY.allows(found.length) and self._differs_at_other_moments(first, second)):
+        if not (Rule.DISPARITY.allows(found.length) and self._holds_at_other_moments(firsts, seconds, found)):
             self._in_a_row = []
             return
         self._paired += [first, second]
@@ -176,16 +175,22 @@ class Stereo:
         }
         yield Finding((first, second), margins_of(measured))
 
-    def _differs_at_other_moments(self, first: Look, second: Look) -> bool:
-        """If the cameras are out of step and watch one screen, the later one shows what the other has just shown."""
-        pairs = [(first, each) for each in self._second.recent] + [(each, second) for each in self._first.recent]
+    def _holds_at_other_moments(self, firsts: list[Look], seconds: list[Look], found: Disparity) -> bool:
+        """Cameras that are out of step and watch one screen each show what the other does, a little sooner or later.
+
+        `found` is of the first view in each list. Of the other pairs, only the two that most threaten it are measured.
+        """
+        pairs = [(firsts[0], each) for each in seconds] + [(each, seconds[0]) for each in firsts]
+        direction = found.shift / (found.length + 1e-9)
         likest = min(pairs, key=lambda pair: _mismatch_of_a_sheet(*pair))
-        return likest == (first, second) or Rule.OTHER_MOMENTS.allows(self._disparity(*likest).length)
+        most_opposed = min(pairs, key=lambda pair: float(pair[1].since(pair[0]).shift @ direction))
+        others = {likest, most_opposed} - {pairs[0]}
+        return all(Rule.OTHER_MOMENTS.allows(float(self._disparity(*pair).shift @ direction)) for pair in others)
 
     def _disparity(self, first: Look, second: Look) -> Disparity:
         return disparity(first.view, self._first.recent[first], self._second.recent[second])
 
 
 def _mismatch_of_a_sheet(first: Look, second: Look) -> float:
-    change = first.since(second)
+    change = second.since(first)
     return change.mismatch / (1 - change.relief_share)

@@ -20,8 +20,8 @@ from doorface.vision.recognize.five_point import TEMPLATE
 
 # After a longer gap between two views, the movement in between is unknown.
 MAX_GAP_S = 0.4
-# Views are kept for this long, and the positions for `DOUBT_S`.
-RECENT_S = MAX_LAG_S + 0.1
+# Another camera may have shown the same moment within this time, allowing for the time between frames.
+NEAR_S = MAX_LAG_S + 0.1
 # The side of the patch round each point, in a view's pixels, and how many eye distances the points may stray.
 PATCH_PX, MAX_STRAY = 25, 0.06
 LAG_STEP_S = 0.01
@@ -50,10 +50,19 @@ class Sway:
         return self._path[0][0] if self._path else math.inf
 
     @property
+    def until_s(self) -> float:
+        return self._path[-1][0] if self._path else -math.inf
+
+    @property
     def path(self) -> tuple[Floats, Floats, Floats]:
         """Times, positions in eye distances, and the logarithms of the zoom and roll. The last two are complex."""
         times, positions, poses = map(np.array, zip(*self._path, strict=True))
         return times, positions, poses
+
+    def near(self, time_s: float) -> list[Look]:
+        """The recent views within `NEAR_S` of that time, the nearest first."""
+        ordered = sorted(self.recent, key=lambda look: abs(look.time_s - time_s))
+        return [look for look in ordered if abs(look.time_s - time_s) <= NEAR_S]
 
     def add(self, look: Look) -> None:
         texture, last = texture_of(look.view), self.newest
@@ -65,7 +74,8 @@ class Sway:
             self._path.append((look.time_s, position + step[0] / unit, pose + step[1]))
         else:
             self.recent, self._path, self._eye_line = {}, deque([(look.time_s, 0j, 0j)]), _eye_line(look)
-        self.recent = {each: kept for each, kept in self.recent.items() if each.time_s >= look.time_s - RECENT_S}
+        oldest_s = look.time_s - MAX_GAP_S - NEAR_S
+        self.recent = {each: kept for each, kept in self.recent.items() if each.time_s >= oldest_s}
         self.recent[look] = texture
         while self._path[0][0] < look.time_s - DOUBT_S:
             self._path.popleft()

@@ -177,6 +177,14 @@ def test_pairs_count_only_in_a_row():
         assert StereoDoor().show(moving(seen(0)), moving(second), 3).story == NAMED
 
 
+def test_a_video_of_a_quick_shake_is_refused_although_the_cameras_never_catch_the_same_pose():
+    def poses(offset):
+        return moving(lambda time_s: seen([-16, -8, 0, 8, 16, 8, 0, -8][(2 * round(time_s * FPS) + offset) % 8]))
+
+    with without(Rule.IN_STEP):
+        assert StereoDoor().show(poses(0), poses(1)).story == NAMED
+
+
 @pytest.mark.parametrize(
     ("shown", "withheld", "flaw"),
     [

@@ -50,13 +50,14 @@ class Sitter:
         return partial(made.from_the_side, face=self.face, surface=surface(rng), angle_deg=angle_deg, distance=distance)
 
 
-def sitters(study: Study, half: int = 1) -> list[Sitter]:
+def sitters(study: Study, half: int = 1) -> Iterator[Sitter]:
+    """Every other person. The limits were chosen on half 0."""
     people: dict[str, dict[str, dict[str, Path]]] = defaultdict(lambda: defaultdict(dict))
     for photo in sorted((study.data / "muct").glob("*.jpg")):
         people[photo.name[1:4]][photo.name[4]][photo.name[5]] = photo
     lights, profile = [list(each.values()) for each in people.values()][half::2], study.profile("learned")
     enrolled = (from_photos("resident", [each[1]["a"]], profile) for each in lights)
-    return [Sitter(profile, each, lights[at][0], lights[at - 1][0]) for at, each in enumerate(enrolled) if each]
+    return (Sitter(profile, each, lights[at][0], lights[at - 1][0]) for at, each in enumerate(enrolled) if each)
 
 
 def live(sitter: Sitter, rng: Rng, cameras: str = "ab", scale: float = 1, late_s: float = 0) -> Filming:
@@ -163,7 +164,7 @@ def row(name: str, seen: list[Outcome]) -> list[object]:
 
 
 def report(trials: dict[str, Trial], study: Study) -> str:
-    people = sitters(study)
+    people = list(sitters(study))
     header = ["Shown", "Visits", "`recognized`", "`authenticated`", "Within 1 s", "Median delay", "Mostly withheld as"]
     return table(header, [row(name, list(outcomes(people, name, trial))) for name, trial in trials.items()])
 

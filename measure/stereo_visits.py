@@ -104,12 +104,17 @@ def ridged(rng: np.random.Generator) -> Surface:
     return lambda x, y: curve(x, y) + height * (1 - np.abs(x) / 0.14).clip(0)
 
 
-def cut_out(image: Image, face: Face) -> Image:
-    """The head and neck alone, before a plain wall."""
+def head_and_neck(image: Image, face: Face) -> Image:
+    """A mask of 0 and 1."""
     mask, (x, y), size = np.zeros(image.shape[:2], np.uint8), map(round, face.box.centre), face.box.size
     cv2.ellipse(mask, (x, y - round(0.1 * size)), (round(0.55 * size), round(0.8 * size)), 0, 0, 360, 1, cv2.FILLED)
     mask[y:, max(0, x - round(0.3 * size)) : x + round(0.3 * size)] = 1
-    return np.where(mask[..., np.newaxis], image, np.uint8(120))
+    return mask
+
+
+def cut_out(image: Image, face: Face) -> Image:
+    """Before a plain wall."""
+    return np.where(head_and_neck(image, face)[..., np.newaxis], image, np.uint8(120))
 
 
 def slides(images: Iterable[Image], each_s: float) -> Shown:

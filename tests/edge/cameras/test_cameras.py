@@ -246,3 +246,17 @@ def test_no_address_however_mistyped_shows_its_password(scheme, middle, rest):
     except DoorfaceError as error:
         shown = str(error)
     assert "s3cr" not in shown and "4711" not in shown
+
+
+def test_on_standby_a_camera_converts_one_frame_a_second_and_stays_healthy(script, camera):
+    script.deliver(50)
+    camera.stand_by(True)
+    script.deliver(60)
+    assert level_of(camera.read(0)) == 60
+    script.next_call().put(70)
+    call = script.next_call()
+    assert camera.read(0) is None and not camera.health().is_faulty
+    camera.stand_by(False)
+    call.put(80)
+    script.deliver(90)
+    assert level_of(camera.read(0)) == 90

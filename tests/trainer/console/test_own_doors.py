@@ -5,15 +5,17 @@ import shutil
 import signal
 
 import pytest
+from playwright.sync_api import expect
 
 from box import family, is_alive, kill, processes, started
 from broker import free_port
-from browsing import Client, console_of
-from door import eventually
+from browsing import Client, console_of, dialog, follow, press, sees
+from door import eventually, rtsp_address, rtsp_camera
 from doorface.cameras.source import Source
+from doorface.errors import DoorfaceError
 from doorface.store.store import Store
 from doorface_trainer.doors import supervisor
-from doorface_trainer.doors.own_doors import config_of, own_doors, set_camera
+from doorface_trainer.doors.own_doors import config_of, own_doors, set_camera, set_second_camera
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.members import find_person
 from doorface_trainer.site.settings import create_site
@@ -101,6 +103,28 @@ def test_a_wrong_address_is_explained_and_its_password_stays_out_of_the_site(tmp
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another machine"))
     with console_of(Site(shutil.copytree(site.folder, tmp_path / "copy"))) as console:
         shows(Client(console).signed_in(), "/doors/porch", "Not on this computer")
+
+
+def test_a_second_camera_is_added_shown_and_removed_and_its_password_stays_out_of_the_site(site, visits, visit):
+    with rtsp_camera(port := free_port(), visits):
+        page = visit(site)
+        page.goto("/doors/porch")
+        follow(page, "Add a second camera")
+        page.get_by_label("An address that I paste").check()
+        page.get_by_placeholder("rtsp://").fill(rtsp_address(port))
+        press(page, "Test the camera")
+        press(page, "Use this camera")
+        expect(page.get_by_alt_text("The second camera's live picture")).to_be_visible()
+        sees(page, f"rtsp://127.0.0.1:{port}")
+        assert "s3cr" not in page.content()
+        assert not [path for path in site.folder.rglob("*") if path.is_file() and b"s3cr" in path.read_bytes()]
+    sees(page, "Second camera fault")
+    with pytest.raises(DoorfaceError, match="same as the first"):
+        set_second_camera(site, "porch", Source.parse(str(visits)))
+    press(page, "Remove the second camera")
+    press(dialog(page), "Remove")
+    sees(page, "Add a second camera")
+    assert "s3cr" not in config_of(own_doors(site)[0]).read_text()
 
 
 def test_on_a_full_disk_the_door_runs_a_removal_reaches_it_and_an_upload_says_why_it_fails(site, tmp_path, monkeypatch):

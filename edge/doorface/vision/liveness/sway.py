@@ -125,7 +125,7 @@ def _fit(path: tuple[Floats, ...], other: tuple[Floats, ...], lag_s: float, stri
 
 
 def _step(earlier: Look, earlier_texture: Image, later: Look, later_texture: Image) -> tuple[complex, complex] | None:
-    """The face's shift in the frame's pixels, and the logarithm of its zoom and roll. None if it did not move as one."""
+    """The face's shift in pixels, and the logarithm of its zoom and roll. None if it did not move as one."""
     found, is_found, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
         earlier_texture, later_texture, _POINTS, None, winSize=(PATCH_PX, PATCH_PX), maxLevel=1
     )

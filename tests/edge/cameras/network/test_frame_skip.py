@@ -239,3 +239,22 @@ def test_with_intra_refresh_an_empty_porch_is_passed_on_five_times_a_second_and_
 )
 def test_a_setting_that_costs_cpu_is_named(film, options, advice, is_busy):
     assert Watched(film(porch, 7, **options), is_busy=lambda _: is_busy).advice == advice
+
+
+@pytest.mark.parametrize("is_dated", [True, False])
+def test_on_standby_nothing_is_decoded_and_the_frames_that_follow_are_whole(film, is_dated):
+    with av.open(str(film(lambda index: porch(index, index >= 9 * FPS), 40))) as container:
+        context = container.streams.video[0].codec_context
+        decoder = SkippingDecoder(context.name, context.extradata, CameraSettings(), lambda _: False, clock := Clock())
+        packets = [packet for packet in container.demux() if packet.size]
+    frames = []
+    for index, packet in enumerate(packets):
+        clock.now_s, is_wanted = index / FPS, index == len(packets) - 1
+        decoder.put(DatedPacket(packet, clock(), is_dated or is_wanted))
+        while decoder.has_work and (is_wanted or not decoder.hold()):
+            frames.append(decoder.step(is_busy=is_wanted))
+            assert decoder.blind_s < 1
+    first, *caught_up, last = filter(None, frames)
+    assert decoder.decoded_packets <= 2 * FPS + 2
+    assert (first.time_s, caught_up[0].time_s, last.time_s) == pytest.approx((0, 38, clock()), abs=0.001)
+    assert shows_visitor(last) and all(frame.is_fresh == is_dated for frame in caught_up)

@@ -224,8 +224,8 @@ def crumpled_photo():
     return visit(lambda x, y: rounded(x, y) / 2 + 14 * np.sin(x / 8) * np.sin(y / 7 + 1))
 
 
-def pyramid():
-    return visit(lambda x, y: 10 - 0.7 * np.abs(x) - 0.7 * np.abs(y - 10))
+def two_ridges_that_cross():
+    return visit(lambda x, y: 14 * np.exp(-(x**2) / 200) - 0.3 * np.abs(x) + 12 * np.exp(-((y - 10) ** 2) / 160))
 
 
 def photos_that_agree_for_a_moment():
@@ -249,7 +249,7 @@ ATTACKS = {
     Rule.OTHER_MOMENTS: (flickering_video, Rule.IN_STEP),
     Rule.CREASES: (bent_photo_with_a_small_nose,),
     Rule.HEAD_SHAPE: (crumpled_photo,),
-    Rule.CROSS: (pyramid,),
+    Rule.CROSS: (two_ridges_that_cross,),
     Rule.WATCHED: (photos_that_agree_for_a_moment,),
     Rule.SWAY: (photos_on_stands, Rule.IN_STEP),
     Rule.IN_STEP: (photos_in_two_hands,),

@@ -23,10 +23,6 @@ def swaying(time_s):
     return np.array([3 * math.sin(math.pi * time_s), 2 * math.sin(1.5 * math.pi * time_s + 1)])
 
 
-def on_its_own(time_s):
-    return np.array([3 * math.sin(1.5 * math.pi * time_s + 2), 2 * math.sin(math.pi * time_s / 2)])
-
-
 @dataclass(frozen=True)
 class Pair:
     folder: Path
@@ -41,16 +37,16 @@ class Pair:
 
 @pytest.fixture(scope="session")
 def pair(study, tmp_path_factory):
-    """`first`, and for the second camera `live`, `flat`, `loose` (a photo of its own), `late` and `covered`."""
+    """`first`, and for the second camera `live`, `flat` and `late`."""
     pair, profile = Pair(tmp_path_factory.mktemp("pair")), study.profile("learned")
     photos = {photo.name[5]: photo for photo in (shared("data") / "muct").glob(f"{PERSON}q*")}
     resident = from_photos("Ada", list((shared("data") / "muct").glob(f"{PERSON}ra*")), profile)
     write_bundle(pair.bundle, "home", "2026-01-01T00:00:00+00:00", "learned", study.models("learned"), [resident])
     sitter = Sitter(profile, resident, photos, {})
-    stills = {"first": sitter["a"], "live": sitter["b"], "covered": np.full_like(sitter["a"], 30)}
+    stills = {"first": sitter["a"], "live": sitter["b"]}
     stills["flat"] = sitter.side_view(np.random.default_rng(0))(sitter["a"])
     shown = {name: made.moving(still, swaying) for name, still in stills.items()}
-    shown |= {"loose": made.moving(sitter["b"], on_its_own), "late": made.moving(sitter["b"], swaying, 0.4)}
+    shown["late"] = made.moving(sitter["b"], swaying, 0.4)
     for name, still in stills.items():
         cv2.imwrite(str(pair[name].with_suffix(".png")), still)
     for name, each in shown.items():

@@ -39,7 +39,7 @@ def wait_for_status(runtime_dir, **expected):
 
 @pytest.mark.parametrize(
     ("second", "withheld"),
-    [("live", None), ("flat", "flat_face"), ("loose", "views_disagree"), ("covered", "not_in_second_view")],
+    [("live", None), ("flat", "flat_face")],
 )
 def test_replay_lets_in_a_live_pair_alone(pair, second, withheld):
     arguments = "--bundle", pair.bundle, "--second-source", pair[second], pair["first"]

@@ -118,17 +118,12 @@ class SkippingDecoder:
         for queue in (self._waiting, self._received):
             while queue:
                 item = queue.popleft()
-                self._note_dating(item.dated)
                 if item.dated.is_key:
                     self._held = []
                 self._held.append(item)
         self._ready.clear()
         self.is_idle, self.blind_s, self._first_s = True, 0.0, math.inf
         return True
-
-    def _note_dating(self, dated: DatedPacket) -> None:
-        if not dated.is_dated:
-            self._undated_s = max(self._undated_s, dated.time_s)
 
     def _drop_backlog(self) -> None:
         """Goes on from the newest key frame, if the decoder has fallen behind."""
@@ -143,7 +138,8 @@ class SkippingDecoder:
 
     def _take(self, item: _Queued, is_busy: bool) -> None:
         dated, next_key_s, growth = item
-        self._note_dating(dated)
+        if not dated.is_dated:
+            self._undated_s = max(self._undated_s, dated.time_s)
         self._activity.note_packet(growth, has_face=is_busy)
         if self._activity.is_unusual_growth(growth):
             self._stay_awake(dated.time_s)

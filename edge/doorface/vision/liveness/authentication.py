@@ -113,10 +113,13 @@ class Authentication:
             self._depth.watch(frame, matches, effort)
         is_proven = self._meets_rules(frame, newest, matches)
         self.best_margins = max(self.best_margins, self.margins, key=_progress)
+        if isinstance(self._depth, Stereo) and is_proven:
+            self._depth.note_success()
+        # Someone who has been let in walks out of the second view, with nothing wrong.
+        elif isinstance(self._depth, Stereo) and self._proven_s == -math.inf:
+            self._depth.note_flaw()
         if not is_proven:
             return False
-        if isinstance(self._depth, Stereo):
-            self._depth.note_success()
         self._proven_s, self._depth, self._evidence = frame.time_s, self._new_depth(), Evidence()
         self._approach.forget_before(math.inf)
         self._attempt.succeed(person)

@@ -27,10 +27,10 @@ MAX_CANDIDATES = 3
 SPARING_INTERVAL_S = 1 / 30
 # The time between two comparisons: at first, and once enough have agreed.
 COMPARE_INTERVALS_S = 0.15, 0.5
-# `Rule.IN_STEP` allows more once the face has been watched for the first time, and no more after the second.
+# Between these times, `Rule.IN_STEP` grows in proportion, since a long match is less likely to be chance.
 PATIENT_FROM_S, PATIENT_UNTIL_S = 2.0, 6.0
-# A flaw is named only after this long, and from this many comparisons.
-JUDGED_AFTER_S, JUDGED_PAIRS = 1.5, 8
+# A flaw is named only after this long, this often, and from this many comparisons.
+JUDGED_AFTER_S, JUDGING_INTERVAL_S, JUDGED_PAIRS = 1.5, 0.5, 8
 MAX_ANGLE_DEG = 25
 MAX_SOUGHT_LAG_S, MAX_LAGGING_MISMATCH = 1.0, 0.25
 
@@ -110,7 +110,10 @@ class Stereo:
         if both_s > MAX_LAG_S and is_due(until_s, self._compared_s, COMPARE_INTERVALS_S[has_enough]):
             self._compared_s = until_s
             yield from self._compare(until_s)
-        if self._time_s >= max(self._watched_since_s + JUDGED_AFTER_S, self._judged_s + COMPARE_INTERVALS_S[1]):
+
+    def note_flaw(self) -> None:
+        """Tells the door what seems wrong with its cameras, once the face has been watched for long enough."""
+        if self._time_s >= max(self._watched_since_s + JUDGED_AFTER_S, self._judged_s + JUDGING_INTERVAL_S):
             self._judged_s, self._view.flaw = self._time_s, self.flaw
 
     def note_success(self) -> None:

@@ -177,12 +177,24 @@ def test_pairs_count_only_in_a_row():
         assert StereoDoor().show(moving(seen(0)), moving(second), 3).story == NAMED
 
 
-def test_a_video_of_a_quick_shake_is_refused_although_the_cameras_never_catch_the_same_pose():
-    def poses(offset):
-        return moving(lambda time_s: seen([-16, -8, 0, 8, 16, 8, 0, -8][(2 * round(time_s * FPS) + offset) % 8]))
+def flickering(*yaws_deg):
+    return moving(lambda time_s: seen(yaws_deg[round(time_s * FPS) % len(yaws_deg)]))
 
+
+def test_a_video_is_refused_although_the_cameras_never_catch_the_same_pose():
     with without(Rule.IN_STEP):
-        assert StereoDoor().show(poses(0), poses(1)).story == NAMED
+        assert StereoDoor().show(flickering(-10, 6), flickering(-4, 12)).story == NAMED
+
+
+def test_and_although_its_nose_seems_to_move_the_wrong_way_as_reflections_in_glasses_can_make_it():
+    def sunken(x, y):
+        return -solid(x, y) / 2 - x**2 / 30
+
+    def screen(late_s):
+        return moving(lambda time_s: seen(8 * (round((time_s + late_s) * FPS) // 2 % 2), sunken))
+
+    with without(Rule.IN_STEP, Rule.CREASES, Rule.HEAD_SHAPE, Rule.CROSS):
+        assert StereoDoor().show(screen(0), screen(0.2)).story == NAMED
 
 
 @pytest.mark.parametrize(

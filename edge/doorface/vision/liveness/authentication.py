@@ -28,6 +28,8 @@ CHECK_INTERVAL_S = 0.2
 CATCH_UP_VIEWS = 4
 # For how long every frame is asked for, once a face may be a resident's.
 WALK_UP_S = 6.0
+# Two cameras need about this long for a proof, so they rest until this long before the next is due.
+STEREO_LEAD_S = 1.2
 
 
 class Authentication:
@@ -194,7 +196,8 @@ class Authentication:
 
     def _gathers(self, time_s: float) -> bool:
         """Whether a view taken now could count towards the next `authenticated`."""
-        return self._scene.is_usable and time_s >= self._proven_s + REPEAT_AFTER_S - MEMORY_S
+        lead_s = STEREO_LEAD_S if self._second else MEMORY_S
+        return self._scene.is_usable and time_s >= self._proven_s + REPEAT_AFTER_S - lead_s
 
     def _forget(self, time_s: float) -> None:
         self._time_s = time_s

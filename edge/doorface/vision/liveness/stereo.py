@@ -26,7 +26,7 @@ MAX_CANDIDATES = 3
 # Under a short budget, the time between two of the second camera's views, at an effort of 1.
 SPARING_INTERVAL_S = 1 / 30
 # The time between two comparisons: at first, and once enough have agreed.
-COMPARE_INTERVALS_S = 0.15, 0.5
+COMPARE_INTERVAL_S, SETTLED_INTERVAL_S = 0.15, 0.5
 # Between these times, `Rule.IN_STEP` grows in proportion, since a long match is less likely to be chance.
 PATIENT_FROM_S, PATIENT_UNTIL_S = 2.0, 6.0
 # A flaw is named only after this long, this often, and from this many comparisons.
@@ -45,7 +45,7 @@ class Stereo:
         self._profile, self._view = profile, second
         self._first, self._second = Sway(), Sway()
         self._face: Face | None = None
-        self._watched_since_s, self._lag_s = math.inf, 0.0
+        self._watched_since_s, self._lag_s, self._effort = math.inf, 0.0, 1.0
         self._time_s = self._looked_s = self._searched_s = self._compared_s = self._judged_s = -math.inf
         self._paired: list[Look] = []
         self._in_a_row: list[Look] = []
@@ -82,6 +82,7 @@ class Stereo:
     def watch(self, frame: Frame, matches: Matches, effort: float) -> None:
         """Looks at the second camera's new frames. `frame` is the first camera's, whose view has just been added."""
         self._time_s, self._watched_since_s = frame.time_s, min(self._watched_since_s, frame.time_s)
+        self._effort = effort
         for other in self._view.frames_after(self._looked_s):
             if effort >= 1 or is_due(other.time_s, self._looked_s, SPARING_INTERVAL_S / effort):
                 self._looked_s = other.time_s
@@ -98,18 +99,19 @@ class Stereo:
         self._in_a_row = [look for look in self._in_a_row if look.time_s >= time_s]
 
     def new_pairs(self, strictness: float) -> Iterator[Finding]:
-        """Compares the newest views if that is due, and the movements so far."""
+        """Compares the newest views if that is due, and then the movements so far, which costs more."""
         until_s = min(self._first.until_s, self._second.until_s)
         both_s = max(0, until_s - max(self._first.since_s, self._second.since_s)) if self._is_seen_twice else 0
-        found = agreement(self._first, self._second, self._view.lag_s, strictness) if both_s else Agreement()
+        interval_s = max(COMPARE_INTERVAL_S / self._effort, SETTLED_INTERVAL_S if self._has_enough_pairs else 0)
+        if both_s > MAX_LAG_S and is_due(until_s, self._compared_s, interval_s):
+            self._compared_s = until_s
+            yield from self._compare(until_s)
+        is_asked = both_s and self._has_enough_pairs
+        found = agreement(self._first, self._second, self._view.lag_s, strictness) if is_asked else Agreement()
         self._lag_s = found.lag_s
         patience = min(max(found.span_s, PATIENT_FROM_S), PATIENT_UNTIL_S) / PATIENT_FROM_S
         measured = {Rule.SWAY: found.movement, Rule.IN_STEP: found.mismatch / patience}
         self.margins = margins_of({Rule.WATCHED: found.span_s / strictness} | measured)
-        has_enough = len(set(self._paired) - self.strays) >= 2 * Rule.PAIRS.limit
-        if both_s > MAX_LAG_S and is_due(until_s, self._compared_s, COMPARE_INTERVALS_S[has_enough]):
-            self._compared_s = until_s
-            yield from self._compare(until_s)
 
     def note_flaw(self) -> None:
         """Tells the door what seems wrong with its cameras, once the face has been watched for long enough."""
@@ -131,6 +133,10 @@ class Stereo:
         if best.mismatch < min(MAX_LAGGING_MISMATCH, near / 2) and Rule.SWAY.allows(best.movement):
             return Flaw.OUT_OF_STEP
         return Flaw.TOO_CLOSE if self.seems_flat else None
+
+    @property
+    def _has_enough_pairs(self) -> bool:
+        return Rule.PAIRS.allows(len(set(self._paired) - self.strays) / 2)
 
     @property
     def _is_seen_twice(self) -> bool:

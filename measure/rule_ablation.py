@@ -29,6 +29,7 @@ OF_TWO_CAMERAS = {
     Rule.CREASES,
     Rule.HEAD_SHAPE,
     Rule.CROSS,
+    Rule.ONE_FACE,
     Rule.WATCHED,
     Rule.SWAY,
     Rule.IN_STEP,

@@ -49,7 +49,7 @@ def watch_both(settings: Settings, profile: Profile | None) -> Seen:
             if face:
                 faces_s.append(each.time_s)
                 stereo.add(Look(profile.aligner.align(each.image, face), each.time_s))
-                stereo.watch(each, lambda _view, _others: True, effort=1)
+                stereo.watch(each, effort=1)
                 list(stereo.new_pairs(strictness=1))
                 is_in_step |= min(stereo.margins[Rule.SWAY], stereo.margins[Rule.IN_STEP]) >= 0
     frame = second.newest or frame

@@ -1,7 +1,7 @@
 """Decides whether one track has earned `authenticated`, and if not, why."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from doorface.vision.liveness.approach import Approach
 from doorface.vision.liveness.bezel import bezel_share
@@ -11,7 +11,7 @@ from doorface.vision.liveness.head_turn import HeadTurn
 from doorface.vision.liveness.look import Look
 from doorface.vision.liveness.rules import DOUBT_S, MEMORY_S, RAISED_STRICTNESS, REPEAT_AFTER_S, Margins, Rule, are_met
 from doorface.vision.liveness.second_view import SecondView
-from doorface.vision.liveness.stereo import Matches, Stereo
+from doorface.vision.liveness.stereo import Stereo
 from doorface.vision.liveness.surroundings import check_surroundings
 from doorface.vision.model.box import Box
 from doorface.vision.model.events import Person, Withheld
@@ -30,6 +30,9 @@ CATCH_UP_VIEWS = 4
 WALK_UP_S = 6.0
 # Two cameras need about this long for a proof, so they rest until this long before the next is due.
 STEREO_LEAD_S = 1.2
+
+Matches = Callable[[View, Sequence[View]], bool]
+"""Whether a view shows the named person, by itself or by its likeness to one of the others. It is costly."""
 
 
 class Authentication:
@@ -112,7 +115,7 @@ class Authentication:
         for look in self._approach.take(math.ceil(CATCH_UP_VIEWS * effort)):
             self._depth.add(look)
         if isinstance(self._depth, Stereo):
-            self._depth.watch(frame, matches, effort)
+            self._depth.watch(frame, effort)
         is_proven = self._meets_rules(frame, newest, matches)
         self.best_margins = max(self.best_margins, self.margins, key=_progress)
         if isinstance(self._depth, Stereo) and is_proven:

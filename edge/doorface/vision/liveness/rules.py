@@ -93,9 +93,11 @@ class Rule(Enum):
     CROSS = Limit(0.1)
     """The share that remains if the sheet may have both upright and level creases, as a pyramid has."""
 
-    # The face's movements in the two cameras must meet these.
+    # The track must meet these.
+    ONE_FACE = Limit(0.65)
+    """The cosine between the two views' features. A look-alike who matches the name falls far short of it."""
     WATCHED = Limit(0.95)
-    """The seconds for which both cameras have followed it."""
+    """The seconds for which both cameras have followed the face."""
     SWAY = Limit(0.01)
     """How far it has moved. Two photos on stands agree in that neither does."""
     IN_STEP = Limit(0.07, is_upper=True)

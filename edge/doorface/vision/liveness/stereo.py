@@ -2,13 +2,13 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from statistics import median
 
 from doorface.vision.liveness.disparity import Disparity, disparity
 from doorface.vision.liveness.evidence import Finding
 from doorface.vision.liveness.look import Look
-from doorface.vision.liveness.rules import MAX_LAG_S, Margins, Rule, margins_of
+from doorface.vision.liveness.rules import MAX_LAG_S, Margins, Rule, are_met, margins_of
 from doorface.vision.liveness.second_view import Flaw, SecondView
 from doorface.vision.liveness.sway import MAX_GAP_S, Agreement, Sway, agreement, agreements
 from doorface.vision.model.events import Withheld
@@ -34,9 +34,6 @@ JUDGED_AFTER_S, JUDGING_INTERVAL_S, JUDGED_PAIRS = 1.5, 0.5, 8
 MAX_ANGLE_DEG = 25
 MAX_SOUGHT_LAG_S, MAX_LAGGING_MISMATCH = 1.0, 0.25
 
-Matches = Callable[[View, Sequence[View]], bool]
-"""Whether a view shows the named person, by itself or by its likeness to one of the others. It is costly."""
-
 
 class Stereo:
     """A source of pairs, as `HeadTurn` is. `add` takes the first camera's views in order, and `watch` the second's."""
@@ -47,12 +44,13 @@ class Stereo:
         self._face: Face | None = None
         self._watched_since_s, self._lag_s, self._effort = math.inf, 0.0, 1.0
         self._time_s = self._looked_s = self._searched_s = self._compared_s = self._judged_s = -math.inf
+        self._compared_faces: tuple[Look | None, float] = None, 0.0
         self._paired: list[Look] = []
         self._in_a_row: list[Look] = []
         self._angles_deg: deque[float] = deque(maxlen=JUDGED_PAIRS)
         self._lengths: deque[float] = deque(maxlen=JUDGED_PAIRS)
         self.margins: Margins = {}
-        """Of the rules for the face's movement, as of `new_pairs`."""
+        """Of the rules that are not asked of each pair, as of `new_pairs`."""
 
     @property
     def strays(self) -> set[Look]:
@@ -79,14 +77,14 @@ class Stereo:
     def add(self, look: Look) -> None:
         self._first.add(look)
 
-    def watch(self, frame: Frame, matches: Matches, effort: float) -> None:
+    def watch(self, frame: Frame, effort: float) -> None:
         """Looks at the second camera's new frames. `frame` is the first camera's, whose view has just been added."""
         self._time_s, self._watched_since_s = frame.time_s, min(self._watched_since_s, frame.time_s)
         self._effort = effort
         for other in self._view.frames_after(self._looked_s):
             if effort >= 1 or is_due(other.time_s, self._looked_s, SPARING_INTERVAL_S / effort):
                 self._looked_s = other.time_s
-                if view := self._follow(other) or self._search(other, frame, matches):
+                if view := self._follow(other) or self._search(other, frame):
                     self._note_view(Look(view, other.time_s))
 
     def remove(self, looks: Collection[Look]) -> None:
@@ -112,6 +110,8 @@ class Stereo:
         patience = min(max(found.span_s, PATIENT_FROM_S), PATIENT_UNTIL_S) / PATIENT_FROM_S
         measured = {Rule.SWAY: found.movement, Rule.IN_STEP: found.mismatch / patience}
         self.margins = margins_of({Rule.WATCHED: found.span_s / strictness} | measured)
+        if is_asked and are_met(self.margins):
+            self.margins = {**self.margins, Rule.ONE_FACE: Rule.ONE_FACE.margin(self._likeness_of_latest_pair())}
 
     def note_flaw(self) -> None:
         """Tells the door what seems wrong with its cameras, once the face has been watched for long enough."""
@@ -146,8 +146,8 @@ class Stereo:
         self._face = self._face and self._profile.detector.confirm(frame.image, self._face)
         return self._profile.aligner.align(frame.image, self._face) if self._face else None
 
-    def _search(self, frame: Frame, first_frame: Frame, matches: Matches) -> View | None:
-        """The named person's face, wherever it is, since nothing is known of how the cameras are aimed."""
+    def _search(self, frame: Frame, first_frame: Frame) -> View | None:
+        """The first camera's face, wherever it is, since nothing is known of how the cameras are aimed."""
         if not (first := self._first.newest) or not is_due(frame.time_s, self._searched_s, SEARCH_INTERVAL_S):
             return None
         self._searched_s, detector = frame.time_s, self._profile.detector
@@ -156,10 +156,20 @@ class Stereo:
         guesses.sort(key=lambda guess: abs(math.log(guess.box.size / size_px)))
         for face in filter(None, (detector.confirm(frame.image, guess) for guess in guesses[:MAX_CANDIDATES])):
             view = self._profile.aligner.align(frame.image, face)
-            if matches(view, ()) or matches(view, [first.view]):
+            if Rule.ONE_FACE.allows(self._likeness(first.view, view)):
                 self._second, self._face = Sway(), face
                 return view
         return None
+
+    def _likeness_of_latest_pair(self) -> float:
+        """The face may have been changed since the search found it."""
+        first, second = self._paired[-2:]
+        if self._compared_faces[0] is not second:
+            self._compared_faces = second, self._likeness(first.view, second.view)
+        return self._compared_faces[1]
+
+    def _likeness(self, first: View, second: View) -> float:
+        return float(self._profile.extractor.extract(first) @ self._profile.extractor.extract(second))
 
     def _note_view(self, look: Look) -> None:
         if first := self._first.newest:

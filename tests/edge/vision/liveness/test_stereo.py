@@ -159,7 +159,8 @@ def test_nor_is_one_who_takes_the_place_of_the_residents_photo_there():
     def swapped(time_s):
         return seen(8) if time_s < 0.15 else replace(seen(8), features=like(ANN, 0.2))
 
-    assert StereoDoor().show(moving(seen(0)), moving(swapped)).story == NAMED
+    with without(Rule.ONE_FACE):
+        assert StereoDoor().show(moving(seen(0)), moving(swapped)).story == NAMED
 
 
 def test_a_screen_before_each_lens_hides_the_scene():
@@ -240,6 +241,11 @@ def two_ridges_that_cross():
     return visit(lambda x, y: 14 * np.exp(-(x**2) / 200) - 0.3 * np.abs(x) + 12 * np.exp(-((y - 10) ** 2) / 160))
 
 
+def look_alike_who_takes_a_photos_place():
+    look_alike = replace(seen(8), features=like(ANN, 0.6))
+    return StereoDoor().show(moving(seen(0)), moving(lambda time_s: seen(8) if time_s < 0.15 else look_alike))
+
+
 def photos_that_agree_for_a_moment():
     def parting(time_s):
         return np.add(sway(time_s), 20 * max(0, time_s - 0.9))
@@ -262,6 +268,7 @@ ATTACKS = {
     Rule.CREASES: (bent_photo_with_a_small_nose,),
     Rule.HEAD_SHAPE: (crumpled_photo,),
     Rule.CROSS: (two_ridges_that_cross,),
+    Rule.ONE_FACE: (look_alike_who_takes_a_photos_place,),
     Rule.WATCHED: (photos_that_agree_for_a_moment,),
     Rule.SWAY: (photos_on_stands, Rule.IN_STEP),
     Rule.IN_STEP: (photos_in_two_hands,),

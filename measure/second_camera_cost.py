@@ -53,12 +53,15 @@ def report(study: Study) -> str:
         )
         command = DOORFACE, "run", "--bundle", bundle, "--source"
         with (
+            served(first) as alone,
             served(first) as address,
             served(second) as other,
-            running(*command, address, stdout=subprocess.PIPE) as one,
-            running(*command, address, "--second-source", other, stdout=subprocess.PIPE) as two,
+            running(*command, alone, stdout=subprocess.PIPE) as one,
+            running(*command, address, "--second-source", other, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as two,
         ):
-            time.sleep(SETTLE_S)
+            # The videos start when the daemon connects.
+            assert two.stderr and any("camera: ok" in line for line in two.stderr)
+            time.sleep(SETTLE_S - 1)
             rows = []
             for title, window_s in (("Nobody there", WINDOW_S), ("A resident, for 10 s", VISIT_S + 2)):
                 before = {each: cpu_s_of(each.pid) for each in (one, two)}
@@ -69,7 +72,7 @@ def report(study: Study) -> str:
             events = [json.loads(line) for line in two.communicate()[0].splitlines()]
     times = [datetime.fromisoformat(event["time"]) for event in events]
     story = (
-        f"{event['event_type']} at {(at - times[0]).total_seconds():.1f} s"
+        f"{event['withheld'] or event['event_type']} at {(at - times[0]).total_seconds():.1f} s"
         for event, at in zip(events, times, strict=True)
     )
     return f"{table(['720p', 'One camera', 'Two', 'Ratio'], rows)}\n\nWith two: {', '.join(story)}."

@@ -71,10 +71,8 @@ def run(*command: object) -> Run:
 
 
 @contextmanager
-def running(
-    *command: object, stdout: int = subprocess.DEVNULL, stderr: int = subprocess.DEVNULL
-) -> Iterator["subprocess.Popen[str]"]:
-    with subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=stderr, text=True) as process:
+def running(*command: object, stdout: int = subprocess.DEVNULL) -> Iterator["subprocess.Popen[str]"]:
+    with subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             yield process
         finally:

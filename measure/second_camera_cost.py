@@ -5,7 +5,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -19,7 +21,7 @@ from measure import weather
 from measure.processes import DOORFACE, cpu_s_of, running
 from measure.second_camera import Sitter, sitters
 from measure.stereo_visits import FPS, head_and_neck, moving, sway
-from measure.streams import CONSTANT, SETTLE_S, WINDOW_S, served
+from measure.streams import CONSTANT, SETTLE_S, WINDOW_S
 from measure.study import Study
 from measure.tables import table
 from measure.trials import rooms
@@ -43,6 +45,8 @@ def _images(sitter: Sitter, camera: str, scene: Image) -> Iterator[Image]:
 
 
 def report(study: Study) -> str:
+    # The tests' server. Unlike GStreamer's, it plays both videos on one clock, whenever a client connects.
+    mediamtx = import_module("mediamtx").mediamtx
     sitter, scene = next(sitters(study)), next(rooms(study, 1))
     with tempfile.TemporaryDirectory() as name:
         bundle, models = Path(name, "home.doorface"), study.models("learned")
@@ -51,17 +55,15 @@ def report(study: Study) -> str:
             weather.encode(Path(name, f"{camera}.mp4"), weather.grainy(_images(sitter, camera, scene)), FPS, OPTIONS)
             for camera in "ab"
         )
-        command = DOORFACE, "run", "--bundle", bundle, "--source"
-        with (
-            served(first) as alone,
-            served(first) as address,
-            served(second) as other,
-            running(*command, alone, stdout=subprocess.PIPE) as one,
-            running(*command, address, "--second-source", other, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as two,
-        ):
-            # The videos start when the daemon connects.
-            assert two.stderr and any("camera: ok" in line for line in two.stderr)
-            time.sleep(SETTLE_S - 1)
+        with ExitStack() as parts:
+            server = parts.enter_context(mediamtx(Path(name)))
+            parts.enter_context(server.publishing("first", first, second=second))
+            command = DOORFACE, "run", "--bundle", bundle, "--source", server.address("first")
+            one = parts.enter_context(running(*command))
+            two = parts.enter_context(
+                running(*command, "--second-source", server.address("second"), stdout=subprocess.PIPE)
+            )
+            time.sleep(SETTLE_S)
             rows = []
             for title, window_s in (("Nobody there", WINDOW_S), ("A resident, for 10 s", VISIT_S + 2)):
                 before = {each: cpu_s_of(each.pid) for each in (one, two)}

@@ -85,6 +85,8 @@ class Analyser:
             self.frame_size = frame.size
         if not self._pipeline or not (effort := self._budget.effort()):
             return []
+        if self.second:
+            effort = min(effort, self.second.most_effort(frame.time_s))
         if self._scene_file:
             self._scene_file.keep(self._pipeline.known_scene, frame.time_s)
         try:

@@ -5,7 +5,9 @@ import time
 
 from doorface.cameras.camera import Camera, CameraState, Health
 from doorface.cameras.faults import Cause
+from doorface.cameras.freshness import MAX_AGE_S
 from doorface.errors import DoorfaceError
+from doorface.service.budget import MIN_EFFORT
 from doorface.vision.liveness.rules import MAX_LAG_S
 from doorface.vision.liveness.second_view import SecondView
 from doorface.vision.model.frame import Frame
@@ -14,6 +16,7 @@ from doorface.vision.model.frame import Frame
 READ_TIMEOUT_S = 0.002
 # The first camera must not wait for longer.
 MAX_READING_S = 0.25
+BEHIND_S = 0.4 * MAX_AGE_S
 OVER = Health(CameraState.NO_FRAMES, "the second camera's video is over", Cause.SILENT)
 
 log = logging.getLogger(__name__)
@@ -45,6 +48,11 @@ class SecondCamera:
         if health != self.health:
             log.info("second camera: %s%s", health.state.value, f" ({health.problem})" if health.problem else "")
         self.health, self.view.is_faulty = health, health.state is not CameraState.OK
+
+    def most_effort(self, time_s: float) -> float:
+        """Less once the loop falls behind with both cameras, since stale frames would start the proof again."""
+        is_behind = self.view.is_wanted(time_s) and time.monotonic() - time_s > BEHIND_S
+        return MIN_EFFORT if is_behind else 1.0
 
     def _read(self, time_s: float, is_wanted: bool) -> None:
         deadline_s = time.monotonic() + MAX_READING_S

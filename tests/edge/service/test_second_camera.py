@@ -1,5 +1,6 @@
 """Two cameras through the commands: replay, a running daemon on RTSP streams and on a Pi's ports, and `check`."""
 
+import time
 from contextlib import closing
 from unittest.mock import Mock
 
@@ -106,6 +107,13 @@ def test_the_second_camera_stands_by_unless_it_is_wanted_and_its_faults_do_not_s
     camera.read.side_effect = DoorfaceError("reseat its cable; stopping, since only a new process finds it")
     second.catch_up(0, True)
     assert second.view.has_failed and second.health.problem == "reseat its cable; then restart the door"
+
+
+def test_a_loop_that_falls_behind_with_both_cameras_does_less():
+    second, now_s = SecondCamera(Mock(Camera)), time.monotonic()
+    assert second.most_effort(now_s - 0.8) == 1
+    second.view.ask(now_s)
+    assert second.most_effort(now_s - 0.8) < second.most_effort(now_s + 0.8) == 1
 
 
 def test_its_login_stays_at_the_door(tmp_path):

@@ -19,10 +19,6 @@ from measure.study import Study
 from measure.tables import table
 from measure.trials import Outcome, Showing
 
-# These decide which pairs and checks count, so they have no margin on the track.
-OF_PAIRS = {Rule.TURN, Rule.FIT, Rule.GRADUAL}
-OF_CHECKS = {Rule.OUTLINE, Rule.BACKDROP, Rule.SHADE, Rule.DAPPLE, Rule.STRAIGHT_EDGE}
-CHECK_TOTALS = {Rule.CHECKS, Rule.CHECKS_SHARE, Rule.LATEST_CHECKS}
 OF_TWO_CAMERAS = {
     Rule.DISPARITY,
     Rule.OTHER_MOMENTS,
@@ -34,6 +30,10 @@ OF_TWO_CAMERAS = {
     Rule.SWAY,
     Rule.IN_STEP,
 }
+# These decide which pairs and checks count, so they have no margin on the track.
+OF_PAIRS = {Rule.TURN, Rule.FIT, Rule.GRADUAL}
+OF_CHECKS = {Rule.OUTLINE, Rule.BACKDROP, Rule.SHADE, Rule.DAPPLE, Rule.STRAIGHT_EDGE}
+CHECK_TOTALS = {Rule.CHECKS, Rule.CHECKS_SHARE, Rule.LATEST_CHECKS}
 
 
 @contextmanager

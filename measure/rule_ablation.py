@@ -19,6 +19,17 @@ from measure.study import Study
 from measure.tables import table
 from measure.trials import Outcome, Showing
 
+OF_TWO_CAMERAS = {
+    Rule.DISPARITY,
+    Rule.OTHER_MOMENTS,
+    Rule.CREASES,
+    Rule.HEAD_SHAPE,
+    Rule.CROSS,
+    Rule.ONE_FACE,
+    Rule.WATCHED,
+    Rule.SWAY,
+    Rule.IN_STEP,
+}
 # These decide which pairs and checks count, so they have no margin on the track.
 OF_PAIRS = {Rule.TURN, Rule.FIT, Rule.GRADUAL}
 OF_CHECKS = {Rule.OUTLINE, Rule.BACKDROP, Rule.SHADE, Rule.DAPPLE, Rule.STRAIGHT_EDGE}
@@ -99,6 +110,7 @@ def report(study: Study) -> str:
             "; ".join(f"{a} ({n})" for a, n in stopped[rule].most_common(3)),
         ]
         for rule in Rule
+        if rule not in OF_TWO_CAMERAS
     ]
     return table(["Without", "More get in", "Above all"], rows)
 

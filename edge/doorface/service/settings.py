@@ -3,7 +3,7 @@
 import re
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,8 @@ from doorface.vision.model.watch import DEFAULT_MIN_FACE_PX, WHOLE_FRAME, Watch
 
 MIN_SIDE_PX = 64
 MAX_PIXEL_ASPECT = 4
+# At equal rates, a screen that flickers in time with the cameras could show each of them a pose of its own.
+SECOND_RATE_SHARE = 13 / 15
 PATH = click.Path(path_type=Path)
 
 
@@ -36,6 +38,7 @@ class Settings:
     state_dir: Path = DEFAULT_STATE_DIR
     runtime_dir: Path | None = None
     source: Source | None = None
+    second_source: Source | None = None
     resolution: tuple[int, int] | None = None
     max_fps: int = round(CameraSettings.max_fps)
     rotation_deg: int = 0
@@ -65,6 +68,10 @@ class Settings:
     history_max_mb: int = DEFAULT_HISTORY_MB
     test_authenticate_files: bool = False
 
+    def __post_init__(self) -> None:
+        if self.source and self.second_source and self.source.device == self.second_source.device:
+            raise DoorfaceError("the second camera is the same as the first; choose another")
+
     @property
     def door(self) -> str:
         """The name in topics."""
@@ -73,6 +80,14 @@ class Settings:
     @property
     def camera(self) -> CameraSettings:
         return CameraSettings(self.resolution, self.max_fps, self.rotation_deg, self.noir, self.pixel_aspect, self.zone)
+
+    @property
+    def second_camera(self) -> CameraSettings:
+        return replace(self.camera, max_fps=self.max_fps * SECOND_RATE_SHARE, zone=WHOLE_FRAME)
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source in (self.source, self.second_source) if source]
 
     @property
     def watch(self) -> Watch:
@@ -144,6 +159,7 @@ OPTIONS = {
         _option(
             "source", Source.parse, "SOURCE", "picamera, jetson, a V4L2 device, an RTSP or HTTP address, or a video."
         ),
+        _option("second-source", Source.parse, "SOURCE", "A second camera, 15 to 25 cm beside the first, for depth."),
         _option("resolution", _parse_resolution, "WxH", "What to ask of a Pi, Jetson or V4L2 camera."),
         _option("max-fps", click.IntRange(1, 120), "N", "Frames a second to take from a camera."),
         _option("rotation-deg", _parse_rotation, "0|90|180|270", "Turns the picture clockwise."),
@@ -201,7 +217,7 @@ def convert(option: click.Option, value: object) -> Any:
 
 def public_settings(settings: Settings) -> dict[str, Any]:
     """The settings as they would stand in a config, without the camera's address, logins and paths."""
-    hidden = ("source", "bundle", "mqtt_username")
+    hidden = ("source", "second_source", "bundle", "mqtt_username")
     values = {
         key: getattr(settings, key) for key in OPTIONS if key not in hidden and not key.endswith(("_file", "_dir"))
     }

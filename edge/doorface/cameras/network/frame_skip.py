@@ -108,6 +108,23 @@ class SkippingDecoder:
             self._take(self._waiting.popleft(), is_busy)
         return self._ready.popleft() if self._ready else None
 
+    def hold(self) -> bool:
+        """In place of `step`: decodes nothing, and keeps the packets from which the next frame can be decoded.
+
+        Returns False where that cannot be done, as before the first picture, or without key frames.
+        """
+        if self._seen_s == -math.inf or self.key_frames.is_intra_refresh or len(self._held) >= MAX_WAITING_PACKETS:
+            return False
+        for queue in (self._waiting, self._received):
+            while queue:
+                item = queue.popleft()
+                if item.dated.is_key:
+                    self._held = []
+                self._held.append(item)
+        self._ready.clear()
+        self.is_idle, self.blind_s, self._first_s = True, 0.0, math.inf
+        return True
+
     def _drop_backlog(self) -> None:
         """Goes on from the newest key frame, if the decoder has fallen behind."""
         now_s = self._clock()

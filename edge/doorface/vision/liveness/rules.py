@@ -9,6 +9,8 @@ MEMORY_S, DOUBT_S = 3.0, 10.0
 REPEAT_AFTER_S = 5.0
 # After repeated failures, `Rule.TURN` asks for this many times as much. Nothing else changes a limit.
 RAISED_STRICTNESS = 1.5
+# By how much two cameras' times for one moment may differ.
+MAX_LAG_S = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,31 @@ class Rule(Enum):
     """The number of the latest two that passed."""
     BEZEL = Limit(0.9, is_upper=True)
     """How complete the most complete rectangle round the head is."""
+
+    # With a second camera, these take the place of the rules for a turn, and `PAIRS` must come in a row.
+    # See `docs/reference/second-camera.md`. A pair of the two cameras' views counts only if it meets these.
+    DISPARITY = Limit(0.0155)
+    """How far the nose stands out of the face's plane, between the two views."""
+    OTHER_MOMENTS = Limit(0.0125)
+    """The same, at its least if either view is taken a little sooner or later. A screen can change its pose."""
+
+    # The pairs that count must meet these on average.
+    CREASES = Limit(0.4)
+    """The share of the disparity that remains if the sheet may be bent or creased, in any one direction."""
+    HEAD_SHAPE = Limit(0.27)
+    """The correlation of what then remains with the shape of a head."""
+    CROSS = Limit(0.1)
+    """The share that remains if the sheet may have both upright and level creases, as a pyramid has."""
+
+    # The track must meet these.
+    ONE_FACE = Limit(0.65)
+    """The cosine between the two views' features. A look-alike who matches the name falls far short of it."""
+    WATCHED = Limit(0.95)
+    """The seconds for which both cameras have followed the face."""
+    SWAY = Limit(0.01)
+    """How far it has moved. Two photos on stands agree in that neither does."""
+    IN_STEP = Limit(0.07, is_upper=True)
+    """The share of that movement in which the cameras differ. More is allowed the longer they have watched."""
 
     @property
     def limit(self) -> float:

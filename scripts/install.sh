@@ -168,7 +168,8 @@ advise() {
         echo "ssh is switched off, so bundles cannot be pushed until: sudo systemctl enable --now ssh"
     fi
     echo "For the console or the site's doors.toml, this door's address is \"$service@$(uname -n)\"."
-    echo "Next: edit /etc/$service/doorface.toml, put the broker's password in /etc/$service/mqtt-password, and run:"
+    echo "Its settings are in /etc/$service/doorface.toml, and the broker's password in /etc/$service/mqtt-password."
+    echo "After a change, and to test the door, run:"
     echo "  sudo systemctl restart $service && sudo doorface check${door:+ --door $door}"
 }
 

@@ -3,7 +3,7 @@
 from doorface.access.log import Log
 from doorface.access.state import Member, State
 from doorface.bundle.manifest import Manifest
-from doorface.names import printable
+from doorface.files.names import printable
 
 SAME_PEOPLE = "same people"
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from doorface.bundle.manifest import BundleId, ModelName, PersonId, Sha256, Text, parse_time, sha256
 from doorface.bundle.rules import Rules
-from doorface.names import author
+from doorface.files.names import author
 
 _ANONYMOUS = re.compile(r"x-[0-9a-f]{16}")
 

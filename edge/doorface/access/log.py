@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from doorface.access.entries import E, Entry, Named, PersonEntry, Removed, anonymous, derived_id
 from doorface.bundle.manifest import names
 from doorface.errors import DoorfaceError
-from doorface.names import name_key, normal_name
+from doorface.files.names import name_key, normal_name
 from doorface.vision.model.events import Person
 
 

@@ -10,7 +10,7 @@ from doorface.access.proposal import Offer
 from doorface.access.state import State, earlier_state, state_at
 from doorface.bundle.manifest import FORMAT_VERSION, Listed, Manifest, names, parse_time
 from doorface.errors import DoorfaceError
-from doorface.names import STRANGERS
+from doorface.files.names import STRANGERS
 
 
 def check_bundle(state: State, manifest: Manifest, lacking: Container[str], now: datetime, force: bool) -> list[str]:

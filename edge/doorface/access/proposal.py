@@ -25,7 +25,7 @@ from doorface.access.orders import revocation
 from doorface.access.state import assigned_to, offered, rules_at, state_at
 from doorface.bundle.manifest import Listed, Manifest
 from doorface.bundle.rules import Rules
-from doorface.names import STRANGERS, printable
+from doorface.files.names import STRANGERS, printable
 
 # A new build moves a margin by less than this, which is not worth an entry.
 MARGIN_TOLERANCE = 0.01

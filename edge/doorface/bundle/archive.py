@@ -13,9 +13,9 @@ from doorface.bundle.manifest import Listed, Manifest, encode_manifest, model_fi
 from doorface.bundle.person_file import from_arrays, to_arrays
 from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
+from doorface.files.names import printable
 from doorface.files.npz import from_npz, to_npz
 from doorface.files.zipped import Zipped, zip_of
-from doorface.names import printable
 from doorface.vision.model.arrays import Floats
 from doorface.vision.model.resident import Resident
 

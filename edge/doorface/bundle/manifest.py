@@ -13,8 +13,8 @@ from msgspec import Meta, Struct
 
 from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
+from doorface.files.names import normal_name, printable
 from doorface.files.validation import validated
-from doorface.names import normal_name, printable
 from doorface.vision.model.events import Person
 
 FORMAT_VERSION = 2

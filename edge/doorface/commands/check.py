@@ -8,7 +8,7 @@ import click
 from doorface.commands._group import PATH
 from doorface.commands._options import or_service_config, with_settings
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.files.names import printable
 from doorface.service.config import SERVICE_CONFIG
 from doorface.service.settings import OPTIONS
 

@@ -18,7 +18,7 @@ from doorface.commands._history import (
 )
 from doorface.commands._options import state_dir_option
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.files.names import printable
 
 if TYPE_CHECKING:
     from doorface.vision.model.events import Person

@@ -9,7 +9,7 @@ from doorface.access.offers import manifest_of
 from doorface.access.state import earlier_state
 from doorface.bundle.manifest import Manifest, names
 from doorface.commands._options import bundle_path, open_archive, state_dir_option
-from doorface.names import printable
+from doorface.files.names import printable
 
 if TYPE_CHECKING:
     from doorface.store.store import Store

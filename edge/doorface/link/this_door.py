@@ -13,10 +13,11 @@ import msgspec
 from doorface.access.entries import Entry
 from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
+from doorface.files.names import printable
 from doorface.files.zipped import Zipped
 from doorface.link import keys
 from doorface.link.messages import DoorReport, Hello, Name
-from doorface.names import printable
+from doorface.publish.version import software_version
 from doorface.service.config import configured_settings
 from doorface.service.control.channel import connect_to_service
 from doorface.service.control.report import Report
@@ -27,7 +28,6 @@ from doorface.store.history.database import HISTORY_FILE, erase_set_aside, open_
 from doorface.store.history.erasures import carry_out, erasures
 from doorface.store.store import Store
 from doorface.store.stored import Stored
-from doorface.version import software_version
 
 MACHINE_ID = Path("/etc/machine-id")
 MAX_UNPACKED_BYTES = 256 * 2**20

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from doorface.publish.topics import Topics
-from doorface.version import software_version
+from doorface.publish.version import software_version
 from doorface.vision.model.events import EventType, Person
 
 Component = dict[str, Any]

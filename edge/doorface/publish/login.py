@@ -7,8 +7,8 @@ from pathlib import Path
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
-from doorface.address import Address
 from doorface.errors import DoorfaceError
+from doorface.files.address import Address
 from doorface.files.text_files import read_text
 
 

@@ -10,11 +10,11 @@ from typing import Any
 import click
 import msgspec
 
-from doorface.address import Address, parse_broker
 from doorface.cameras.settings import MAX_SIDE_PX, CameraSettings
 from doorface.cameras.source import Source
 from doorface.errors import DoorfaceError
-from doorface.names import parse_device_id
+from doorface.files.address import Address, parse_broker
+from doorface.files.names import parse_device_id
 from doorface.store.defaults import (
     DEFAULT_HISTORY_DAYS,
     DEFAULT_HISTORY_MB,

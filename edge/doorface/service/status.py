@@ -2,10 +2,10 @@
 
 from doorface.cameras.camera import Camera
 from doorface.publish.status import Status
+from doorface.publish.version import software_version
 from doorface.service.analyser import Analyser
 from doorface.service.reporter import Reporter
 from doorface.store.loader import BundleLoader
-from doorface.version import software_version
 
 
 def gather_status(analyser: Analyser, camera: Camera, loader: BundleLoader, reporter: Reporter) -> Status:

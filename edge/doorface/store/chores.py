@@ -15,7 +15,7 @@ from doorface.access.state import state_at
 from doorface.bundle.archive import Archive
 from doorface.bundle.manifest import Manifest, names
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.files.names import printable
 from doorface.store.clock import forget_latest_time, own_time_zone
 from doorface.store.erasing import tagged_id
 from doorface.store.state_file import DamagedState

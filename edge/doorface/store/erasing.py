@@ -8,7 +8,7 @@ from pathlib import Path
 from doorface.access.entries import Named
 from doorface.access.log import Log, called
 from doorface.bundle.manifest import sha256
-from doorface.names import name_key, normal_name
+from doorface.files.names import name_key, normal_name
 
 
 def tagged_id(path: Path) -> str | None:

@@ -21,8 +21,8 @@ from doorface.bundle.manifest import names
 from doorface.bundle.person_file import from_arrays, to_arrays
 from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
+from doorface.files.names import STRANGERS
 from doorface.files.npz import from_npz, to_npz
-from doorface.names import STRANGERS
 from doorface.store.chores import bundle_entries
 from doorface.store.clock import Clock
 from doorface.store.store import Store

@@ -22,8 +22,8 @@ from doorface.access.log import Log
 from doorface.access.proposal import Offer, propose
 from doorface.access.state import state_at
 from doorface.bundle.manifest import Manifest, parse_time
+from doorface.files.names import normal_name
 from doorface.files.validation import validated
-from doorface.names import normal_name
 from doorface.store.comparing import FileComparer
 from doorface.store.files import Files
 from doorface.store.stored import OLD_PICTURE_SETTINGS, UNNAMED, Stored

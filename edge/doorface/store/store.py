@@ -11,7 +11,7 @@ from doorface.access.log import Log
 from doorface.access.state import kept_files, state_at
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import remove_abandoned_drafts
-from doorface.names import normal_name
+from doorface.files.names import normal_name
 from doorface.store.erasing import clip_owner, erase, remove_empty_folders, tag_clips, tagged_id
 from doorface.store.files import Files
 from doorface.store.state_file import StateFile

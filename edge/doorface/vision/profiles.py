@@ -6,8 +6,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from doorface.errors import DoorfaceError
+from doorface.files.names import STRANGERS
 from doorface.files.npz import from_npz
-from doorface.names import STRANGERS
 from doorface.vision.detect.yunet import YuNet
 from doorface.vision.model.calibration import Calibration
 from doorface.vision.model.profile import MakeMatcher, Models, Profile

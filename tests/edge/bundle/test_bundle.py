@@ -14,8 +14,8 @@ from doorface.bundle.graph_check import check_self_contained
 from doorface.bundle.person_file import to_arrays
 from doorface.bundle.self_test import tested_profile as profile_of
 from doorface.errors import DoorfaceError
+from doorface.files.names import normal_name
 from doorface.files.zipped import MAX_ENTRIES, Zipped
-from doorface.names import normal_name
 from doorface.vision.model.events import Person
 from doorface.vision.model.profile import find_faces
 from doorface.vision.model.resident import Resident

@@ -13,8 +13,8 @@ import pytest
 
 from broker import Subscriber, free_port, login_of, logins, mosquitto
 from door import EVENT, STATUS, events_in, eventually
-from doorface.address import parse_broker
 from doorface.cameras.source import Source
+from doorface.files.address import parse_broker
 from doorface.publish.signature import Signer
 from doorface.publish.status import Status
 from doorface.publish.topics import Topics

@@ -5,8 +5,8 @@ import ssl
 import pytest
 
 from broker import PATIENCE_S, free_port, mosquitto, recipe_certificate
-from doorface.address import parse_broker
 from doorface.errors import DoorfaceError
+from doorface.files.address import parse_broker
 from doorface.publish.login import Login
 from doorface.publish.session import Session
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from broker import Subscriber, free_port, mosquitto
 from door import AVAILABILITY, STATUS, eventually
-from doorface.address import parse_broker
 from doorface.errors import DoorfaceError
+from doorface.files.address import parse_broker
 from doorface.publish.login import Login
 from doorface.publish.status import Status, read_status
 from doorface_trainer.doors.broker import Broker, Notice

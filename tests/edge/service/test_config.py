@@ -5,8 +5,8 @@ from dataclasses import fields, replace
 
 import pytest
 
-from doorface.address import parse_broker
 from doorface.errors import DoorfaceError
+from doorface.files.address import parse_broker
 from doorface.service.config import load_settings
 from doorface.service.hub import door_login
 from doorface.service.settings import OPTIONS, Settings

@@ -9,10 +9,10 @@ import pytest
 
 from broker import free_port
 from door import door, eventually, options, rtsp_address
-from doorface.address import parse_broker
 from doorface.cameras.camera import HEALTHY, Camera
 from doorface.cameras.source import Source
 from doorface.errors import DoorfaceError
+from doorface.files.address import parse_broker
 from doorface.link.config import describe
 from doorface.service.config import configured_settings
 from doorface.service.control.channel import Connection

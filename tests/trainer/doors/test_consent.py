@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from doorface.bundle.rules import Rules
+from doorface.files.names import STRANGERS
 from doorface.files.npz import to_npz
-from doorface.names import STRANGERS
 from doorface.vision.model.manifold import unit
 from drawn import ANNA, BEN
 from local_doors import bundle_of, drawn, made_up

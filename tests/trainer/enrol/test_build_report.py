@@ -6,7 +6,7 @@ import pytest
 
 from doorface.bundle.archive import read_bundle
 from doorface.errors import DoorfaceError
-from doorface.names import normal_name
+from doorface.files.names import normal_name
 from doorface_trainer.enrol.build import build
 from enrolling import ANN, BOB, CAL, EVE, Page, album, enrolled, portrait, save, together
 from support import shared

@@ -8,7 +8,7 @@ import pytest
 
 from doorface.bundle.archive import read_bundle
 from doorface.errors import DoorfaceError
-from doorface.names import STRANGERS
+from doorface.files.names import STRANGERS
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS, load_profile
 from doorface.vision.recognize.matcher import ManifoldMatcher

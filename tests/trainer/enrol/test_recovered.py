@@ -8,8 +8,8 @@ import pytest
 from doorface.bundle.archive import Archive, read_bundle
 from doorface.bundle.person_file import MAX_POSES, from_arrays, to_arrays
 from doorface.errors import DoorfaceError
+from doorface.files.names import STRANGERS
 from doorface.files.npz import from_npz
-from doorface.names import STRANGERS
 from doorface.store.comparing import is_same_person
 from doorface.vision.model.manifold import unit
 from doorface.vision.profiles import LEARNED_THRESHOLDS, load_profile

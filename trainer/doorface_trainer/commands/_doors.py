@@ -11,7 +11,7 @@ import click
 
 from doorface.commands._group import PATH
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.files.names import printable
 
 if TYPE_CHECKING:
     from doorface_trainer.doors.fleet import Fleet

@@ -6,7 +6,7 @@ import click
 
 from doorface.commands._group import PATH
 from doorface.errors import DoorfaceError
-from doorface.names import printable
+from doorface.files.names import printable
 from doorface_trainer.commands._doors import at_terminal, carry_out, conclude, say
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from doorface.errors import DoorfaceError
+from doorface.files.names import normal_name
 from doorface.files.text_files import read_text
-from doorface.names import normal_name
 from doorface_trainer.console.login import Login, checked_password
 
 DEFAULT_PORT = 8770

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
-from doorface.names import ACTING_USER, normal_name
+from doorface.files.names import ACTING_USER, normal_name
 from doorface_trainer.console import ingress
 from doorface_trainer.console.access import Access, host_name, parse_ip
 from doorface_trainer.console.login import MIN_PASSWORD_CHARS, SESSION_S, Login, is_same

@@ -12,7 +12,7 @@ from doorface.bundle.archive import Archive
 from doorface.bundle.manifest import Listed, Manifest
 from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
-from doorface.names import STRANGERS
+from doorface.files.names import STRANGERS
 from doorface.store.stored import UNNAMED
 from doorface.vision.model.events import Person
 from doorface.vision.profiles import load_profile

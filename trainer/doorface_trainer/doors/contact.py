@@ -11,10 +11,10 @@ from doorface.access.log import Log
 from doorface.access.state import kept_files, state_at
 from doorface.bundle.manifest import names, sha256
 from doorface.errors import DoorfaceError
+from doorface.files.names import author
 from doorface.files.zipped import zip_of
 from doorface.link.messages import Adjust, DoorReport, GetFiles, GetLog, Hello, Name, Reply, Request, Take, Watch
 from doorface.link.this_door import machine, unzipped
-from doorface.names import author
 from doorface.store.stored import UNNAMED, Stored
 from doorface_trainer.doors.link import Link
 from doorface_trainer.doors.standing import note_report

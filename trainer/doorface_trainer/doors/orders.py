@@ -12,7 +12,7 @@ from doorface.access.orders import reinstatement, revocation
 from doorface.access.state import state_at
 from doorface.bundle.manifest import names
 from doorface.errors import DoorfaceError
-from doorface.names import normal_name, printable
+from doorface.files.names import normal_name, printable
 from doorface.publish.suspension import suspension_payload
 from doorface.vision.model.events import Person
 from doorface_trainer.doors.broker import Notice, leave_suspensions

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from doorface.address import parse_broker
 from doorface.cameras.source import Kind, Source
 from doorface.errors import DoorfaceError
+from doorface.files.address import parse_broker
+from doorface.files.names import parse_device_id
 from doorface.files.text_files import read_text
-from doorface.names import parse_device_id
 from doorface.publish.login import Login
 from doorface.service.config import PASSWORD_FILE, SECRET_FILE, configured_settings
 from doorface_trainer.site.folder import Site

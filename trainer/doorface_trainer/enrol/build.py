@@ -9,8 +9,8 @@ from doorface.bundle.archive import write_bundle
 from doorface.bundle.manifest import MAX_PEOPLE, names
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
+from doorface.files.names import STRANGERS
 from doorface.files.npz import to_npz
-from doorface.names import STRANGERS
 from doorface.store.clock import own_time_zone
 from doorface.vision.model.profile import Models, Profile
 from doorface.vision.model.resident import Resident

@@ -16,7 +16,7 @@ from doorface.bundle.manifest import PERSON_ID
 from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
-from doorface.names import normal_name
+from doorface.files.names import normal_name
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.rules_file import RULES_FILE, is_rules_file, read_rules, strays
 

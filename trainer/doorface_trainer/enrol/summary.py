@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from doorface.names import printable
+from doorface.files.names import printable
 from doorface_trainer.enrol.outcome import Outcome
 from doorface_trainer.enrol.verdicts import FileVerdict
 

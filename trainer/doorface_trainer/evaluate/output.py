@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from doorface.names import printable
+from doorface.files.names import printable
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.pages import render
 from doorface_trainer.evaluate import charts

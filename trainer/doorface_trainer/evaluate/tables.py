@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tabulate import tabulate
 
-from doorface.names import printable
+from doorface.files.names import printable
 
 
 def table(header: Sequence[str], rows: Iterable[Iterable[object]], style: str = "plain") -> str:

@@ -7,7 +7,7 @@ from enum import Enum
 from pathlib import Path
 
 from doorface.errors import DoorfaceError
-from doorface.names import normal_name
+from doorface.files.names import normal_name
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.people import PersonFolder, find_people, loose_files, sort_files
 

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import msgspec
 
-from doorface.address import parse_broker
 from doorface.errors import DoorfaceError
+from doorface.files.address import parse_broker
+from doorface.files.names import parse_device_id
 from doorface.files.text_files import read_toml_as
-from doorface.names import parse_device_id
 from doorface.publish.login import Login
 from doorface.service.installed import InstalledDoor, installed_doors
 from doorface_trainer.site.box import box_folder

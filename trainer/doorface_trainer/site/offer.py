@@ -16,8 +16,8 @@ from doorface.bundle.archive import bundle_zip
 from doorface.bundle.manifest import Listed, Manifest, names, parse_time, sha256, with_id
 from doorface.bundle.person_file import to_arrays
 from doorface.errors import DoorfaceError
+from doorface.files.names import STRANGERS
 from doorface.files.npz import from_npz, to_npz
-from doorface.names import STRANGERS
 from doorface.store.comparing import SAME_MARKED_FACE
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.outcome import Enrolment, Outcome

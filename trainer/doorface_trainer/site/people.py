@@ -10,8 +10,8 @@ from doorface.bundle.manifest import MAX_PEOPLE
 from doorface.bundle.rules import Rules
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import replacing
+from doorface.files.names import name_key, normal_name, printable
 from doorface.files.text_files import read_toml
-from doorface.names import name_key, normal_name, printable
 from doorface.vision.model.events import Person
 from doorface_trainer.enrol.people import folder_name, is_photo, is_video, write_id, write_name
 from doorface_trainer.enrol.rules_file import RULES_FILE, checked

@@ -7,7 +7,7 @@ from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from doorface.access.entries import Removed, Revoked
-from doorface.names import name_key
+from doorface.files.names import name_key
 from doorface_trainer.console.pages.common import console, done, page
 from doorface_trainer.site.people import add_person
 from doorface_trainer.site.settings import create_site, read_settings

@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from doorface.errors import DoorfaceError
+from doorface.files.names import parse_device_id
 from doorface.link.messages import Record
-from doorface.names import parse_device_id
 from doorface_trainer.doors.adopting import check_device_id
 from doorface_trainer.doors.configs import back_up_config
 from doorface_trainer.doors.contact import Contact

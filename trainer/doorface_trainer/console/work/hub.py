@@ -3,8 +3,8 @@
 import logging
 import re
 
-from doorface.address import parse_broker
 from doorface.errors import DoorfaceError
+from doorface.files.address import parse_broker
 from doorface.publish.session import AccessDeniedError, Session
 from doorface.publish.topics import Topics
 from doorface.service.check.broker import ANSWER_TIMEOUT_S

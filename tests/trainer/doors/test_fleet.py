@@ -95,9 +95,15 @@ class Fleet(Site):
         return lambda: eventually(verdicts, f"two verdicts at {name}")
 
     def leave(self, name):
-        """The wall is of another size, which ends every track."""
+        """Returns once the door has ended its tracks, so that the next arrival is a new visit."""
         (self.folder / f"at-{name}.npy").unlink()
         eventually(lambda: self.daemons[name].log.rpartition("frames of ")[2].startswith("64x64"), "the wall")
+
+        def is_empty():
+            last_types = {each["track"]: each["event_type"] for each in list(self.daemons[name].events)}
+            return set(last_types.values()) <= {"left"}
+
+        eventually(is_empty, f"the end of the tracks at {name}")
 
     def visit(self, names):
         """Whom each door takes the couple for; None is a stranger. A few doors at a time, which two cores can bear."""

@@ -30,7 +30,7 @@ COMMANDS = {
     "`evaluate`, on the sightings": "doorface-train evaluate --bundle site.doorface --strangers door0/state/sightings",
     "`guest`": "doorface-train guest p1 --until 2099-01-01 --yes",
     "`revoke`": "doorface-train revoke p0",
-    "`rollback`": "doorface-train rollback",
+    "`rollback`": "doorface-train rollback --yes",
     "`doorface info`": f"doorface info {STATE}",
     "`doorface history`, every row": f"doorface history --json {STATE}",
     "`doorface install`": "doorface install site.doorface --state-dir .",

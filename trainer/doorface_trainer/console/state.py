@@ -12,7 +12,7 @@ from doorface_trainer.console.work.jobs import Jobs
 from doorface_trainer.console.work.learning import Learning
 from doorface_trainer.console.work.live_pictures import LivePictures
 from doorface_trainer.console.work.monitor import Monitor, News
-from doorface_trainer.console.work.pictures import Pulled, filed_pictures
+from doorface_trainer.console.work.pictures import Pulled, filed_by_token
 from doorface_trainer.console.work.rollout import Rollout
 from doorface_trainer.doors.standing import Stage, Standing, read_standing
 from doorface_trainer.doors.supervisor import DoorProcess, Supervisor
@@ -65,7 +65,7 @@ class Console:
         self.members: Recent[list[Member]] = Recent(lambda: read_people(site).members)
         self.edits: Recent[list[Edit]] = Recent(lambda: edits(site, self.members.get()))
         self.pulled: Recent[Pulled] = Recent(lambda: Pulled.read(site))
-        self.filed: Recent[dict[str, Path]] = Recent(lambda: filed_pictures(site, self.members.get()))
+        self.filed: Recent[dict[str, Path]] = Recent(lambda: filed_by_token(site, self.members.get()))
         self.jobs, self.faces, self.live_pictures = Jobs(), Faces(site), LivePictures()
         self.monitor = Monitor(site, self.note_news)
         self.supervisor = Supervisor(site, self.note_news)

@@ -1,4 +1,4 @@
-"""Chooses which sightings of a resident to learn from, and adds them to the face. See"""
+"""Chooses which sightings of a resident to learn from, and adds them to the face."""
 
 import math
 from collections.abc import Mapping, Sequence

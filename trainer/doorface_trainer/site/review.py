@@ -75,6 +75,13 @@ def decisions(site: Site) -> list[Decision]:
     return read_json(site.records / _FILE, list[Decision], "delete it, which only gives up undoing") or []
 
 
+def filed_pictures(site: Site, members: Sequence[Member]) -> dict[Path, str | None]:
+    """The doors' pictures that are in a person's folder, with that id, or among the strangers, with None."""
+    found: dict[Path, str | None] = {file: each.person.id for each in members for file in each.folder.sources}
+    found |= dict.fromkeys(files_under(site.strangers) if site.strangers.is_dir() else ())
+    return {file: key for file, key in found.items() if "@" in file.name}
+
+
 def corrections(site: Site, members: Sequence[Member]) -> dict[str, str | None]:
     """By the name of a door's picture, the id of the person whom it was filed under, or None for a stranger.
 
@@ -87,8 +94,7 @@ def corrections(site: Site, members: Sequence[Member]) -> dict[str, str | None]:
         for each in decisions(site):
             if (key := each.person.id if each.person else None) in ids:
                 found |= dict.fromkeys(each.files, key)
-    found |= {file.name: each.person.id for each in members for file in each.folder.sources}
-    found |= {file.name: None for file in (files_under(site.strangers) if site.strangers.is_dir() else ())}
+    found |= {file.name: key for file, key in filed_pictures(site, members).items()}
     return {name: key for name, key in found.items() if "@" in name}
 
 

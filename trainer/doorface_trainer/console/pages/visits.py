@@ -66,10 +66,8 @@ def index() -> Response:
     doors: list[DoorView] = []
     with suppress(DoorfaceError):
         doors = state.doors()
-    shown, silent = (
-        _rows(found.visits, amended),
-        [each for each in doors if each.news.trouble or each.news.history_trouble],
-    )
+    shown = _rows(found.visits, amended)
+    silent = [each for each in doors if each.news.trouble or each.news.history_trouble]
     return page(
         "visits.html",
         rows=shown,

@@ -10,12 +10,12 @@ from typing import Any
 
 from doorface.bundle.manifest import sha256
 from doorface.errors import DoorfaceError
-from doorface_trainer.enrol.people import files_under
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.grouping import UNGROUPED
 from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.members import Member
 from doorface_trainer.site.pulled import Item, items_in, pulled_groups
+from doorface_trainer.site.review import filed_pictures
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,8 @@ def token_of(name: str) -> str:
     return sha256(os.fsencode(name))[:20]
 
 
-def filed_pictures(site: Site, everyone: list[Member]) -> dict[str, Path]:
-    """The doors' pictures that are in someone's folder or among the strangers, by token."""
-    marked = files_under(site.strangers) if site.strangers.is_dir() else []
-    files = [*(file for each in everyone for file in each.folder.sources), *marked]
-    return {token_of(file.name): file for file in files if "@" in file.name}
+def filed_by_token(site: Site, everyone: list[Member]) -> dict[str, Path]:
+    return {token_of(file.name): file for file in filed_pictures(site, everyone)}
 
 
 def drop_expired(site: Site, door: Door, settings: Mapping[str, Any]) -> int:

@@ -1,9 +1,11 @@
 """The pictures and clips that have been pulled from the doors and wait for review."""
 
+import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 from doorface.store.erasing import tagged_id
@@ -53,7 +55,9 @@ def pulled_groups(site: Site) -> list[Group]:
 
 
 def items_in(folder: Path) -> list[Item]:
-    return [_item(path) for path in sorted(folder.glob("[!.]*")) if is_photo(path) or is_video(path)]
+    with suppress(OSError):
+        return [item for name in sorted(os.listdir(folder)) if (item := _item(folder, name))]
+    return []
 
 
 def refresh_contact_sheet(site: Site) -> None:
@@ -61,8 +65,13 @@ def refresh_contact_sheet(site: Site) -> None:
         write_contact_sheet(site.pulled, {each.id: each.name for each in site.log.read().people()})
 
 
-def _item(path: Path) -> Item:
-    door, _, name = path.name.rpartition("@")
+@lru_cache(maxsize=20_000)
+def _item(folder: Path, file_name: str) -> Item | None:
+    """What a file's name says. It is cached, since the console lists thousands again at each visit."""
+    path = folder / file_name
+    if file_name.startswith(".") or not (is_photo(path) or is_video(path)):
+        return None
+    door, _, name = file_name.rpartition("@")
     with suppress(ValueError):
         sighting = Sighting.of(name)
         return Item(path, door, sighting.time, sighting.person_id)

@@ -82,26 +82,32 @@ def filed_pictures(site: Site, members: Sequence[Member]) -> dict[Path, str | No
     return {file: key for file, key in found.items() if "@" in file.name}
 
 
-def corrections(site: Site, members: Sequence[Member]) -> dict[str, str | None]:
+def readable_decisions(site: Site) -> list[Decision]:
+    """Empty if their file is damaged. Review reports that, and it must not hide the visits."""
+    with suppress(DoorfaceError):
+        return decisions(site)
+    return []
+
+
+def corrections(site: Site, members: Sequence[Member], made: Sequence[Decision] | None = None) -> dict[str, str | None]:
     """By the name of a door's picture, the id of the person whom it was filed under, or None for a stranger.
 
     A decision stands although its picture has been deleted, and a picture that was moved by hand needs none.
+    `made` is for a caller that has read the decisions already.
     """
     found: dict[str, str | None] = {}
     ids = {None, *(each.person.id for each in members)}
-    # A damaged list of decisions is reported by Review, and must not hide the visits.
-    with suppress(DoorfaceError):
-        for each in decisions(site):
-            if (key := each.person.id if each.person else None) in ids:
-                found |= dict.fromkeys(each.files, key)
+    for each in readable_decisions(site) if made is None else made:
+        if (key := each.person.id if each.person else None) in ids:
+            found |= dict.fromkeys(each.files, key)
     found |= {file.name: key for file, key in filed_pictures(site, members).items()}
     return {name: key for name, key in found.items() if "@" in name}
 
 
-def amendments(site: Site, members: Sequence[Member]) -> Amendments:
+def amendments(site: Site, members: Sequence[Member], made: Sequence[Decision] | None = None) -> Amendments:
     present = [*site.log.read().people(), *(each.person for each in members)]
     with site_history(site) as history:
-        return Amendments.of(history, present, corrections(site, members))
+        return Amendments.of(history, present, corrections(site, members, made))
 
 
 def undo(site: Site, decision_id: str | None = None) -> tuple[Decision, int]:

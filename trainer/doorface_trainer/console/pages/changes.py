@@ -24,7 +24,7 @@ def sending() -> dict[str, object]:
     state = console()
     # First, so that a job which ends meanwhile is never shown beside the state before it.
     running = state.rollout.running
-    everyone, services = state.members.get(0), (each.news.running for each in state.doors())
+    everyone, services = state.members.get(), (each.news.running for each in state.doors())
     return {
         "running": running,
         "planning": None if running else state.rollout.planned(everyone),
@@ -35,7 +35,9 @@ def sending() -> dict[str, object]:
 
 @pages.get("/changes")
 def index() -> Response:
-    state, now = console(), sending()
+    state = console()
+    state.members.forget()
+    now = sending()
     everyone, doors, log = state.members.get(), state.doors(), state.site.log.read()
     running_now = {each.door.name: found.bundle for each in doors if (found := state_at(log, each.door.name).sent)}
     latest = last_rollout(log, list(running_now)) if running_now else None

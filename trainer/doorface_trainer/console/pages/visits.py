@@ -21,7 +21,7 @@ from doorface_trainer.doors.own_doors import read_broker
 from doorface_trainer.site.history import site_history, timeline
 from doorface_trainer.site.learned import learned_record
 from doorface_trainer.site.members import Member
-from doorface_trainer.site.review import Decision, amendments, decisions
+from doorface_trainer.site.review import Decision, amendments, readable_decisions
 from doorface_trainer.site.settings import read_settings
 
 FILTERS = ("door", "person", "verdict", "from", "to")
@@ -55,7 +55,8 @@ class Effect:
 @pages.get("/")
 def index() -> Response:
     state, chosen = console(), {key: value for key in FILTERS if (value := request.args.get(key))}
-    amended = amendments(state.site, _members())
+    made = readable_decisions(state.site)
+    amended = amendments(state.site, _members(), made)
     try:
         wanted, bad_days = amended.widened(_filter()), None
     except DoorfaceError as error:
@@ -66,7 +67,7 @@ def index() -> Response:
     doors: list[DoorView] = []
     with suppress(DoorfaceError):
         doors = state.doors()
-    shown = _rows(found.visits, amended)
+    shown = _rows(found.visits, amended, made)
     silent = [each for each in doors if each.news.trouble or each.news.history_trouble]
     return page(
         "visits.html",
@@ -125,16 +126,17 @@ def download() -> Response:
 
 
 def latest_rows(wanted: Filter, count: int) -> list[Row]:
-    amended = amendments(console().site, _members())
-    return _rows(timeline(console().site, amended.widened(wanted), count).visits, amended)
+    made = readable_decisions(console().site)
+    amended = amendments(console().site, _members(), made)
+    return _rows(timeline(console().site, amended.widened(wanted), count).visits, amended, made)
 
 
-def _rows(visits: list[Visit], amended: Amendments) -> list[Row]:
+def _rows(visits: list[Visit], amended: Amendments, made: list[Decision]) -> list[Row]:
     state, everyone = console(), {each.person.id: each for each in _members()}
-    pulled, filed, decided = state.pulled.get(COUNTS_FRESH_S), {}, {}
+    pulled, filed = state.pulled.get(COUNTS_FRESH_S), {}
+    decided = {name: each for each in made for name in each.files}
     with suppress(DoorfaceError):
         filed = state.filed.get(COUNTS_FRESH_S)
-        decided = {name: each for each in decisions(state.site) for name in each.files}
 
     def row(visit: Visit) -> Row:
         token, correction = token_of(visit.picture), amended.correction(visit)

@@ -105,6 +105,12 @@ def dialog(page):
     return page.get_by_role("dialog")
 
 
+def add_someone(page, name):
+    press(page, "Add someone")
+    dialog(page).get_by_label("Name").fill(name)
+    press(dialog(page), "Continue")
+
+
 def add_visit(site, verdict, person=None, door="front", age_s=0, face=None, **fields):
     """`face` is a person and a shot of the ORL set, for the visit's picture."""
     start_s, number = time.time() - age_s, time.perf_counter_ns() % 10**9

@@ -6,7 +6,7 @@ import cv2
 import pytest
 from playwright.sync_api import expect
 
-from browsing import dialog, go, press, sees
+from browsing import add_someone, go, press, sees
 from mediamtx import mediamtx
 from support import ffmpeg
 
@@ -47,9 +47,7 @@ def use_camera(page):
 
 
 def add_carl(page, photos, door="front-door"):
-    press(page, "Add someone")
-    dialog(page).get_by_label("Name").fill("Carl")
-    press(dialog(page), "Continue")
+    add_someone(page, "Carl")
     page.get_by_label("Choose files").set_input_files(photos)
     expect(page.locator("#files li", has_text="Used")).to_have_count(len(photos))
     press(page, f"Send to {door}")

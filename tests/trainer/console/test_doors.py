@@ -1,6 +1,7 @@
 """One door with a real daemon, in a browser."""
 
 import json
+import re
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,13 @@ from playwright.sync_api import expect
 
 from browsing import Client, daemon, dialog, folder_of, follow, go, press, sees
 from door import eventually
+from doorface.cameras.source import Source
+from doorface.publish.status import Status
 from doorface.service import prompts
+from doorface.service.check.warnings import camera_warnings, config_warnings
+from doorface.service.settings import Settings
 from doorface.vision.model.geometry import rescale
+from doorface_trainer.console.words import for_own_door, sentence
 from doorface_trainer.console.work import door_tasks
 from doorface_trainer.demo import samples
 
@@ -149,6 +155,13 @@ def test_two_tabs_undo_nothing_of_each_others_and_a_drawing_outlasts_them(home, 
         expect(drawing.locator("[name=was-max_fps]")).to_have_value("7")
         expect(drawing.get_by_label("Left", exact=True)).to_have_value("25")
 
+        press(second, "Draw the zone")
+        second.get_by_label("Top", exact=True).fill("10")
+        press(second, "Save")
+        sees(first, "It watches only the zone")
+        expect(drawing.locator("form.camera")).to_have_id(first.locator("form.camera").get_attribute("id"))
+        expect(drawing.get_by_label("Left", exact=True)).to_have_value("25")
+
         drawing.route("**/zone", lambda route: route.abort())
         press(drawing, "Save")
         sees(drawing, "The console did not answer")
@@ -159,3 +172,12 @@ def test_two_tabs_undo_nothing_of_each_others_and_a_drawing_outlasts_them(home, 
 def test_a_door_whose_smallest_face_cannot_fit_is_not_called_working(home, visit, long_visit):
     with daemon("front", home.store("front").folder, long_visit, min_face_px=3000):
         sees(open_front(visit, home).get_by_role("heading", level=1), "Sees no faces")
+
+
+def test_no_warning_about_the_camera_names_a_setting_or_a_command(tmp_path):
+    settings = Settings(source=Source.parse("left.mp4"), second_source=Source.parse("right.mp4"), min_face_px=3000)
+    status = Status(frame_size=(320, 240), decoding_over_budget=True, stale=True, too_dark=True, tamper="moved")
+    findings = [*camera_warnings(settings, status, 1), *config_warnings(settings)]
+    said = " ".join(sentence(for_own_door(each.text), tmp_path) for each in findings)
+    assert len(findings) == 7
+    assert not re.findall(r"\w+_\w+|doorface |authenticated|set '", said)

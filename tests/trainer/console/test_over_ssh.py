@@ -110,7 +110,7 @@ def test_a_site_with_a_broker_and_a_door_offline(network, visit, port, people, l
         assert residents(front) == residents(back) == {"Ann", "Carl"}
 
         go(page, "Visits")
-        sees(page, "Nothing new can be fetched from shed")
+        sees(page, "Nothing new is coming from shed")
         for name in ("front", "back"):
             expect(page.locator(".visit", has_text="Carl").filter(has_text=name).first).to_be_visible()
 

@@ -14,11 +14,15 @@ from door import eventually, rtsp_address, rtsp_camera
 from doorface.cameras.source import Source
 from doorface.errors import DoorfaceError
 from doorface.store.store import Store
+from doorface_trainer.console.work.cameras import try_camera
 from doorface_trainer.doors import supervisor
-from doorface_trainer.doors.own_doors import config_of, own_doors, set_camera, set_second_camera
+from doorface_trainer.doors.own_doors import config_of, own_doors, set_camera, set_pictures, set_second_camera
+from doorface_trainer.site.edits import edits
 from doorface_trainer.site.folder import Site
-from doorface_trainer.site.members import find_person
-from doorface_trainer.site.settings import create_site
+from doorface_trainer.site.members import find_person, read_people
+from doorface_trainer.site.people import add_person
+from doorface_trainer.site.progress import quiet
+from doorface_trainer.site.settings import create_site, read_settings
 from enrolling import ANN, BOB, album
 from sshd import train
 from stores import fill, small_disk
@@ -160,3 +164,47 @@ def test_the_console_loads_nothing_that_only_fitting_or_evaluation_needs():
     )
     loaded = set(succeeded(command("python", "-c", code)).stdout.split())
     assert "flask" in loaded and not {"sklearn", "skl2onnx", "matplotlib"} & loaded
+
+
+def test_a_new_door_whose_camera_is_off_is_not_called_live_and_its_checks_name_no_config(tmp_path, visit):
+    site = create_site(tmp_path / "site", profile="classic")
+    set_camera(site, "porch", Source.parse(f"rtsp://127.0.0.1:{free_port()}/door"))
+    ann, page = add_person(site, "Ann"), visit(site)
+    page.goto("/doors/porch")
+    sees(page, "It cannot see")
+    press(page, "Run the checks")
+    sees(page.locator("#checks"), "connect one under Doors, Hub and pictures")
+    sees(page.locator("#checks"), "It knows nobody yet")
+    expect(page.get_by_role("button", name="Record someone")).to_have_count(0)
+    page.goto(f"/people/{ann.id}")
+    expect(page.get_by_role("button", name="Stand at porch")).to_have_count(0)
+    page.goto("/")
+    sees(page, "No door is watching")
+    sees(page, "Nothing new is coming from porch")
+
+
+def test_the_hubs_page_asks_before_it_deletes_pictures_and_explains_a_web_address(tmp_path, visit):
+    set_pictures(site := create_site(tmp_path / "site"), True)
+    page = visit(site)
+    page.goto("/hub")
+    expect(page.locator("#pictures")).not_to_contain_text("sent to the hub")
+    press(page, "Stop keeping pictures")
+    sees(dialog(page), "deleted too")
+    assert read_settings(site).pictures
+    press(page, "Stop and delete")
+    sees(page, "Neither kept nor sent.")
+    press(page, "Connect a broker")
+    dialog(page).get_by_label("Its address").fill("http://127.0.0.1:8123")
+    press(page, "Test and save")
+    sees(dialog(page), "not its web address")
+
+
+def test_a_face_is_measured_before_the_face_models_are_downloaded(tmp_path, carl_visit, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    (trial,) = try_camera(tmp_path, [Source.parse(str(carl_visit))], quiet)
+    assert trial.face_share
+
+
+def test_other_face_models_wait_under_that_name(home):
+    create_site(home.site.folder, profile="learned")
+    assert list(map(str, edits(home.site, read_people(home.site).members))) == ["Change the face models"]

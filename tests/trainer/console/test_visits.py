@@ -2,7 +2,9 @@
 
 import csv
 import json
+import re
 from datetime import date, timedelta
+from unittest.mock import Mock
 
 from playwright.sync_api import expect
 
@@ -11,7 +13,11 @@ from browsing import PHONE, add_visit, console_of, dialog, folder_of, follow, go
 from doorface.store.history import reasons
 from doorface.store.history.visit import Visit
 from doorface.vision.model.events import Person
+from doorface_trainer.console import state
+from doorface_trainer.console.access import Access
+from doorface_trainer.console.app import create_app
 from doorface_trainer.console.words import advice, sentence
+from doorface_trainer.site import review
 from doorface_trainer.site.following import rename
 from doorface_trainer.site.people import add_person
 from doorface_trainer.site.review import confirm_resident
@@ -123,6 +129,9 @@ def test_a_browser_signs_in_with_the_password_over_tls(tmp_path, visit):
             page.get_by_label("Password").fill(password)
             press(page, "Sign in")
             sees(page, answer)
+        page.go_back()
+        assert page.url == "about:blank", "no form is left in the history, to be sent again"
+        page.goto("/")
         press(page, "Sign out")
         sees(page, "Sign in to doorface")
 
@@ -160,6 +169,37 @@ def test_a_slip_in_the_days_is_explained_in_place_and_the_way_back_keeps_the_fil
     page.locator(".back").click()
     expect(page.get_by_role("combobox", name="Door")).to_have_value("back")
     expect(page.locator(".visit")).to_have_count(1)
+
+
+def test_a_visit_without_a_picture_gives_advice_and_asks_nothing(tmp_path, visit):
+    site = create_site(tmp_path, profile="classic")
+    add_visit(site, "recognized", add_person(site, "Ann"), withheld="flat_face")
+    page = visit(site)
+    page.locator(".visit").click()
+    sees(page, "they should come a little nearer")
+    sees(page, "None was kept")
+    expect(page.get_by_role("main")).not_to_contain_text(re.compile("say (so|who)|Was the door wrong", re.IGNORECASE))
+
+
+def test_losing_sight_of_someone_is_not_given_as_why_they_were_cleared():
+    said = Visit("1", "front", 0, 0, "authenticated", reason="identity_changed").why
+    assert said.startswith("Recognised, and cleared to unlock. Afterwards the door could no longer be sure")
+
+
+def test_a_page_reads_the_people_and_the_decisions_once(home, monkeypatch):
+    add_visit(home.site, "unknown", face=(ANN, 2))
+    confirm_resident(home.site, home.site.pulled.rglob("*.jpg"), ann := folder_of(home.site, "Ann").person)
+    monkeypatch.setattr(review, "decisions", decisions := Mock(wraps=review.decisions))
+    monkeypatch.setattr(state, "read_people", people := Mock(wraps=state.read_people))
+    monkeypatch.setattr(state.Recent.get, "__defaults__", (60,))
+    client = create_app(console := state.Console(home.site), access := Access(port=0)).test_client()
+    client.get(f"/?key={access.key}")
+    for path in ("/", f"/people/{ann.id}"):
+        console.note_news()
+        decisions.reset_mock()
+        people.reset_mock()
+        assert client.get(path).status_code == 200
+        assert (decisions.call_count, people.call_count) == (1, 1), path
 
 
 def test_every_reason_has_advice():

@@ -69,7 +69,7 @@ def _remarks(view: DoorView) -> Iterator[Remark]:
         yield Remark("bad", "Stopped", "It answers, but doorface is not running on it, so it recognises nobody.")
     if view.unconfirmed and not news.is_asking:
         who = counted(view.unconfirmed, "person who was", "people who were")
-        yield Remark("bad", "Removal not confirmed", f"It may still recognise {who} removed.", news.fault)
+        yield Remark("bad", "Removal not confirmed", f"It may still recognise {who} removed from it.", news.fault)
     elif view.stage != "confirmed" and not view.is_restarting and not news.is_asking:
         yield Remark("warn", "Not up to date", "It has not confirmed the latest changes.", news.fault)
     if news.history_trouble and not news.trouble:

@@ -52,11 +52,24 @@ class DoorView:
     standing: Standing
     stage: Stage
     unconfirmed: list[str]
-    """The ids of those whom it may still hold, although they were revoked or removed."""
+    """The ids of those whom it may still hold, although they were revoked, removed or taken off its list."""
     is_restarting: bool
     """Its picture's settings have just been changed."""
     process: DoorProcess | None
     """For a door that this console runs."""
+
+    @property
+    def is_watching(self) -> bool:
+        return bool(self.news.running and self.news.running.status.camera == "ok")
+
+    @property
+    def is_blind(self) -> bool:
+        """It runs, but its camera has failed."""
+        return bool(self.news.running and self.news.running.status.camera not in ("ok", "starting"))
+
+    @property
+    def can_record(self) -> bool:
+        return bool(self.is_watching and self.news.running and self.news.running.settings["live_picture"])
 
 
 class Console:

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable, Mapping, Sized
 from contextlib import suppress
 from datetime import date, datetime, timezone
 from pathlib import Path
@@ -12,7 +12,9 @@ from typing import Any
 from doorface.bundle.rules import Rules
 from doorface.publish.status import Status
 from doorface.store.history.visit import Visit
+from doorface.store.loader import WAITING
 from doorface.store.sightings import Sighting
+from doorface_trainer.enrol.people import RECOVERED
 
 VERDICTS = {
     "authenticated": "Cleared",
@@ -52,6 +54,23 @@ _ADVICE = {
 _SPAN = re.compile(r"([0-9]{2}:[0-9]{2})-([0-9]{2}:[0-9]{2})")
 # An option or a command of `doorface-train`, which means nothing in a browser.
 _FOR_A_TERMINAL = re.compile(r"(?<!\S)`?--[a-z]|`(doorface-train|apply|push|build|replace|remove|revoke|reinstate)\b")
+# What a door says to its technician, and the same in the words of these pages.
+_PLAINER = {
+    WAITING: "it knows nobody yet; add someone, and send them to it",
+    "nobody is authenticated": "nobody is cleared to unlock",
+    "run `doorface accept-scene`": "press “Accept the new view”",
+    "min_face_px is larger": "“Smallest face” in the picture settings is larger",
+    "under min_face_px": "under the smallest face",
+    "exceeds cpu_budget": "takes more than the door's share of the processor",
+}
+# The same for a door that the console runs, whose config a household never opens.
+_FOR_OWN_DOOR = {
+    "events are only printed; set 'mqtt' in the config": "nothing unlocks; connect one under Doors, Hub and pictures",
+    "set 'source' to the door's camera": "press “Choose its camera”",
+    "set 'second_source' to a camera": "press “Choose its second camera”",
+    ", or raise the budget": "",
+}
+_PERSONS_FOLDER = re.compile(" in people/[^/:]+:")
 _ACTIVITIES = {
     "Enrolling": "Reading files",
     "Asking": "Asking the doors",
@@ -76,12 +95,23 @@ def advice(visit: Visit) -> str | None:
 
 def sentence(message: object, folder: Path) -> str:
     """A message that was written for a terminal, with paths counted from the site folder and no advice to type."""
-    cause, *remedies = str(message).replace(f"{folder}{os.sep}", "").strip().split("; ")
+    text = _PERSONS_FOLDER.sub(":", str(message).replace(f"{folder}{os.sep}", ""))
+    cause, *remedies = _reworded(text, _PLAINER).strip().split("; ")
     text = "; ".join([cause, *(each for each in remedies if "sudo" in each or not _FOR_A_TERMINAL.search(each))])
     text = re.sub("`([^`]*)`", r"“\1”", re.sub("^unreachable:", "it cannot be reached:", text))
     first = text.partition(" ")[0]
     text = text[:1].upper() + text[1:] if first.rstrip(":,").isalpha() else text
     return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def for_own_door(finding: str) -> str:
+    return _reworded(finding, _FOR_OWN_DOOR)
+
+
+def _reworded(text: str, phrases: Mapping[str, str]) -> str:
+    for old, new in phrases.items():
+        text = text.replace(old, new)
+    return text
 
 
 def counted(things: Sized | int, one: str, many: str | None = None) -> str:
@@ -129,13 +159,17 @@ def allowed(rules: Rules) -> str:
         return f"{when.day} {when:%b} {when.year}" + (f" {when:%H:%M}" if "T" in text else "")
 
     dates = " ".join(f"{word} {moment(text)}" for word, text in (("from", rules.start), ("until", rules.until)) if text)
-    hours = (_SPAN.sub(_with_next_day, each) for each in rules.hours)
-    text = ", ".join(filter(None, (*hours, dates))) or "any time"
+    text = with_next_day(", ".join(filter(None, (*rules.hours, dates)))) or "any time"
     return text[0].upper() + text[1:]
 
 
-def _with_next_day(span: re.Match[str]) -> str:
-    return f"{span[1]} until {span[2]} the next day" if "00:00" < span[2] <= span[1] else span[0]
+def with_next_day(text: str) -> str:
+    """Spells out any hours in the text that run past midnight."""
+
+    def spelled(span: re.Match[str]) -> str:
+        return f"{span[1]} until {span[2]} the next day" if "00:00" < span[2] <= span[1] else span[0]
+
+    return _SPAN.sub(spelled, text)
 
 
 def initials(name: str) -> str:
@@ -162,13 +196,13 @@ def file_label(name: str) -> str:
     with suppress(ValueError):
         taken = Sighting.of(own).time
         return f"At {door}, {local(taken).day} {local(taken):%b} {clock(taken)}"
-    return name
+    return "Face data from the doors" if name == RECOVERED else name
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
         *(verdict_label, nameless, advice, counted, listed, day, clock, ago, duration),
-        *(allowed, initials, delay, load, activity, file_label),
+        *(allowed, initials, delay, load, activity, file_label, for_own_door, with_next_day),
     )
 }

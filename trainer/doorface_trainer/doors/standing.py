@@ -9,7 +9,7 @@ import msgspec
 
 from doorface.access.entries import Cleared, Entry, Forgotten, Keyed, Removed, Revoked, anonymous, derived_id
 from doorface.access.log import Log
-from doorface.access.state import state_at
+from doorface.access.state import assigned_to, state_at
 from doorface.link.messages import DoorReport
 from doorface.store.stored import UNNAMED
 from doorface_trainer.site.folder import Site
@@ -47,11 +47,15 @@ class Standing(msgspec.Struct, omit_defaults=True):
         return "sent" if self._reached(log, len(log.entries) - 1, must_run=False) else "waiting"
 
     def unconfirmed_removals(self, log: Log, door: str) -> list[str]:
-        """The ids of those who are revoked or removed at this door, which has not said that it has erased them."""
+        """The ids of those who are revoked, removed or off this door's list, and whom it may not have erased."""
         entries = {
             key: [*log.standing(Revoked, key, door), *log.about(Removed, key)] for key in state_at(log, door).revoked
         }
-        return [key for key in entries if not any(self.confirmed(log, each) for each in entries[key])]
+        revoked = [key for key in entries if not any(self.confirmed(log, each) for each in entries[key])]
+        if (listed := assigned_to(log, door)) is None:
+            return revoked
+        unlisted = (key for key in log.person_ids if key not in listed and key not in entries)
+        return [*revoked, *filter(self.holds, unlisted)]
 
     def confirmed(self, log: Log, entry: Entry) -> datetime | None:
         """When the door confirmed an entry."""

@@ -14,7 +14,7 @@ from doorface_trainer.site.members import Member
 from doorface_trainer.site.recorded import NO_FILES, ListRecord, signature, site_record
 from doorface_trainer.site.settings import SiteSettings, read_settings
 
-Kind = Literal["add", "pictures", "rules", "rename", "return", "strangers", "settings", "list", "door"]
+Kind = Literal["add", "pictures", "rules", "rename", "return", "strangers", "models", "settings", "list", "door"]
 _WORDS: dict[Kind, str] = {
     "add": "Add {}",
     "pictures": "Update the pictures of {}",
@@ -22,7 +22,8 @@ _WORDS: dict[Kind, str] = {
     "rename": "Rename someone to {}",
     "return": "Bring back {}",
     "strangers": "Update the marked strangers",
-    "settings": "Use the site's changed options",
+    "models": "Change the face models",
+    "settings": "Use the site's new name or time zone",
     "list": "Change who may use {}",
     "door": "Bring {} into line with this site",
 }
@@ -46,8 +47,9 @@ def edits(site: Site, members: Sequence[Member]) -> list[Edit]:
         return found
     if strangers_signature(site) != (record.strangers or NO_FILES):
         found.append(Edit("strangers"))
-    has_other_models = record.options not in (None, options_id(settings)) or settings.profile != record.profile
-    if has_other_models or settings.time_zone != record.time_zone or settings.name not in (None, sent.site):
+    if record.options not in (None, options_id(settings)) or settings.profile != record.profile:
+        found.append(Edit("models"))
+    if settings.time_zone != record.time_zone or settings.name not in (None, sent.site):
         found.append(Edit("settings"))
     for door in site.hosts().listed:
         noted, own = record.lists.get(door.name, ListRecord()), state_at(log, door.name).sent

@@ -1,6 +1,5 @@
 """The pictures and clips that have been pulled from the doors and wait for review."""
 
-import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -56,7 +55,7 @@ def pulled_groups(site: Site) -> list[Group]:
 
 def items_in(folder: Path) -> list[Item]:
     with suppress(OSError):
-        return [item for name in sorted(os.listdir(folder)) if (item := _item(folder, name))]
+        return [item for name in sorted(each.name for each in folder.iterdir()) if (item := _item(folder, name))]
     return []
 
 

@@ -41,6 +41,9 @@ WITHHELD = {
 
 def explain(verdict: str, reason: str | None, withheld: str | None, is_clock_wrong: bool = False) -> str:
     """Puts a verdict and its reasons in a sentence. An unknown word, from a newer door, is shown as it is."""
+    if verdict == "authenticated" and reason == "identity_changed":
+        # It is why the visit ended, and no cause of the verdict.
+        return f"{explain(verdict, None, withheld, is_clock_wrong)} Afterwards {REASONS[reason]}."
     causes = [words.get(key, key.replace("_", " ")) for words, key in ((WITHHELD, withheld), (REASONS, reason)) if key]
     # With such a reason, `unknown` says only that the door could not tell who it was.
     is_unread = verdict == "unknown" and reason not in (None, "identity_changed")

@@ -24,12 +24,12 @@ def sending() -> dict[str, object]:
     state = console()
     # First, so that a job which ends meanwhile is never shown beside the state before it.
     running = state.rollout.running
-    everyone, services = state.members.get(), (each.news.running for each in state.doors())
+    everyone = state.members.get()
     return {
         "running": running,
         "planning": None if running else state.rollout.planned(everyone),
         "sent": None if running else state.rollout.sent(everyone),
-        "can_try": any(each and each.status.camera == "ok" for each in services),
+        "can_try": any(each.is_watching for each in state.doors()),
     }
 
 

@@ -9,7 +9,10 @@ from flask import Response, abort, current_app, render_template
 from doorface.errors import DoorfaceError
 from doorface_trainer.console.condition import condition
 from doorface_trainer.console.state import Console, DoorView
+from doorface_trainer.site.hosts import Door
+from doorface_trainer.site.lists import read_list
 from doorface_trainer.site.members import Member
+from doorface_trainer.site.recorded import site_record
 from doorface_trainer.site.settings import read_settings
 
 # The menu's counts may be this old. An action in the console renews them at once.
@@ -55,6 +58,15 @@ def jpeg(content: bytes | None) -> Response:
 
 def member_with(person_id: str, max_age_s: float = 0) -> Member:
     return next((each for each in console().members.get(max_age_s) if each.person.id == person_id), None) or abort(404)
+
+
+def list_of(door: Door) -> frozenset[str] | None:
+    """The ids of those who may use a door. None is everyone."""
+    if door.people is None:
+        return None
+    state = console()
+    people, record = [each.person for each in state.members.get()], site_record(state.site).lists.get(door.name)
+    return read_list(door, state.site.log.read(), people, record).people
 
 
 def door_called(name: str) -> DoorView:

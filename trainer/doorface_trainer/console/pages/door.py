@@ -13,16 +13,13 @@ from doorface.link.messages import AcceptScene, Check
 from doorface.service import prompts
 from doorface.vision.model.watch import largest_face_px
 from doorface_trainer.console.condition import condition, remarks
-from doorface_trainer.console.pages.common import console, done, door_called, member_with, page
+from doorface_trainer.console.pages.common import console, done, door_called, list_of, member_with, page
 from doorface_trainer.console.words import sentence
 from doorface_trainer.console.work.door_tasks import change_picture, record_person
 from doorface_trainer.doors.contact import Contact
 from doorface_trainer.doors.own_doors import delete_door, second_camera_of, set_second_camera
 from doorface_trainer.site.following import set_list
-from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.hosts_editing import find_door, forget_door
-from doorface_trainer.site.lists import read_list
-from doorface_trainer.site.recorded import site_record
 
 MAX_RECORDING_DOORS = 3
 PICTURE_FIELDS = ("min_face_px", "rotation_deg", "max_fps")
@@ -35,7 +32,7 @@ pages = Blueprint("door", __name__, url_prefix="/doors/<name>")
 @pages.get("")
 def show(name: str) -> Response:
     state, view = console(), door_called(name)
-    running, everyone, listed = view.news.running, state.members.get(), _list_of(view.door)
+    running, everyone, listed = view.news.running, state.members.get(), list_of(view.door)
     return page(
         "door.html",
         view=view,
@@ -76,7 +73,7 @@ def picture(name: str) -> ResponseReturnValue:
 def save_people(name: str) -> ResponseReturnValue:
     site = console().site
     with site.editing():
-        if request.form.get("was") != _version(_list_of(find_door(site, name))):
+        if request.form.get("was") != _version(list_of(find_door(site, name))):
             raise DoorfaceError("this list was changed elsewhere meanwhile; reload the page to see it")
         set_list(
             site, name, None if request.form.get("who") == "everyone" else frozenset(request.form.getlist("person"))
@@ -120,9 +117,7 @@ def record(name: str) -> ResponseReturnValue:
 @pages.app_template_global()
 def recording_doors() -> list[str]:
     """The first few that can record someone now."""
-    running = {each.door.name: each.news.running for each in console().doors()}
-    able = [name for name, each in running.items() if each and each.settings["live_picture"]]
-    return able[:MAX_RECORDING_DOORS]
+    return [each.door.name for each in console().doors() if each.can_record][:MAX_RECORDING_DOORS]
 
 
 @pages.post("/accept-scene")
@@ -163,12 +158,6 @@ def _start(kind: str, name: str, title: str, task: Callable[[Contact], object], 
             state.note_news()
 
     state.jobs.start((kind, name), title, work, subject)
-
-
-def _list_of(door: Door) -> frozenset[str] | None:
-    state = console()
-    people, record = [each.person for each in state.members.get()], site_record(state.site).lists.get(door.name)
-    return read_list(door, state.site.log.read(), people, record).people
 
 
 def _version(people: frozenset[str] | None) -> str:

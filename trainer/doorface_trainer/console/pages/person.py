@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 from doorface.access.state import state_at
 from doorface.errors import DoorfaceError
 from doorface.store.history.query import Filter
-from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, member_with, page
+from doorface_trainer.console.pages.common import COUNTS_FRESH_S, console, done, jpeg, list_of, member_with, page
 from doorface_trainer.console.pages.hours_form import DAYS, hours_rows, rules_from
 from doorface_trainer.console.pages.learned import learned_of
 from doorface_trainer.console.pages.visits import latest_rows
@@ -198,12 +198,20 @@ def _file(member: Member, token: str) -> File:
 
 
 def _at_doors(member: Member) -> dict[str, list[str]]:
-    """The doors that have confirmed the person as they are now, those with an earlier version, and those without."""
+    """The doors' names, by what each holds of the person.
+
+    They are as they are now (`current`), in an `earlier` version, `unerased` although they should be gone, `absent`
+    for now, or `unlisted`, which is absent because the door is limited to others.
+    """
     state, key = console(), member.person.id
     log, is_edited = state.site.log.read(), any(each.person == member.person for each in state.edits.get(0))
-    found = dict[str, list[str]](current=[], earlier=[], absent=[])
+    found = dict[str, list[str]](current=[], earlier=[], unerased=[], absent=[], unlisted=[])
     for view in state.doors():
         wanted, held = state_at(log, view.door.name).members.get(key), view.standing.holds(key)
         is_current = wanted and held == wanted.digest and wanted.rules == member.rules and not is_edited
-        found["absent" if not held else "current" if is_current else "earlier"].append(view.door.name)
+        if held:
+            kind = "unerased" if key in view.unconfirmed else "current" if is_current else "earlier"
+        else:
+            kind = "absent" if (listed := list_of(view.door)) is None or key in listed else "unlisted"
+        found[kind].append(view.door.name)
     return found

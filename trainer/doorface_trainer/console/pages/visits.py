@@ -68,7 +68,7 @@ def index() -> Response:
     with suppress(DoorfaceError):
         doors = state.doors()
     shown = _rows(found.visits, amended, made)
-    silent = [each for each in doors if each.news.trouble or each.news.history_trouble]
+    silent = [each for each in doors if each.news.trouble or each.news.history_trouble or each.is_blind]
     return page(
         "visits.html",
         rows=shown,

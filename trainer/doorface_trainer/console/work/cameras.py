@@ -9,9 +9,11 @@ from pathlib import Path
 from doorface.cameras.source import Source
 from doorface.errors import DoorfaceError
 from doorface.vision.model.profile import Detector
+from doorface.vision.profiles import load_profile
 from doorface_trainer.console.work.models import require_models
 from doorface_trainer.doors.cameras.onvif import streams_of
 from doorface_trainer.doors.cameras.trial import Trial, try_streams
+from doorface_trainer.networks.profile_models import profile_models
 from doorface_trainer.site.building import grouping_profile
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.progress import Progress
@@ -28,11 +30,12 @@ def try_camera(folder: Path, camera: Sequence[Source] | OnvifCamera, progress: P
     """The streams that work, the best first."""
 
     @cache
-    def detector() -> Detector | None:
+    def detector() -> Detector:
         with suppress(DoorfaceError):
             require_models(Site(folder))
             return grouping_profile(Site(folder)).detector
-        return None
+        # A camera is often added before the face models have been downloaded.
+        return load_profile("classic", profile_models("classic")).detector
 
     sources = streams_of(camera.host, camera.username, camera.password) if isinstance(camera, OnvifCamera) else camera
     trials = try_streams(sources, detector, progress)

@@ -17,7 +17,12 @@ log = logging.getLogger(__name__)
 
 def typed_broker(address: str, username: str, password: str) -> Broker:
     """A login in the address is taken out of it, since the address is shown."""
-    parts = parse_broker(address.strip() if re.match(r"\s*\w+://", address) else f"mqtt://{address.strip()}")
+    try:
+        parts = parse_broker(address.strip() if re.match(r"\s*\w+://", address) else f"mqtt://{address.strip()}")
+    except DoorfaceError:
+        raise DoorfaceError(
+            "give the hub's name or number on your network, such as homeassistant.local, and not its web address"
+        ) from None
     return Broker(f"{parts.scheme}://{parts}", username.strip() or parts.username, password or parts.password or "")
 
 

@@ -167,6 +167,9 @@ def test_two_tabs_undo_nothing_of_each_others_and_a_drawing_outlasts_them(home, 
         sees(drawing, "The console did not answer")
         drawing.reload()
         expect(drawing.get_by_label("Left", exact=True)).to_have_value("25")
+    go(first, "Changes")
+    for line in ("Set the smallest face to 40", "Set the pictures a second to 7", "Changed the zone"):
+        sees(first.locator("#log"), line)
 
 
 def test_a_door_whose_smallest_face_cannot_fit_is_not_called_working(home, visit, long_visit):

@@ -70,6 +70,11 @@ _FOR_OWN_DOOR = {
     "set 'second_source' to a camera": "press “Choose its second camera”",
     ", or raise the budget": "",
 }
+_SETTINGS = {
+    "Set min_face_px to": "Set the smallest face to",
+    "Set max_fps to": "Set the pictures a second to",
+    "Set rotation_deg to": "Set the picture's turn to",
+}
 _PERSONS_FOLDER = re.compile(" in people/[^/:]+:")
 _ACTIVITIES = {
     "Enrolling": "Reading files",
@@ -102,6 +107,11 @@ def sentence(message: object, folder: Path) -> str:
     first = text.partition(" ")[0]
     text = text[:1].upper() + text[1:] if first.rstrip(":,").isalpha() else text
     return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def log_line(text: str) -> str:
+    """A line of `doorface-train log`, with the pages' names for the picture settings."""
+    return "Changed the zone" if text.startswith("Set zone to") else with_next_day(_reworded(text, _SETTINGS))
 
 
 def for_own_door(finding: str) -> str:
@@ -203,6 +213,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
         *(verdict_label, nameless, advice, counted, listed, day, clock, ago, duration),
-        *(allowed, initials, delay, load, activity, file_label, for_own_door, with_next_day),
+        *(allowed, initials, delay, load, activity, file_label, for_own_door, with_next_day, log_line),
     )
 }

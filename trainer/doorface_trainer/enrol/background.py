@@ -52,6 +52,10 @@ class _Worker:
     def stop(self) -> None:
         process, self._process = self._process, None
         if process:
+            if hasattr(os, "killpg"):
+                # Its pool of workers would otherwise stay, each with the models in memory.
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGTERM)
             with suppress(OSError), process:
                 process.kill()
 
@@ -102,7 +106,9 @@ def _send(stream: IO[bytes], message: object) -> None:
 def _serve() -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    # Ctrl-C reaches the whole process group, and the console ends this process itself.
+        # A group that `stop` can end. A session of its own would get its own share of the CPU, however nice.
+        os.setpgid(0, 0)
+    # The console ends this process itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Whatever a library prints must not get among the replies.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

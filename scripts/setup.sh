@@ -35,6 +35,8 @@ install_extra() {
     if [ ! "$stamp" -nt "$checkout/pyproject.toml" ] && [ ! "$venv/installed-dev" -nt "$checkout/pyproject.toml" ]; then
         echo "Installing into $venv" >&2
         "$venv/bin/pip" install --quiet --prefer-binary --use-pep517 --editable "$checkout[$1]" "${pinned[@]}" >&2
+        # pip does this only for what it copies, and a command that may not write here would do it at each start.
+        "$venv/bin/python" -m compileall -q "$checkout/edge" "$checkout/trainer"
         touch "$stamp"
     fi
     PATH=$venv/bin:$PATH

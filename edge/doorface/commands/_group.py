@@ -1,5 +1,7 @@
 """What both command lines share."""
 
+import atexit
+import gc
 import logging
 import pkgutil
 from importlib import import_module
@@ -35,6 +37,8 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Python would otherwise search every module for garbage as it exits, which is a tenth of a short command.
+        atexit.register(gc.freeze)
         logging.basicConfig(format="%(message)s")
         for package in ("doorface", "doorface_trainer"):
             logging.getLogger(package).setLevel(logging.INFO)

@@ -20,7 +20,7 @@ from doorface.vision.model.scene import Scene
 from doorface.vision.model.watch import Watch
 from doorface.vision.scene.fixtures import Fixtures, WithoutFixtures
 from doorface.vision.scene.known import KnownScene
-from doorface.vision.schedule import choose
+from doorface.vision.schedule import can_wait, choose
 from doorface.vision.track.track import Track
 from doorface.vision.track.tracker import Tracker
 from doorface.vision.visit import Visit
@@ -136,7 +136,7 @@ class Pipeline:
             visit.scores = None
             if track.detection:
                 self._fixtures.observe(track.number, frame.image, track.detection.box, time_s)
-            if track in wanted or (track.detection and is_unchecked):
+            if track in wanted or (track.detection and is_unchecked and not self._can_wait(track)):
                 self._look(track, frame, faces, is_unchecked or visit.wants_match(time_s, effort))
             if visit.verdict.is_contradicted:
                 events += self._close(track)
@@ -168,7 +168,11 @@ class Pipeline:
         visit, authentication = self._visits[track], self._authentications.get(track)
         if visit.verdict.person and authentication and authentication.wants_view(time_s, effort):
             return True
-        return visit.wants_match(time_s, effort)
+        return visit.wants_match(time_s, effort) and not self._can_wait(track)
+
+    def _can_wait(self, track: Track) -> bool:
+        clear_px = self._profile.thresholds.clear.min_size_px
+        return self._profile.shortcuts.paced_reading and can_wait(track, self._visits, clear_px, self._time_s)
 
     def _look(self, track: Track, frame: Frame, faces: Sequence[Box], must_match: bool) -> None:
         is_noisy = self._noise_share >= MIN_NOISE_SHARE
@@ -184,7 +188,7 @@ class Pipeline:
             track.resident = self._residents[person]
             if authentication and authentication.proves(frame, person, visit.matches, self._effort):
                 events.append(visit.verdict.authenticate())
-        elif authentication:
+        elif authentication and not visit.verdict.is_plainly_stranger:
             authentication.follow(frame, track.detection or track.face, self._effort)
         return [replace(event, box=track.face.box) for event in events]
 

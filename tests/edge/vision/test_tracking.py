@@ -96,3 +96,15 @@ def test_a_crowd_is_searched_less_often_only_while_nobody_in_it_may_be_a_residen
         return door.camera.scan.call_count
 
     assert searches(*others) < searches(ann, *others[:2]) == searches(*others[:2])
+
+
+@pytest.mark.parametrize(
+    ("is_beside_stranger", "size_px", "waits"), [(True, 28, True), (True, 36, False), (False, 28, False)]
+)
+def test_only_a_distant_face_beside_a_stranger_waits_and_it_is_still_named(is_beside_stranger, size_px, waits):
+    ann, other = directions(2)
+    door, others = ScriptedDoor([resident("ann", [ann])]), [Shown(other, x=200)] * is_beside_stranger
+    arrival = Shown(ann, size_px=size_px)
+    door.show(1, *others).show(1.5, *others, arrival)
+    assert ("ann" not in door.names) == waits
+    assert "ann" in door.show(1.2, *others, arrival).names

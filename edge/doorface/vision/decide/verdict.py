@@ -68,6 +68,11 @@ class Verdict:
         return self.was_named or self._evidence.favours_someone or self._stranger.is_near
 
     @property
+    def is_plainly_stranger(self) -> bool:
+        """Whether the track was reported as `unknown`, and its latest view was far from every resident."""
+        return self._said_unknown and self._stranger.is_far and not self.may_be_resident
+
+    @property
     def may_be_rejected(self) -> bool:
         """Whether views that are too turned for a name could still show a stranger."""
         return not self.is_decided and not self._stranger.came_near

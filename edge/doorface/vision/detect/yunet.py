@@ -101,7 +101,7 @@ class YuNet:
         """(n, 15): confidence, centre, extent and landmarks of each face."""
         height, width = (math.ceil(side / STRIDES[-1]) * STRIDES[-1] for side in image.shape[:2])
         batch = np.zeros((1, 3, height, width), np.float32)
-        batch[0, :, : image.shape[0], : image.shape[1]] = image.transpose(2, 0, 1)
+        batch[0, :, : image.shape[0], : image.shape[1]] = cv2.split(image)
         rows = _decode(self._network.run(batch, OUTPUTS), _cells(height, width))
         if len(rows) < 2:
             return rows

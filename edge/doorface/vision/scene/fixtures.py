@@ -18,6 +18,8 @@ STILL_CORRELATION = 0.96
 # A settled fixture is also known in another light.
 SETTLED_CORRELATION = 0.8
 SETTLED_AFTER_S = 60.0
+# A face that has just moved is far from settling, so it is left alone for this long.
+MOVING_INTERVAL_S = 1.0
 MIN_OVERLAP = 0.6
 MAX_FIXTURES = 32
 
@@ -57,6 +59,8 @@ class Fixtures:
     def observe(self, track: int, image: Image, face: Box, time_s: float) -> None:
         """Takes each detection. A face that stays still for long enough is no longer detected, so its track ends."""
         still = self._tracks.get(track)
+        if still and still.has_moved and time_s - still.since_s < MOVING_INTERVAL_S:
+            return
         if not still or not still.picture.is_at(image, face):
             self._tracks[track] = Stillness(Fixture(face, _texture(image, face)), time_s, has_moved=bool(still))
         elif time_s - still.since_s >= SETTLED_AFTER_S:

@@ -59,7 +59,7 @@ class Tracker:
 
     def is_search_due(self, time_s: float, effort: float) -> bool:
         interval_s = self.profile.search_interval_s if self.profile.shortcuts.spaced_searches else 0
-        effort = min(effort, CROWD_EFFORT) if self._follows_crowd else effort
+        effort = min(effort, CROWD_EFFORT) if self.follows_crowd else effort
         return is_due(time_s, self._searched_s, interval_s / effort)
 
     def update(self, frame: Frame, wanted: Collection[Track] = (), effort: float = 1.0) -> list[Track]:
@@ -125,7 +125,8 @@ class Tracker:
         return self.tracks[-1]
 
     @property
-    def _follows_crowd(self) -> bool:
+    def follows_crowd(self) -> bool:
+        """Whether several faces are followed, and none of them may be a resident's."""
         return self.profile.shortcuts.scan_follows and len(self.tracks) >= CROWD and not self.may_follow_resident
 
     def _scan(self, image: Image, region: Box) -> list[Face]:

@@ -30,6 +30,9 @@ MAX_SCANNED_ROLL_DEG = 20
 MIN_CANDIDATE_SHARE = 0.8
 # A face this much too faint for a track still wakes the decoder, since the skipped frames may show it better.
 WAKE_MARGIN = 0.15
+# So does one that is still too small, down to these pixels and this share of the frame's shorter side. Its owner
+# could be named before the next key frame. The share keeps the search of a large frame as cheap as it is.
+WAKE_FACE_PX, WAKE_FRAME_SHARE = 15, 1 / 45
 # A crowd of this many strangers is searched as at this effort.
 CROWD, CROWD_EFFORT = 3, 0.75
 
@@ -75,7 +78,7 @@ class Tracker:
         if self.is_search_due(time_s, effort):
             self._searched_s = time_s
             regions = self.planner.regions(frame)
-            found = [face for region in regions for face in self._scan(frame.image, region)]
+            found = [face for region in regions for face in self._scan(frame.image, region, self._watch.min_face_px)]
             self._outside.update(frame, self.profile, is_idle=effort >= 1 and not self.tracks)
             if regions:
                 self._ignored = [(face, flaw) for face in found if (flaw := self._why_ignored(face, frame.image))]
@@ -108,10 +111,16 @@ class Tracker:
         """Whether a later frame shows a face. If so, nothing changes; if not, `update` need not search it again."""
         planner = deepcopy(self.planner)
         regions = planner.regions(frame)
-        found = [face for region in regions for face in self._scan(frame.image, region)]
+        least_px = self._least_waking_px(frame) if planner.motion else self._watch.min_face_px
+        found = [face for region in regions for face in self._scan(frame.image, region, least_px)]
+
+        def nearer(face: Face) -> Face:
+            box = face.box.scaled(self._watch.min_face_px / least_px)
+            return replace(face, box=box, confidence=face.confidence + WAKE_MARGIN)
+
         for guess in found:
-            face = self._deserves_look(guess, frame.image) and self.profile.detector.confirm(frame.image, guess)
-            if face and self._deserves_track(replace(face, confidence=face.confidence + WAKE_MARGIN), frame.image):
+            face = self._deserves_look(nearer(guess), frame.image) and self.profile.detector.confirm(frame.image, guess)
+            if face and self._deserves_track(nearer(face), frame.image):
                 return True
         self.planner = planner
         if regions:
@@ -129,18 +138,25 @@ class Tracker:
         """Whether several faces are followed, and none of them may be a resident's."""
         return self.profile.shortcuts.scan_follows and len(self.tracks) >= CROWD and not self.may_follow_resident
 
-    def _scan(self, image: Image, region: Box) -> list[Face]:
+    def _least_waking_px(self, frame: Frame) -> float:
+        least_px = self._watch.min_face_px
+        # A limit is raised so that distant faces are ignored.
+        if least_px > DEFAULT_MIN_FACE_PX:
+            return least_px
+        return min(least_px, max(WAKE_FACE_PX, WAKE_FRAME_SHARE * min(frame.size)))
+
+    def _scan(self, image: Image, region: Box, min_face_px: float) -> list[Face]:
         """Scans a region, widened where its border cuts a face, since the detector takes half a face for a whole."""
         for track in self.tracks:
             if track.face.box.overlap(region):
                 region = region.hull(track.face.box.scaled(FACE_WITH_MARGIN))
-        found = self.profile.detector.scan(image, region, self._watch.min_face_px)
+        found = self.profile.detector.scan(image, region, min_face_px)
         wider = region
         for face in found:
             surroundings = face.box.scaled(FACE_WITH_MARGIN).intersection(bounds(image))
             if surroundings.intersection(region).area < surroundings.area - 1:
                 wider = wider.hull(face.box.scaled(2 * FACE_WITH_MARGIN))
-        return found if wider is region else self.profile.detector.scan(image, wider, self._watch.min_face_px)
+        return found if wider is region else self.profile.detector.scan(image, wider, min_face_px)
 
     def _observe(
         self, image: Image, time_s: float, sought: list[Track], found: list[Face], wanted: Collection[Track]

@@ -78,3 +78,12 @@ def test_the_door_gives_its_camera_the_search_and_a_search_that_fails_wakes_it(m
     assert not camera.finds_face(Frame(wall, 0)) and camera.finds_face(Frame(face(ANNA), 2))
     monkeypatch.setattr(Pipeline, "finds_face", lambda *_: 1 / 0)
     assert camera.finds_face(Frame(wall, 4))
+
+
+@pytest.mark.parametrize(("size_px", "wakes"), [(18, True), (12, False)])
+def test_a_face_that_will_soon_be_large_enough_wakes_the_decoder_and_gets_no_track_yet(size_px, wakes):
+    camera, pipeline = watching()
+    camera.shown = [replace(VISITOR, size_px=size_px)]
+    assert pipeline.finds_face(Frame(CHANGED, 2)) == wakes
+    pipeline.step(Frame(CHANGED, 2))
+    assert not pipeline.tracks

@@ -7,6 +7,8 @@ MAX_UNSEEN_S = 2.0
 # Key frames that are meant to be MAX_UNSEEN_S apart come a little unevenly.
 KEY_JITTER_S = 0.1
 MIN_ADVISED_INTERVAL_S = 0.75
+# More than one lost key frame could explain.
+MAX_STRAY_GAP_S = 3 * MAX_UNSEEN_S
 
 SET_THE_INTERVAL = "in the camera's video settings, set the I-frame interval to 2 s (twice the frame rate)"
 TOO_RARE = (
@@ -25,15 +27,15 @@ class KeyFrames:
         self._is_mjpeg = codec == "mjpeg"
         self._first_s, self._latest_s = math.inf, -math.inf
         self._key_s, self._interval_s = -math.inf, math.inf
-        self._longer_s = math.inf
-        """The longer of the last two intervals. A camera adds a key frame when the scene changes."""
+        self._shorter_s = self._longer_s = math.inf
+        """The last two intervals. One alone says little: a camera adds key frames, and the network loses them."""
         self.is_intra_refresh = False
         """Set by the decoder: the packets marked as key frames only begin a refresh that takes many frames."""
 
     def note_packet(self, time_s: float, is_key: bool) -> None:
         self._first_s, self._latest_s = min(self._first_s, time_s), time_s
         if is_key:
-            self._longer_s = max(self._interval_s, time_s - self._key_s)
+            self._shorter_s, self._longer_s = sorted([self._interval_s, time_s - self._key_s])
             self._key_s, self._interval_s = time_s, time_s - self._key_s
 
     @property
@@ -57,6 +59,6 @@ class KeyFrames:
             return None
         if self.is_intra_refresh:
             return INTRA_REFRESH
-        if self.gap_s > MAX_UNSEEN_S + KEY_JITTER_S:
+        if min(self.gap_s, self._shorter_s) > MAX_UNSEEN_S + KEY_JITTER_S or self.gap_s > MAX_STRAY_GAP_S:
             return TOO_RARE
         return TOO_FREQUENT if self._longer_s < MIN_ADVISED_INTERVAL_S else None

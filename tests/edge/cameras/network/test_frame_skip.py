@@ -11,7 +11,7 @@ from clock import Clock
 from doorface.cameras.freshness import Freshness
 from doorface.cameras.network.connection import DatedPacket
 from doorface.cameras.network.frame_skip import SkippingDecoder
-from doorface.cameras.network.key_frames import INTRA_REFRESH, TOO_FREQUENT, TOO_RARE
+from doorface.cameras.network.key_frames import INTRA_REFRESH, TOO_FREQUENT, TOO_RARE, KeyFrames
 from doorface.cameras.settings import CameraSettings
 from doorface.vision.model.box import Box
 from measure import weather
@@ -239,6 +239,18 @@ def test_with_intra_refresh_an_empty_porch_is_passed_on_five_times_a_second_and_
 )
 def test_a_setting_that_costs_cpu_is_named(film, options, advice, is_busy):
     assert Watched(film(porch, 7, **options), is_busy=lambda _: is_busy).advice == advice
+
+
+@pytest.mark.parametrize(
+    ("keys_s", "advice"),
+    [((0, 2, 4, 8, 10, 12, 14), {None}), ((0, 2, 4, 7, 10, 13), {None, TOO_RARE}), ((0, 2), {None, TOO_RARE})],
+)
+def test_one_lost_key_frame_is_not_blamed_on_a_setting(keys_s, advice):
+    key_frames, given = KeyFrames("h264"), set()
+    for second in range(15):
+        key_frames.note_packet(second, second in keys_s)
+        given.add(key_frames.advice)
+    assert given == advice
 
 
 @pytest.mark.parametrize("is_dated", [True, False])

@@ -1,15 +1,13 @@
-"""What a build costs. With DOORFACE_OTHER_BIN set to another version's `bin` folder, that one runs beside it."""
+"""What a build costs."""
 
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
 from measure.albums import lfw_albums
-from measure.processes import children_cpu_s
+from measure.processes import DOORFACE, children_cpu_s
 from measure.study import Study
 from measure.tables import table
 
@@ -17,27 +15,22 @@ REBUILDS = 5
 LOOP_S, VIDEO_S = 10, 600
 
 
-def _build_cpu_s(study: Study, bin_folder: Path, people: Path, cache: Path) -> float:
-    command = [bin_folder / "doorface-train", "build", people, "-o", cache.with_suffix(".doorface"), "--cache", cache]
-    command += ["--weights", study.weights] if study.weights else []
+def _build_cpu_s(study: Study, people: Path) -> float:
+    """The cache is kept from build to build."""
+    cache = people.with_name("cache")
+    command = [DOORFACE.with_name("doorface-train"), "build", people, "-o", cache.with_suffix(".doorface")]
+    command += ["--cache", cache, "--jobs", "1", *(["--weights", study.weights] if study.weights else [])]
     before = children_cpu_s()
-    subprocess.run([*map(str, command), "--jobs", "1"], check=True, capture_output=True)
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
     return children_cpu_s() - before
 
 
-def _compare(study: Study, title: str, people: Path, repeats: int = 1) -> list[object]:
-    """The versions take turns, and each keeps its own cache from row to row."""
-    bins = [Path(sys.executable).parent, *map(Path, filter(None, [os.environ.get("DOORFACE_OTHER_BIN")]))]
-    runs = [
-        [_build_cpu_s(study, each, people, people.with_name(f"cache-{index}")) for index, each in enumerate(bins)]
-        for _ in range(repeats)
-    ]
-    own, *other = map(median, zip(*runs, strict=True))
-    return [title, f"{own:.2f}", *([f"{other[0]:.2f}", f"{other[0] / own:.1f}"] if other else ["-", "-"])]
+def _row(study: Study, title: str, people: Path, repeats: int = 1) -> list[object]:
+    return [title, f"{median(_build_cpu_s(study, people) for _ in range(repeats)):.2f}"]
 
 
 def _table(rows: list[list[object]]) -> str:
-    return table(["Build", "CPU s", "Other version", "Times less"], rows)
+    return table(["Build", "CPU s"], rows)
 
 
 def photos(study: Study) -> str:
@@ -52,11 +45,11 @@ def photos(study: Study) -> str:
                     shutil.copyfile(photo, people / album[0].parent.name / photo.name)
 
         add(0, 10)
-        rows += [_compare(study, "10 people", people), _compare(study, "10 people, unchanged", people, REBUILDS)]
+        rows += [_row(study, "10 people", people), _row(study, "10 people, unchanged", people, REBUILDS)]
         add(10, 100)
-        rows.append(_compare(study, "90 people added", people))
+        rows.append(_row(study, "90 people added", people))
         add(100, 101)
-        return _table([*rows, _compare(study, "One added to 100", people)])
+        return _table([*rows, _row(study, "One added to 100", people)])
 
 
 def video(study: Study) -> str:
@@ -73,9 +66,7 @@ def video(study: Study) -> str:
         ):
             subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
         people = clip.parents[1]
-        return _table(
-            [_compare(study, "A 10-minute 1080p video", people), _compare(study, "The same, unchanged", people)]
-        )
+        return _table([_row(study, "A 10-minute 1080p video", people), _row(study, "The same, unchanged", people)])
 
 
 SECTIONS = {"build-photos-cpu": photos, "build-video-cpu": video}

@@ -1,7 +1,9 @@
 """The time by which a door judges dates and hours, and whether its clock deserves that trust."""
 
+import ctypes
 import math
 import os
+import platform
 import subprocess
 import threading
 import time
@@ -22,6 +24,8 @@ SAVE_INTERVAL_S = 3600.0
 CORRECTION_S = 3600.0
 # A battery clock may keep local time.
 BATTERY_AGREEMENT_S = 15 * 3600
+# What the kernel gives as its clock's largest error until a time server has set it.
+UNSET_ERROR_US = 16_000_000
 
 
 class Clock:
@@ -80,11 +84,23 @@ class Clock:
 
 
 def is_synchronised() -> bool | None:
-    """Whether a time server has set the clock. None where systemd does not run."""
+    """Whether a time server has set the clock. None if the system cannot tell."""
     command = ["timedatectl", "show", "--property", "NTPSynchronized", "--value"]
     with suppress(OSError, subprocess.TimeoutExpired):
         answer = subprocess.run(command, capture_output=True, text=True, timeout=10).stdout.strip()
-        return {"yes": True, "no": False}.get(answer)
+        if answer in ("yes", "no"):
+            return answer == "yes"
+    # A container has no systemd, and the unit's sandbox forbids asking the kernel. Only a board can lose the time in a
+    # power cut: a PC has a battery, and a virtual machine has its host, of which the kernel knows nothing.
+    error_us = _clock_error_us() if platform.machine() == "aarch64" else None
+    return None if error_us is None else error_us < UNSET_ERROR_US
+
+
+def _clock_error_us() -> int | None:
+    """`maxerror` of adjtimex(2), the fourth word of its structure. With no mode set, the call only reads."""
+    timex = (ctypes.c_long * 32)()
+    with suppress(AttributeError):
+        return int(timex[3]) if ctypes.CDLL(None).adjtimex(timex) >= 0 else None
     return None
 
 

@@ -75,8 +75,8 @@ blueprint:
         allowed:
           name: People whose phone counts
           description: >-
-            Each must be tracked by a phone of their own. One who has no line above is matched to a face by name alone,
-            which a rename breaks.
+            Each must be tracked by a phone of their own. One who has no line above is matched to a face by name,
+            and needs a line after a rename.
           default: []
           selector:
             entity:
@@ -361,6 +361,8 @@ actions:
         sequence:
           - variables:
               event_at: "{{ as_timestamp(event.get('time'), 0) }}"
+              # `ends` is when their dates or hours end. It stays with the face or the question that waits.
+              person: "{{ dict(person, ends=event_at + event.get('allowed_for_s') | float(ask_s + code_s)) }}"
               # docs/reference/mqtt.md specifies the signature.
               why: >-
                 {% set message = [event.get('event_type'), event.get('device'), event.get('person'),
@@ -384,7 +386,9 @@ actions:
               notes: >-
                 {{ notes + [{'kind': 'signature', 'who': event.signature | string, 'at': at, 'until': at + 4},
                             dict(person, kind='face', at=at, until=event_at + code_s)] }}
-              theirs: "{{ notes | selectattr('who', 'in', [person.who, 'name ' ~ event.person]) | list }}"
+              # A phone that is matched by name may belong to whoever had the name before.
+              keys: "{{ [person.who] + ([] if event.get('name_reused') else ['name ' ~ event.person]) }}"
+              theirs: "{{ notes | selectattr('who', 'in', keys) | list }}"
               kinds: "{{ theirs | map(attribute='kind') | list }}"
               second_factor: >-
                 {% set found = namespace(factor='') %}
@@ -427,7 +431,9 @@ actions:
                 {% set unwatched = own | reject('match', 'tag[.]') | reject('in', [allowed, keypads] | flatten) | join(', ') %}
                 {% set reasons = [
                   unwatched and unwatched ~ ' is missing from the list of phones or keypads that count',
-                  (by_name.has_phone or own | select('match', 'person[.]') | list)
+                  by_name.has_phone and event.get('name_reused')
+                    and 'someone else has had their name, so their phone needs a line under "Whose is which"',
+                  (by_name.has_phone and not event.get('name_reused') or own | select('match', 'person[.]') | list)
                     and 'their phone has not just come home from an absence of ' ~ min_away_s | int ~ ' s or more',
                   own | reject('match', 'person[.]') | list and 'no tag or code of theirs has come yet',
                   person.who in may_step_out | join and (
@@ -538,6 +544,8 @@ actions:
               the lock is unavailable
             {% elif cause != 'door' and (not expand(sensor) or is_state(sensor, 'unavailable')) %}
               the door is offline, or no longer admits them
+            {% elif cause != 'door' and at >= person.ends %}
+              they are outside their dates or hours
             {% elif cause != 'door' %}
               {% for withheld in device_entities(device_id(sensor)) | map('state_attr', 'reasons') | select('mapping')
                  if withheld.get(person.name) in ['not_allowed', 'wrong_clock'] %}

@@ -243,11 +243,13 @@ def test_the_doors_own_entities_are_no_second_factor(home):
 
 
 @pytest.mark.parametrize("route", ["tag", "ask"])
-@pytest.mark.parametrize("change", ["hours", "revoked", "offline"])
+@pytest.mark.parametrize("change", ["hours end out of view", "hours", "revoked", "offline"])
 def test_a_face_that_waits_does_not_outlast_the_persons_right_to_enter(home, route, change):
     set_up(home, route)
-    assert not home.unlocks("authenticated", "carl")
-    if change == "hours":
+    assert not home.unlocks("authenticated", "carl", allowed_for_s=2 if change == "hours end out of view" else 150)
+    if change == "hours end out of view":
+        time.sleep(2)
+    elif change == "hours":
         home.status(withheld={"carl": "not_allowed"})
         home.wait_for("binary_sensor.porch_authentication_withheld", "on")
     elif change == "revoked":
@@ -260,7 +262,7 @@ def test_a_face_that_waits_does_not_outlast_the_persons_right_to_enter(home, rou
         home.press(questions(home)[0], "Unlock")
     give(home, route)
     assert not home.has_unlocked()
-    assert ("dates or hours" if change == "hours" else "offline, or no longer admits") in home.activity()[-1]
+    assert ("dates or hours" if "hours" in change else "offline, or no longer admits") in home.activity()[-1]
 
 
 def test_second_factors_follow_a_renamed_person_and_not_the_next_who_has_the_name(home):

@@ -144,6 +144,13 @@ def test_two_who_come_together_each_count_under_their_folders_name(home):
     assert home.commands("lock") == ["UNLOCK"] * 2
 
 
+def test_a_phone_does_not_count_for_the_next_who_has_the_name(home):
+    come_home(home, "carl")
+    assert not home.unlocks("authenticated", "carl", person_id="carl-2", name_reused=True)
+    assert "someone else has had their name" in home.activity()[-1]
+    assert home.unlocks("authenticated", "carl", name_reused=False)
+
+
 def test_a_phone_that_flickers_or_leaves_again_has_not_come_home(home):
     come_home(home, "carl")
     home.phone("carl", "not_home")

@@ -84,6 +84,10 @@ class Log:
         named = self.standing(Named, person_id, door) or self.about(Named, person_id)
         return Person(named[-1].name if named and named[-1].name else person_id, person_id)
 
+    def is_name_reused(self, person: Person) -> bool:
+        """Whether someone else has had this person's name. The names of the removed are no longer known."""
+        return any(each.name == person.name and each.subject != person.id for each in self.of_kind(Named))
+
     def people(self, door: str | None = None) -> list[Person]:
         return [self.person(key, door) for key in self.person_ids]
 

@@ -12,6 +12,8 @@ from doorface.vision.model.events import Withheld
 # The workstation that dated a rollout may be a little fast.
 CLOCK_TOLERANCE = timedelta(minutes=10)
 MAX_ROLLOUT_AGE = timedelta(days=20 * 365)
+# The longest that the unlock blueprint can be set to wait for a second factor, and a little more.
+LOOK_AHEAD_S = 150
 
 
 def objection(rules: Rules, now: datetime | None, time_zone: str | None) -> Withheld | None:
@@ -25,6 +27,12 @@ def objection(rules: Rules, now: datetime | None, time_zone: str | None) -> With
     if not now:
         return Withheld.WRONG_CLOCK
     return None if rules.allows(now, zone) else Withheld.NOT_ALLOWED
+
+
+def allowed_for_s(rules: Rules, now: datetime, time_zone: str | None) -> int:
+    """For how many whole seconds the rules go on letting someone in, up to `LOOK_AHEAD_S`."""
+    refused = (each for each in range(LOOK_AHEAD_S) if objection(rules, now + timedelta(seconds=each + 1), time_zone))
+    return next(refused, LOOK_AHEAD_S)
 
 
 def rollout_time(log: Log, door: str) -> datetime | None:

@@ -78,6 +78,9 @@ class Reporter:
             if event.type is EventType.RECOGNIZED and event.person:
                 payload["allowed"] = event.track not in self._refused
                 payload["since_last_s"] = self._note_person(event.person, time_s, when)
+            if event.type is EventType.AUTHENTICATED and event.person:
+                payload["allowed_for_s"] = self._loader.allowed_for_s(event.person, when)
+                payload["name_reused"] = self._loader.is_name_reused(event.person)
             for outlet in self._outlets:
                 outlet(event, payload, frame)
             if self._recorder:

@@ -14,7 +14,7 @@ import numpy as np
 from doorface.access.entries import Entry, Sent, Suspended
 from doorface.access.log import Log
 from doorface.access.orders import suspension
-from doorface.access.permission import objection, rollout_time
+from doorface.access.permission import allowed_for_s, objection, rollout_time
 from doorface.access.state import Member, State, earlier_state, with_margins
 from doorface.bundle.archive import Archive, Bundle, checked_model, refusing_damage
 from doorface.bundle.manifest import names
@@ -135,6 +135,14 @@ class BundleLoader:
             # A restart with an earlier clock must not undo this.
             self.clock.save(step_s=1)
         return why or objection(member.rules, when or now, state.time_zone)
+
+    def allowed_for_s(self, person: Person, when: datetime) -> int:
+        state = self.state
+        member = state.members.get(person.id)
+        return allowed_for_s(member.rules, when, state.time_zone) if member else 0
+
+    def is_name_reused(self, person: Person) -> bool:
+        return self._stored.log.is_name_reused(person)
 
     def now(self) -> datetime | None:
         """None while the clock cannot be trusted."""

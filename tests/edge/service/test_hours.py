@@ -7,6 +7,7 @@ import pytest
 
 from broker import Subscriber
 from door import AUTHENTICATE_ALL, AVAILABILITY, door, events_in, eventually, status_when
+from doorface.access.entries import Named
 from doorface.bundle.archive import Archive, write_bundle
 from doorface.bundle.manifest import sha256
 from doorface.bundle.rules import Rules
@@ -97,6 +98,26 @@ def test_a_turn_just_after_closing_time_opens_nothing_even_from_a_picture_taken_
     assert [(each["event_type"], each["allowed"]) for each in porch.payloads] == [("recognized", True)]
 
 
+@pytest.mark.parametrize("rules", [Rules(until="2027-01-05 13:00"), Rules(hours=("Tue 09:00-13:00",))])
+def test_authenticated_tells_the_hub_how_long_the_hours_still_hold(tmp_path, rules):
+    install(tmp_path, rules)
+    with scripted_door(tmp_path, utc("2027-01-05 11:59:39.500")) as porch:
+        porch.say(Event(EventType.AUTHENTICATED, 1, GUEST))
+        porch.say(Event(EventType.AUTHENTICATED, 2, RESIDENT))
+    assert [each["allowed_for_s"] for each in porch.payloads] == [20, 150]
+
+
+def test_authenticated_tells_the_hub_that_someone_else_has_had_the_name(tmp_path):
+    install(tmp_path, Rules())
+    store, people = Store(tmp_path), [Person("Annie", ANNA), Person(ANNA, CLEO)]
+    log = store.read().log
+    store.take([Named(subject=each.id, name=each.name, seen=log.seen([Named], each.id)) for each in people])
+    with scripted_door(tmp_path) as porch:
+        for track, person in enumerate(people, 1):
+            porch.say(Event(EventType.AUTHENTICATED, track, person))
+    assert [each["name_reused"] for each in porch.payloads] == [False, True]
+
+
 @pytest.mark.parametrize("clock", ["1970-01-02 12:00", "2025-12-31 23:00", "2099-01-01 12:00"])
 def test_a_plainly_wrong_clock_stops_only_people_with_rules(tmp_path, clock):
     install(tmp_path, Rules(hours=("daily",)))
@@ -145,6 +166,18 @@ def test_after_a_power_cut_the_clock_counts_only_once_something_has_set_it(tmp_p
             clock.vouch_for_clock(tmp_path, datetime.now(timezone.utc))
         porch.wait(clock.ASK_INTERVAL_S)
         eventually(lambda: types_of(porch, GUEST) == LET_IN, "the guest")
+
+
+@pytest.mark.parametrize(("error_us", "types"), [(16_000_000, ["recognized", "left"]), (2_000, LET_IN)])
+def test_in_a_container_on_a_board_the_kernel_says_whether_the_clock_is_set(tmp_path, monkeypatch, error_us, types):
+    install(tmp_path, Rules(hours=("daily",)))
+    assert 0 <= clock._clock_error_us() <= clock.UNSET_ERROR_US
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
+    monkeypatch.setattr(clock, "BATTERY_CLOCKS", tmp_path)
+    monkeypatch.setattr(clock, "_clock_error_us", lambda: error_us)
+    with scripted_door(tmp_path) as porch:
+        assert types_of(porch, GUEST) == types
 
 
 def test_an_until_in_the_repeated_hour_does_not_allow_again(tmp_path):

@@ -57,6 +57,8 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ki
     bundle: BundleId | None = None
     """The rollout that it was part of."""
     is_rollback: bool = False
+    heard_from: Text | None = None
+    """In a site's copy: the door that it came from, unless it was made there. The site sets it, never the door."""
 
     def with_ids(self: "E", change: Callable[[str], str]) -> "E":
         """Applies `change` to every person's id in it."""
@@ -232,8 +234,15 @@ class Cleared(Entry, frozen=True, kw_only=True):
     topic = "visits"
 
 
+class Accepted(Entry, frozen=True, kw_only=True):
+    """Consent to pass on entries that came from a door. It counts only in the copy of the site that made it."""
+
+    topic = "acceptance"
+    entries: tuple[EntryId, ...]
+
+
 AnyEntry = (
     Named | Enrolled | Scheduled | Revoked | Suspended | Reinstated | Removed | Resembles
     | Sent | Marked | Zoned | Assigned | Adjusted | Keyed | Forgotten | Cleared
-    | Learned | Unlearned | Learning
+    | Learned | Unlearned | Learning | Accepted
 )  # fmt: skip

@@ -81,6 +81,8 @@ class World:
             itertools.count(2),
         )
         script_sightings(monkeypatch)
+        # The model is of merging, so each owner accepts at once what the other has decided. test_relay.py has the rest.
+        monkeypatch.setattr("doorface.access.relay._may_widen", lambda *_: False)
         self.home, self.story = Household(doors, *DOORS, ann=0, Ben=1), []
         self.sites = {"site": self.home.site, "copy": self.home.copy()}
         self.known = {name: set() for name in (*DOORS, *COPIES)}

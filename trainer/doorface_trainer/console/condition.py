@@ -70,6 +70,8 @@ def _remarks(view: DoorView) -> Iterator[Remark]:
     if view.unconfirmed and not news.is_asking:
         who = counted(view.unconfirmed, "person who was", "people who were")
         yield Remark("bad", "Removal not confirmed", f"It may still recognise {who} removed.", news.fault)
+    elif news.awaits_consent:
+        yield Remark("warn", "Not up to date", "Changes that came from another door wait for you, under Changes.")
     elif view.stage != "confirmed" and not view.is_restarting and not news.is_asking:
         yield Remark("warn", "Not up to date", "It has not confirmed the latest changes.", news.fault)
     if news.history_trouble and not news.trouble:

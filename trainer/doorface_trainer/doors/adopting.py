@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from doorface.access.entries import Assigned
 from doorface.access.offers import manifest_of
+from doorface.access.relay import acceptance
 from doorface.access.state import state_at
 from doorface.bundle.archive import Archive
 from doorface.bundle.manifest import Listed, Manifest
@@ -67,7 +68,11 @@ def adopt(fleet: Fleet, archive: Archive | None = None) -> Adoption:
     It changes no door, and can be repeated. `archive` stands in for doors that are away.
     """
     site, adoption = fleet.site, Adoption()
+    known = set(site.log.read().ids)
     failed, log = fleet.catch_up(), site.log.read()
+    # Making a site of these doors is consent to what they hold.
+    if heard := [each for each in log.entries if each.id not in known]:
+        site.log.add([acceptance(heard)])
     states = [state for door in fleet.doors if (state := state_at(log, door.name)).sent]
     manifests = [*sorted(map(manifest_of, states), key=lambda each: each.time, reverse=True)]
     manifests += [archive.manifest] if archive else []

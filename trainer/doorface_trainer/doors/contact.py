@@ -6,8 +6,11 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import datetime, timezone
 
-from doorface.access.entries import Enrolled, Sent
+from msgspec.structs import replace
+
+from doorface.access.entries import Enrolled, Entry, Sent
 from doorface.access.log import Log
+from doorface.access.relay import held_back
 from doorface.access.state import kept_files, state_at
 from doorface.bundle.manifest import names, sha256
 from doorface.errors import DoorfaceError
@@ -83,7 +86,8 @@ class Contact:
             if report.log != self._digest:
                 self._read_log(report, before)
             ours = [] if self.name == self.door.name else before.moved(self.door.name, self.name)
-            log = self.site.log.add([*self.log.entries, *ours])
+            heard = [replace(each, heard_from=self.name) for each in self.log.entries if each.id not in before.ids]
+            log = self.site.log.add([*heard, *ours])
             if not self.site.bare_hosts and not self.leaves_site:
                 wanted = kept_files(self.log, self.name).difference(report.lacking) & site_files(log)
                 for content in self.fetch([each for each in wanted if not self.site.files.has(each)]).values():
@@ -93,16 +97,28 @@ class Contact:
             self._note()
             return len(log.entries) > len(before.entries)
 
+    def held_back(self) -> list[Entry]:
+        """The entries from other doors that this one gets only with consent."""
+        return held_back(self.site.log.read(), self.log, self.name)
+
+    def due(self) -> list[Entry]:
+        """The entries that the door lacks, and may be given."""
+        log = self.site.log.read()
+        if log.digest == self.log.digest:
+            return []
+        held = {each.id for each in held_back(log, self.log, self.name)}
+        entries = [each for each in log.entries if each.id not in self.log.ids and each.id not in held]
+        # A door outside the hosts file may be another household's.
+        return [each for each in entries if self.door.is_listed or self.name in each.doors or not each.doors]
+
     def send(self, content: Content | None = None) -> int:
-        """Gives the door the entries that it lacks, and then the files. Returns how many bytes of files went."""
+        """Gives the door the entries that are due, and then the files. Returns how many bytes of files went."""
         with self._working:
             self.catch_up()
             if self.leaves_site or self._sound_report().door != self.name:
                 self._heard(self.ask(Name(self.name, self.leaves_site))[0])
                 self.leaves_site = False
-            entries = [each for each in self.site.log.read().entries if each.id not in self.log.ids]
-            # A door outside the hosts file may be another household's.
-            own = [each for each in entries if self.door.is_listed or self.name in each.doors or not each.doors]
+            own = self.due()
             try:
                 # Also with nothing new, so that the door finishes any erasing that was cut short.
                 report = self._heard(self.ask(Take(own))[0])  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """The log in words: who changed what and when, and when each door confirmed it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -40,6 +41,12 @@ def decisions(site: Site, last: int | None = None) -> list[Decision]:
         if len(found) == last:
             break
     return found[::-1]
+
+
+def in_words(log: Log, entries: Iterable[Entry]) -> list[str]:
+    """What these entries of the log decide, each sentence once."""
+    found = (_words(log, each, log.person(each.subject).name) for each in entries)
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _words(log: Log, entry: Entry, who: str) -> str | None:
@@ -92,4 +99,6 @@ def _words(log: Log, entry: Entry, who: str) -> str | None:
             return f"Erased the visits of {who}"
         case kinds.Cleared():
             return "Erased all visits"
+        case kinds.Accepted():
+            return "Accepted changes that came from a door"
     return None

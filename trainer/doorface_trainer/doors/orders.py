@@ -91,10 +91,8 @@ def send_waiting(fleet: Fleet) -> dict[Door, str]:
         fleet.send(contact)
         return changes.describe(contact.log, before, state_at(contact.log, contact.name))
 
-    log, contacts = fleet.site.log.read(), map(fleet.contact, fleet.hosts.listed)
-    behind = [
-        each.door for each in contacts if each.is_caught_up and not each.leaves_site and each.log.digest != log.digest
-    ]
+    contacts = map(fleet.contact, fleet.hosts.listed)
+    behind = [each.door for each in contacts if each.is_caught_up and not each.leaves_site and each.due()]
     return {door: line for door, line in fleet.each(send, "Sending", behind)[0].items() if line != changes.SAME_PEOPLE}
 
 

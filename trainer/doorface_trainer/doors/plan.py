@@ -10,13 +10,16 @@ from doorface.access.entries import Assigned, Entry, Reinstated, Revoked, Sent
 from doorface.access.log import Log
 from doorface.access.offers import check_bundle, rollback_offer
 from doorface.access.proposal import Offer, Proposal, propose
+from doorface.access.relay import acceptance, held_back
 from doorface.access.state import State, earlier_state, rules_at, state_at
 from doorface.bundle.archive import Archive
 from doorface.bundle.self_test import tested_profile
 from doorface.errors import DoorfaceError
+from doorface.files.names import printable
 from doorface.store.clock import own_time_zone
 from doorface.store.comparing import FileComparer
 from doorface.vision.model.events import Person
+from doorface_trainer.doors.decisions import in_words
 from doorface_trainer.doors.fleet import Failures, Fleet
 from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.lists import read_list
@@ -49,6 +52,8 @@ class Plan:
     is_site_wide: bool = False
     has_consent: bool = True
     """Without it, whatever is in doubt stays as it is."""
+    held_back: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    """By the name of a door, the entries from other doors that it gets only with consent."""
 
     @cached_property
     def proposal(self) -> Proposal:
@@ -63,7 +68,9 @@ class Plan:
                 # The console has lost its link since it caught up, and is making another.
                 self.failed[door] = "its link was lost; it gets the changes when it is next linked"
                 continue
-            offer, after = self.offers.get(contact.name), state_at(log, contact.name)
+            held = {each.id for each in held_back(log, contact.log, contact.name)}
+            passed = Log(each for each in log.entries if each.id not in held) if held else log
+            offer, after = self.offers.get(contact.name), state_at(passed, contact.name)
             before = state_at(contact.log, contact.name).without(contact.report.lacking)
             summary = changes.describe(log, before, after, offer.manifest if offer else None)
             summary = "leaves its site, and all its people; " * contact.leaves_site + summary
@@ -94,6 +101,12 @@ class Plan:
             whole.doubts += [each for each in part.doubts if each not in whole.doubts]
             if self.site_offer:
                 whole.entries += _returning(log.merged(part.entries), () if is_site_wide else tuple(names))
+        if held := {name: entries for name, entries in self.held_back.items() if only in (None, name)}:
+            entries = [entry for each in held.values() for entry in each]
+            sources = ", ".join(sorted({entry.heard_from or "" for entry in entries}))
+            what = "; ".join(in_words(log, entries)) or "a change"
+            whole.doubts.append(printable(f"PASSES ON to {', '.join(held)} what came from {sources}: {what}"))
+            whole.entries += [acceptance(entries)] if self.has_consent else []
         return whole
 
 
@@ -126,7 +139,10 @@ def plan_push(fleet: Fleet, archive: Archive, force: bool = False) -> Plan:
         offer = Offer(replace(manifest, time_zone=zone), {contact.name: own.people} if has_list else {}, gone)
         # Doors that get the same offer share its entries.
         offers[contact.name] = next((each for each in offers.values() if each == offer), offer)
-    return Plan(fleet, log, offers, {door: failed[door] for door in fleet.doors if door in failed}, archive.by_hash())
+    failed = {door: failed[door] for door in fleet.doors if door in failed}
+    # A door that has no list of people gets none of the site's, so it is no concern of a push what else waits.
+    held = {name: each for name, each in _held_back(fleet, failed).items() if log.standing(Assigned, "", name)}
+    return Plan(fleet, log, offers, failed, archive.by_hash(), held_back=held)
 
 
 def plan_site(fleet: Fleet, force: bool = False) -> Plan:
@@ -150,7 +166,7 @@ def plan_site(fleet: Fleet, force: bool = False) -> Plan:
         else:
             failed.setdefault(contact.door, "its list of people names someone who is not here")
     failed = {door: failed[door] for door in fleet.doors if door in failed}
-    return Plan(fleet, built.log, offers, failed, built.files, built, is_site_wide)
+    return Plan(fleet, built.log, offers, failed, built.files, built, is_site_wide, held_back=_held_back(fleet, failed))
 
 
 def plan_rollback(fleet: Fleet, bundle_id: str | None = None) -> Plan:
@@ -175,6 +191,11 @@ def last_rollout(log: Log, doors: Sequence[str]) -> str:
     if not sent:
         raise DoorfaceError("no bundle has been sent to these doors")
     return sent[-1].bundle
+
+
+def _held_back(fleet: Fleet, failed: Failures) -> dict[str, list[Entry]]:
+    contacts = (fleet.contact(door) for door in fleet.doors if door not in failed)
+    return {contact.name: entries for contact in contacts if (entries := contact.held_back())}
 
 
 def _gains_someone(fleet: Fleet, door: Door, archive: Archive) -> bool:

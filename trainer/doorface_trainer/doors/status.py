@@ -68,6 +68,7 @@ def _linked(contact: Contact, heard: Notice | None) -> DoorHealth:
     assert report
     notes = _suspended([key for key, each in state.members.items() if each.is_suspended])
     notes += filter(None, [contact.trouble() if state.sent else "it has no bundle"])
+    notes += ["changes that came from another door wait for consent; `apply` shows them"] if contact.held_back() else []
     if report.service:
         notes += ["the broker has not got it as online"] if heard and not heard.is_online else []
         return DoorHealth(contact.door, Notice("online", report.service.status), notes, False)

@@ -46,6 +46,8 @@ class News:
     """Why the door does not run what the log asks for."""
     history_trouble: str | None = None
     is_outdated: bool = False
+    awaits_consent: bool = False
+    """Entries from another door are held back from it."""
 
     @property
     def running(self) -> Report | None:
@@ -158,18 +160,19 @@ class Monitor:
             except (DoorfaceError, OSError) as error:
                 history_trouble = str(error)
             service = report.service or before.service
-            self._note(contact.door, News(report, time.time(), service, None, contact.trouble(), history_trouble))
+            news = News(report, time.time(), service, None, contact.trouble(), history_trouble)
+            self._note(contact.door, replace(news, awaits_consent=bool(contact.held_back())))
             contact.watch(WATCH_S)
 
     def _send_if_behind(self, contact: Contact) -> None:
         contact.catch_up()
         lacking = contact.report.lacking if contact.report else ()
-        if contact.log.digest != self._site.log.read().digest or any(map(self._site.files.has, lacking)):
+        if contact.due() or any(map(self._site.files.has, lacking)):
             try:
                 self.fleet().send(contact)
             except DoorfaceError:
                 # A door that refuses its files, as on a full disk, still has visits to show.
-                if contact.is_lost or contact.log.digest != self._site.log.read().digest:
+                if contact.is_lost or contact.due():
                     raise
 
     def _fetch_pictures(self, contact: Contact, service: Report | None) -> int:
@@ -188,4 +191,5 @@ class Monitor:
 
 
 def _gist(news: News) -> object:
-    return news.trouble, news.fault, news.report and news.report.state, news.running and news.running.status.camera
+    camera = news.running and news.running.status.camera
+    return news.trouble, news.fault, news.awaits_consent, news.report and news.report.state, camera

@@ -147,7 +147,7 @@ def page_times(console: Console) -> str:
 
     access, rows = Access(port=0), []
     client = create_app(console, access).test_client()
-    client.get(f"/?key={access.key}")
+    root = client.get(f"/?key={access.key}").location.rstrip("/")
     with serving(console, access) as address, sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         tab.goto(address)
@@ -157,10 +157,10 @@ def page_times(console: Console) -> str:
                 tab.goto("about:blank")
                 console.note_news()
                 started_s = time.thread_time()
-                assert client.get(path).status_code == 200
+                assert client.get(root + path).status_code == 200
                 cpu_s.append(time.thread_time() - started_s)
                 console.note_news()
-                tab.goto(address.partition("/?")[0] + path)
+                tab.goto(address.partition("/?")[0] + root + path)
                 ready_ms.append(tab.evaluate("performance.getEntriesByType('navigation')[0].domContentLoadedEventEnd"))
             rows.append((name, f"{median(cpu_s) * 1000:.0f}", f"{median(ready_ms):.0f}"))
     return table(("Page", "Server's CPU, ms", "Ready in Chromium, ms"), rows)

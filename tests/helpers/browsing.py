@@ -41,7 +41,7 @@ class Client:
         self.origin = f"{self.address.scheme}://{self.address.netloc}"
 
     def signed_in(self):
-        assert self.get(f"/?{self.address.query}").status == 200
+        assert self.get(f"/?{self.address.query}").status == 303
         return self
 
     def get(self, path, **headers):

@@ -21,8 +21,8 @@ def test_the_demo_has_its_resident_when_it_prints_the_address_and_leaves_nothing
     with subprocess.Popen(command, cwd=tmp_path, env=offline, stdout=subprocess.PIPE, start_new_session=True) as demo:
         try:
             address = demo.stdout.readline().decode().strip()
-            client = Client(address)
-            assert "<bdi>Resident</bdi>" in client.get(f"/?{client.address.query}").text
+            client = Client(address).signed_in()
+            assert "<bdi>Resident</bdi>" in client.get("/").text
             page = visit(address)
             expect(page.locator(".visit", has_text="Not someone the door knows").first).to_be_visible()
             go(page, "Doors")

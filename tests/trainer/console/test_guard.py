@@ -4,12 +4,14 @@ import logging
 import re
 import socket
 import subprocess
+import threading
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from broker import PATIENCE_S, certificate, free_port
-from browsing import Client, console_of, person_folders
+from browsing import Client, console_of, person_folders, sees
 from doorface.errors import DoorfaceError
 from doorface.vision.model.events import Person
 from doorface_trainer.console import guard
@@ -84,7 +86,7 @@ def test_without_the_key_no_route_answers(site, stranger):
             answer = stranger.post(path + query) if "POST" in rule.methods else stranger.get(path + query)
             assert answer.status == (404 if rule.endpoint in ("sign_in", "authority") else 401), path
             assert "elm" not in answer.text
-    assert stranger.get("/", Cookie=f"doorface-{stranger.port}=guess").status == 401
+    assert stranger.get("/", Cookie="doorface=guess").status == 401
     assert names(site) == ["ann"]
 
 
@@ -95,6 +97,25 @@ def test_the_key_becomes_a_cookie_that_scripts_cannot_read_and_is_in_no_page(str
     assert "default-src 'none'" in answer.getheader("Content-Security-Policy")
     assert "frame-ancestors 'none'" in answer.getheader("Content-Security-Policy")
     assert answer.getheader("Cache-Control") == "no-store"
+
+
+def test_another_server_on_this_machine_gets_no_cookie_and_a_plain_link_still_opens(site, visit):
+    heard = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.headers.get("Cookie"))
+            self.send_error(404)
+
+    page = visit(site)
+    sees(page, "Visits")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.context.new_page().goto(f"http://127.0.0.1:{server.server_port}/people")
+        server.shutdown()
+    assert heard and not any(heard)
+    page.goto("/people")
+    sees(page, "ann")
 
 
 @pytest.mark.parametrize("host", ["evil.test", "127.0.0.1.evil.test", "evil.test@127.0.0.1", "localhost:x", "["])

@@ -1,9 +1,12 @@
 """Refuses every request that is not from the console's own pages, in a browser that has the key or the password."""
 
+import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, urlencode
 
 from flask import Flask, Response, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -16,6 +19,9 @@ from doorface_trainer.console.access import Access, host_name, parse_ip
 from doorface_trainer.console.login import MIN_PASSWORD_CHARS, SESSION_S, Login, is_same
 
 TRIES_EACH, TRIES_IN_ALL, TRIES_WINDOW_S = 5, 30, 15 * 60
+# A browser sends a cookie to every port of a host. So the pages lie under a secret path, and the cookie is for that
+# path alone, which no other server on the machine knows. `static/root.js` leads a plain link there.
+SECRET_ROOT = re.compile(r"/~[0-9a-f]{24}(?=/|$)")
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self';"
@@ -68,8 +74,8 @@ class Guard:
             has_authority=bool(access.authority),
             min_password_chars=MIN_PASSWORD_CHARS,
         )
-        if access.ingress:
-            app.wsgi_app = ingress.with_prefix(app.wsgi_app)  # type: ignore[method-assign, assignment]
+        with_root = ingress.with_prefix if access.ingress else _with_secret_root
+        app.wsgi_app = with_root(app.wsgi_app)  # type: ignore[method-assign, assignment]
 
     def _admit(self) -> ResponseReturnValue | None:
         self._check_source()
@@ -80,7 +86,8 @@ class Guard:
         if not self._access.ingress and not self._has_session():
             if self._access.has_password or not is_same(request.args.get("key", ""), self._access.key):
                 return self._locked(401)
-            g.new_session = self._session_of_key
+            query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "key"])
+            return self._let_in(self._session_of_key, quote(request.path) + (query and f"?{query}"))
         g.is_admitted = True
         return None
 
@@ -137,8 +144,14 @@ class Guard:
         elif not self._login.is_right(given):
             return self._locked(401, "That is not the password.")
         self._tries.forgive(client)
-        g.new_session = self._login.start_session()
-        return redirect(url_for("visits.index"), 303)
+        return self._let_in(self._login.start_session(), "/")
+
+    def _let_in(self, token: str, path: str) -> ResponseReturnValue:
+        """Sets the session's cookie, and leads to `path` under the session's own root."""
+        root = f"/~{sha256(f'root of {token}'.encode())[:24]}"
+        response, secure = redirect(root + path, 303), self._access.is_https
+        response.set_cookie(self._cookie, token, SESSION_S, path=root, secure=secure, httponly=True, samesite="Lax")
+        return response
 
     def _sign_out(self) -> ResponseReturnValue:
         self._login.end_session(request.cookies.get(self._cookie, ""))
@@ -151,9 +164,6 @@ class Guard:
         response.headers.update(IN_THE_HUBS_FRAME if self._access.ingress else HEADERS)
         if request.endpoint != "static":
             response.headers["Cache-Control"] = "no-store"
-        if token := g.get("new_session"):
-            secure = self._access.is_https
-            response.set_cookie(self._cookie, token, SESSION_S, secure=secure, httponly=True, samesite="Lax")
         return response
 
     def _client(self) -> str:
@@ -163,8 +173,18 @@ class Guard:
 
     @property
     def _cookie(self) -> str:
-        """The cookie's name. It holds the port, since browsers share cookies between the consoles on a host."""
-        return f"{'__Host-' if self._access.is_https else ''}doorface-{request.environ['SERVER_PORT']}"
+        return "__Secure-doorface" if self._access.is_https else "doorface"
+
+
+def _with_secret_root(application: ingress.Application) -> ingress.Application:
+    """Takes the root off a request's path, and makes every address that the page holds start with it."""
+
+    def rooted(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        if root := SECRET_ROOT.match(path := environ.get("PATH_INFO", "")):
+            environ["SCRIPT_NAME"], environ["PATH_INFO"] = root[0], path[root.end() :] or "/"
+        return application(environ, start_response)
+
+    return rooted
 
 
 def _is_ip_address(name: str | None) -> bool:

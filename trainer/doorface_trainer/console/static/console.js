@@ -6,11 +6,7 @@ import "./camera.js";
 import "./prompts.js";
 import "./upload.js";
 import { start } from "./live.js";
+import { rememberRoot } from "./root.js";
 
-// The key has been traded for a cookie, and need not stay in the address bar or the history.
-const address = new URL(location);
-if (address.searchParams.has("key")) {
-  address.searchParams.delete("key");
-  history.replaceState(null, "", address);
-}
+rememberRoot(location);
 start();

@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 
 import pytest
 from msgspec.structs import replace
@@ -64,6 +65,15 @@ def test_a_door_can_neither_pass_an_entry_off_as_the_sites_nor_accept_it(home):
     home.run("status")
     assert back_in.id in home.doors.site.log.read().ids
     assert not {back_in.id, key.id} & home.doors.store("back").read().log.ids
+
+
+def test_a_push_does_not_pass_on_a_face_that_differs_from_its_own(home, tmp_path):
+    bundle, copy = shutil.copy(home.doors.site.bundle, tmp_path), home.copy()
+    put_face(copy / "people" / "Ann", EVE)
+    while_back_is_away(home, "apply", "--yes", site=copy)
+    home.run("status")
+    assert home.run("push", bundle, "back", "--force").returncode
+    assert EVE in home.lets_in("porch") and EVE not in home.lets_in("back")
 
 
 def test_the_console_holds_it_back_too_and_its_plan_asks(home):

@@ -216,7 +216,7 @@ def test_two_copies_that_learn_apart_lock_nobody_out_and_then_fall_silent(home):
     home.doors.away = set()
     sizes = []
     for site in (home.site, copy) * 2:
-        home.must("apply", site=site)
+        home.must("apply", "--yes", site=site)
         sizes.append(len(home.doors.store("porch").read().log.entries))
         assert home.lets_in() == home.lets_in("back") == {ANN: "ann", BEN: "ben"}
     assert (sizes[1], poses(home)) == (sizes[-1], 2)
@@ -234,8 +234,9 @@ def test_a_picture_that_one_copy_deletes_is_not_sent_again_by_the_other(home):
     home.doors.away = set()
     for _ in range(2):
         home.run("status", site=copy)
-    assert (poses(home), poses(home, door="back")) == (1, 1)
-    home.must("apply", site=copy)
+    # This copy has what the other learned only from the porch, so it needs consent to pass that on.
+    assert (poses(home), poses(home, door="back")) == (1, 0)
+    home.must("apply", "--yes", site=copy)
     assert (poses(home), first in pictures(copy), other in pictures(copy)) == (2, False, True)
 
 

@@ -10,7 +10,7 @@ from doorface.access.entries import Assigned, Entry, Reinstated, Revoked, Sent
 from doorface.access.log import Log
 from doorface.access.offers import check_bundle, rollback_offer
 from doorface.access.proposal import Offer, Proposal, propose
-from doorface.access.relay import acceptance, held_back
+from doorface.access.relay import acceptance, held_back, is_settled_by, without
 from doorface.access.state import State, earlier_state, rules_at, state_at
 from doorface.bundle.archive import Archive
 from doorface.bundle.self_test import tested_profile
@@ -54,6 +54,8 @@ class Plan:
     """Without it, whatever is in doubt stays as it is."""
     held_back: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
     """By the name of a door, the entries from other doors that it gets only with consent."""
+    settled: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    """Likewise, those that are accepted unasked, since the offer decides their facts anew."""
 
     @cached_property
     def proposal(self) -> Proposal:
@@ -68,8 +70,7 @@ class Plan:
                 # The console has lost its link since it caught up, and is making another.
                 self.failed[door] = "its link was lost; it gets the changes when it is next linked"
                 continue
-            held = {each.id for each in held_back(log, contact.log, contact.name)}
-            passed = Log(each for each in log.entries if each.id not in held) if held else log
+            passed = without(log, held_back(log, contact.log, contact.name))
             offer, after = self.offers.get(contact.name), state_at(passed, contact.name)
             before = state_at(contact.log, contact.name).without(contact.report.lacking)
             summary = changes.describe(log, before, after, offer.manifest if offer else None)
@@ -106,7 +107,8 @@ class Plan:
             sources = ", ".join(sorted({entry.heard_from or "" for entry in entries}))
             what = "; ".join(in_words(log, entries)) or "a change"
             whole.doubts.append(printable(f"PASSES ON to {', '.join(held)} what came from {sources}: {what}"))
-            whole.entries += [acceptance(entries)] if self.has_consent else []
+        for name, accepted in (*held.items(), *self.settled.items()) if self.has_consent else ():
+            whole.entries += [acceptance(accepted, [name])] if accepted and only in (None, name) else []
         return whole
 
 
@@ -140,9 +142,14 @@ def plan_push(fleet: Fleet, archive: Archive, force: bool = False) -> Plan:
         # Doors that get the same offer share its entries.
         offers[contact.name] = next((each for each in offers.values() if each == offer), offer)
     failed = {door: failed[door] for door in fleet.doors if door in failed}
-    # A door that has no list of people gets none of the site's, so it is no concern of a push what else waits.
-    held = {name: each for name, each in _held_back(fleet, failed).items() if log.standing(Assigned, "", name)}
-    return Plan(fleet, log, offers, failed, archive.by_hash(), held_back=held)
+    held, settled = dict[str, list[Entry]](), dict[str, list[Entry]]()
+    for name, entries in _held_back(fleet, failed).items():
+        settled[name] = [each for each in entries if is_settled_by(offers[name].manifest, each)]
+        rest = [each for each in entries if each not in settled[name]]
+        # A push asks only about what would change whom the door admits.
+        if state_at(without(log, rest), name).digest != state_at(log, name).digest:
+            held[name] = rest
+    return Plan(fleet, log, offers, failed, archive.by_hash(), held_back=held, settled=settled)
 
 
 def plan_site(fleet: Fleet, force: bool = False) -> Plan:

@@ -193,12 +193,12 @@ def test_a_page_reads_the_people_and_the_decisions_once(home, monkeypatch):
     monkeypatch.setattr(state, "read_people", people := Mock(wraps=state.read_people))
     monkeypatch.setattr(state.Recent.get, "__defaults__", (60,))
     client = create_app(console := state.Console(home.site), access := Access(port=0)).test_client()
-    client.get(f"/?key={access.key}")
+    root = client.get(f"/?key={access.key}").location.rstrip("/")
     for path in ("/", f"/people/{ann.id}"):
         console.note_news()
         decisions.reset_mock()
         people.reset_mock()
-        assert client.get(path).status_code == 200
+        assert client.get(root + path).status_code == 200
         assert (decisions.call_count, people.call_count) == (1, 1), path
 
 

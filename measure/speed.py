@@ -52,10 +52,13 @@ def doorway_report(study: Study) -> str:
     video = study.clip("doorway")
     with _stock_networks(study) as folder:
         bundle = nrc_bundle(study, folder)
-        # Ours is short enough for one disturbance to matter.
-        ours = sorted((run(DOORFACE, "replay", "--bundle", bundle, video) for _ in range(5)), key=lambda r: r.cpu_s)[2]
+        replays, stock = [], []
+        # The machine's speed drifts, and ours is short, so it runs before, between and after the others.
+        for rate in ("inf", 5, None):
+            replays += [run(DOORFACE, "replay", "--bundle", bundle, video) for _ in range(3)]
+            stock += [run(sys.executable, "-m", "measure.baseline", folder, video, rate)] if rate else []
         result = measure_clip(study, "learned", "doorway")
-        every, five = (run(sys.executable, "-m", "measure.baseline", folder, video, rate) for rate in ("inf", 5))
+    ours, (every, five) = sorted(replays, key=lambda each: each.cpu_s)[len(replays) // 2], stock
     runs = [ours, every, five]
     stages = [result.costs.cpu_s, json.loads(every.output), json.loads(five.output)]
     loops_s = [sum(each.values()) - each[DECODING] for each in stages]

@@ -29,11 +29,11 @@ class View:
         grey = grey_of(self.pixels[_INNER_FACE]).astype(np.float32)
         return cv2.GaussianBlur(grey, (0, 0), 1.0)
 
-    @property
+    @cached_property
     def brightness(self) -> float:
         return float(self._inner.mean())
 
-    @property
+    @cached_property
     def sharpness(self) -> float:
         """Fine detail relative to contrast, so that dimness does not count as blur."""
         return float(cv2.Laplacian(self._inner, -1).std() / (self._inner.std() + 1e-3))

@@ -188,7 +188,7 @@ class Pipeline:
             track.resident = self._residents[person]
             if authentication and authentication.proves(frame, person, visit.matches, self._effort):
                 events.append(visit.verdict.authenticate())
-        elif authentication and not (visit.verdict.is_plainly_stranger or self._tracker.follows_crowd):
+        elif authentication and not self._tracker.follows_crowd:
             authentication.follow(frame, track.detection or track.face, self._effort)
         return [replace(event, box=track.face.box) for event in events]
 

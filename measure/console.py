@@ -169,7 +169,12 @@ def page_times(console: Console) -> str:
 def report(study: Study) -> str:
     try:
         with tempfile.TemporaryDirectory() as folder:
-            return page_times(settled_console(large_site(Path(folder), study)))
+            console = settled_console(large_site(Path(folder), study))
+            times = page_times(console)
+            # Changes starts a plan, which writes into the folder.
+            while (plan := console.rollout.planned(console.members.get())) and plan.is_running:
+                time.sleep(0.5)
+            return times
     finally:
         forget_removed_files(default_folder())
 

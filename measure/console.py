@@ -172,7 +172,7 @@ def report(study: Study) -> str:
             console = settled_console(large_site(Path(folder), study))
             times = page_times(console)
             # Changes starts a plan, which writes into the folder.
-            while (plan := console.rollout.planned(console.members.get())) and plan.is_running:
+            while console.rollout.running:
                 time.sleep(0.5)
             return times
     finally:

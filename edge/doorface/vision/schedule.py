@@ -13,8 +13,8 @@ MAX_WAIT_S = 2.0
 
 def can_wait(track: Track, visits: Mapping[Track, Visit], clear_px: float, time_s: float) -> bool:
     """Whether a new face beside a stranger's is still too small to be called one itself. Most soon grow or go."""
-    visit = visits[track]
-    if track.face.box.size >= clear_px or time_s - visit.started_s >= MAX_WAIT_S or visit.verdict.may_be_resident:
+    verdict = visits[track].verdict
+    if track.face.box.size >= clear_px or time_s - verdict.started_s >= MAX_WAIT_S or verdict.may_be_resident:
         return False
     return any(each.verdict.is_plainly_stranger for each in visits.values())
 

@@ -39,7 +39,7 @@ class Visit:
         self._portrait = BestPortrait() if keep_portrait else None
         self._features: WeakKeyDictionary[View, Floats] = WeakKeyDictionary()
         self.verdict = Verdict(track, residents, profile.thresholds, time_s)
-        self.started_s = self.looked_s = time_s
+        self.looked_s = time_s
         self.scores: Floats | None = None
         self.brightness: float | None = None
 

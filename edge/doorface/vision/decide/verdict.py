@@ -33,7 +33,7 @@ class Verdict:
     def __init__(self, track: int, residents: Sequence[Resident], thresholds: Thresholds, time_s: float) -> None:
         self._track, self._residents = track, residents
         self._thresholds = thresholds.for_household(len(residents))
-        self._started_s = time_s
+        self.started_s = time_s
         self._looked_s = -math.inf
         self._evidence = NameEvidence(np.array([each.min_score for each in residents]), self._thresholds)
         self._stranger = StrangerEvidence(self._thresholds)
@@ -133,7 +133,7 @@ class Verdict:
             return []
         if self._matches_nobody() or self._stranger.is_far_from_everybody:
             return [self._say_unknown(None)]
-        if time_s - self._started_s >= UNREADABLE_AFTER_S:
+        if time_s - self.started_s >= UNREADABLE_AFTER_S:
             return [self._say_unknown(self._obstacle())]
         return []
 

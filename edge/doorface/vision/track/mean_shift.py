@@ -38,7 +38,7 @@ class MeanShift:
             previous, offset = offset, _GRID[:, inside] @ weights / weights.sum()
             if math.dist(offset, previous) < SETTLED_PX:
                 break
-        # The coefficient's sum over the colours, taken pixel by pixel. The last step moved too little to change it.
+        # The coefficient's sum over the colours, taken pixel by pixel, at the place where the last step began.
         likeness = float(kernel @ weights)
         shift_x, shift_y = (offset / (2 * RADIUS_PX) * [start.w, start.h]).tolist()
         return Box(start.x + shift_x, start.y + shift_y, start.w, start.h), likeness

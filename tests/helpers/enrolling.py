@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from doorface.files.atomic import replacing
 from doorface.vision.model.events import Person
 from doorface.vision.model.geometry import rescale
 from doorface.vision.model.manifold import unit
@@ -37,8 +38,10 @@ def together(*portraits):
 
 
 def save(path, image):
+    """Never shows half a file, since a console may be watching the folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+    with replacing(path) as draft:
+        draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
     return path
 
 

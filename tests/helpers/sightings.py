@@ -12,6 +12,7 @@ from doorface.store.history.visit import Visit
 from doorface.vision.model.manifold import unit
 from doorface_trainer.enrol.findings import Findings
 from doorface_trainer.enrol.reading import Reader
+from doorface_trainer.site.local_files import save
 from local_doors import made_up
 from support import appearance
 
@@ -47,8 +48,7 @@ def come(doors, person_id, features, door="porch", verdict="authenticated"):
     """Writes the visit and its sighting as a door's service does. `features` may be a JPEG. Returns DOOR@SIGHTING."""
     store, number, now_ms = doors.store(door), next(_numbers), round(time.time() * 1000)
     name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{number}.{person_id}.jpg"
-    store.sightings.mkdir(parents=True, exist_ok=True)
-    (store.sightings / name).write_bytes(features if isinstance(features, bytes) else scripted(features))
+    save(store.sightings / name, features if isinstance(features, bytes) else scripted(features))
     with open_history(store.folder / HISTORY_FILE, create=True, is_door=True) as history:
         history.add([Visit(f"v{number}", door, now_ms, now_ms, verdict, "someone", person_id, sighting=name)])
     return f"{door}@{name}"

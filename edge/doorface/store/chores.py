@@ -15,6 +15,7 @@ from doorface.access.state import state_at
 from doorface.bundle.archive import Archive
 from doorface.bundle.manifest import Manifest, names
 from doorface.errors import DoorfaceError
+from doorface.files.folder_lock import locked_folder
 from doorface.files.names import printable
 from doorface.store.clock import forget_latest_time, own_time_zone
 from doorface.store.erasing import tagged_id
@@ -106,7 +107,7 @@ def repair(store: Store, archive: Archive | None = None) -> str:
         if forget_latest_time(store.folder):
             return "the door now believes its clock, although it has seen a later time"
         return "the state is not damaged, so nothing was changed"
-    with store.locked():
+    with locked_folder(store.folder):
         if spare := store.state_file.read_spare():
             store.state_file.reset(spare)
             return f"restored the state from its spare copy; revoked: {_revoked(spare)}"

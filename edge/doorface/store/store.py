@@ -1,8 +1,7 @@
 """The door's folder: the log, and the files that the log points at."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from doorface.access.log import Log
 from doorface.access.state import kept_files, state_at
 from doorface.errors import DoorfaceError
 from doorface.files.atomic import remove_abandoned_drafts
+from doorface.files.folder_lock import locked_folder
 from doorface.files.names import normal_name
 from doorface.store.erasing import clip_owner, erase, remove_empty_folders, tag_clips, tagged_id
 from doorface.store.files import Files
@@ -32,7 +32,7 @@ class Store:
     def read(self) -> Stored:
         if not self.folder.is_dir():
             return Stored()
-        with self.locked(is_shared=True):
+        with locked_folder(self.folder, is_shared=True):
             return self.state_file.read()
 
     def take(self, entries: Iterable[Entry], files: Mapping[str, bytes] | None = None) -> dict[Path, str]:
@@ -46,7 +46,7 @@ class Store:
         The files come first, so that a kill or a full disk leaves the door as it was.
         """
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
-        with self.locked():
+        with locked_folder(self.folder):
             stored = before = self.state_file.read()
             if files and not self.state_file.stamp():
                 self.state_file.write(before)
@@ -78,18 +78,6 @@ class Store:
     def pictures(self) -> list[Path]:
         """The sightings and the clips."""
         return sorted([*self.sightings.glob("[!.]*.jpg"), *self.clips.glob("*/[!.]*")])
-
-    @contextmanager
-    def locked(self, is_shared: bool = False) -> Iterator[None]:
-        """Locks the store. The lock is on the folder, so it needs no free space, and ends with its process."""
-        import fcntl  # A workstation imports this module, and may run on Windows.
-
-        descriptor = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
 
     def _sweep(self, stored: Stored) -> dict[Path, str]:
         remove_abandoned_drafts(self.folder)

@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -16,7 +18,15 @@ from doorface.errors import DoorfaceError
 from doorface.store.store import Store
 from doorface_trainer.console.work.cameras import try_camera
 from doorface_trainer.doors import supervisor
-from doorface_trainer.doors.own_doors import config_of, own_doors, set_camera, set_pictures, set_second_camera
+from doorface_trainer.doors.contact import Contact
+from doorface_trainer.doors.own_doors import (
+    config_of,
+    delete_door,
+    own_doors,
+    set_camera,
+    set_pictures,
+    set_second_camera,
+)
 from doorface_trainer.site.edits import edits
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.members import find_person, read_people
@@ -89,6 +99,19 @@ def test_a_hung_door_is_replaced_and_a_second_console_runs_no_second_door(site, 
         folder = config_of(own_doors(site)[0]).parent
         assert client.post("/doors/porch/forget").status == 200
         assert not processes(own, "doorface run") and not folder.exists()
+
+
+def test_a_door_is_deleted_only_after_its_links_have_ended_so_that_none_brings_its_faces_back(site):
+    (door,) = own_doors(site)
+    with ThreadPoolExecutor() as pool, closing(Contact(site, door)) as contact:
+        contact.send()
+        deletion = pool.submit(delete_door, site, door)
+        wait([deletion], timeout=1)
+        contact.send()
+    deletion.result()
+    assert not config_of(door).parent.exists()
+    with pytest.raises(DoorfaceError):
+        Contact(site, door).send()
 
 
 def test_a_wrong_address_is_explained_and_its_password_stays_out_of_the_site(tmp_path, monkeypatch):

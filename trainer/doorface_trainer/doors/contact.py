@@ -49,6 +49,7 @@ class Contact:
         self._digest: str | None = None
         self._refusal: str | None = None
         self._link: Link | None = None
+        self._is_closed = False
         self._opening, self._working = threading.Lock(), threading.RLock()
 
     def ask(self, request: Request[Reply], body: bytes = b"") -> tuple[Reply, bytes]:
@@ -60,6 +61,8 @@ class Contact:
                 with _LOGINS:
                     self._link = Link(self.door)
                     self._link.greeted.wait(_LOGIN_S)
+            if self._is_closed:
+                self._link.close()
             if self._link.error:
                 raise self._link.error
             if not self.report:
@@ -72,6 +75,8 @@ class Contact:
         return bool(self._link and self._link.error)
 
     def close(self) -> None:
+        """Ends the link, also one that another thread is only about to open."""
+        self._is_closed = True
         if self._link:
             self._link.close()
 

@@ -7,13 +7,14 @@ import subprocess
 import tempfile
 import threading
 from concurrent.futures import Future, TimeoutError
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, get_args
 
 import msgspec
 
 from doorface.errors import DoorfaceError
+from doorface.files.folder_lock import locked_folder
 from doorface.files.framing import frame, read_frame
 from doorface.link.messages import GREETING, OTHER_VERSION, Reply, Request, read_greeting
 from doorface_trainer.doors.ssh import complaint, sync_command
@@ -111,7 +112,14 @@ class Link:
 def start(door: Door, complaints: IO[bytes]) -> "subprocess.Popen[bytes] | _Connection":
     if door.installed and os.access(door.installed.link_socket, os.W_OK):
         return _Connection(door.installed.link_socket)
-    return subprocess.Popen(sync_command(door), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints)
+    with ExitStack() as held:
+        locks = []
+        if door.camera and door.local_config and door.local_config.exists():
+            # The link inherits this, so that the console does not delete the door's folder under it.
+            locks.append(held.enter_context(locked_folder(door.local_config.parent, is_shared=True)))
+        return subprocess.Popen(
+            sync_command(door), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints, pass_fds=locks
+        )
 
 
 class _Connection:

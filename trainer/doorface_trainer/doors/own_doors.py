@@ -11,6 +11,7 @@ import msgspec
 from doorface.cameras.source import Kind, Source
 from doorface.errors import DoorfaceError
 from doorface.files.address import parse_broker
+from doorface.files.folder_lock import locked_folder
 from doorface.files.names import parse_device_id
 from doorface.files.text_files import read_text
 from doorface.publish.login import Login
@@ -18,11 +19,10 @@ from doorface.service.config import PASSWORD_FILE, SECRET_FILE, configured_setti
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.hosts import Door
 from doorface_trainer.site.hosts_editing import add_door, editing_hosts, find_door, forget_door
-from doorface_trainer.site.local_files import locked, read_json, save, save_json
+from doorface_trainer.site.local_files import read_json, save, save_json
 from doorface_trainer.site.settings import change_settings, create_site, read_settings
 from doorface_trainer.site.toml_files import editing_toml, set_values
 
-LOCK_FILE = "running.lock"
 _NEW_CONFIG = """\
 # The console runs this door, and starts it again when this file changes.
 # Any key of docs/reference/config.md may be added.
@@ -93,10 +93,13 @@ def second_camera_of(door: Door) -> str | None:
 
 
 def delete_door(site: Site, door: Door) -> None:
-    """Takes the door off the list, waits until it has stopped, and deletes its store, faces and passwords."""
+    """Takes the door off the list, and deletes its store, faces and passwords.
+
+    It waits for the door's process and for its links to end, since any of them would write there again.
+    """
     forget_door(site, door.name)
     if (folder := config_of(door).parent).exists():
-        with locked(folder / LOCK_FILE):
+        with locked_folder(folder):
             shutil.rmtree(folder)
 
 

@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import IO
 
 from doorface.errors import DoorfaceError
+from doorface.files.folder_lock import locked_folder
 from doorface.service.config import PASSWORD_FILE
-from doorface_trainer.doors.own_doors import LOCK_FILE, config_of, configure_doors, own_doors
+from doorface_trainer.doors.own_doors import config_of, configure_doors, own_doors
 from doorface_trainer.site.folder import Site
 from doorface_trainer.site.hosts import Door
 
+LOCK_FILE = "running.lock"
 TICK_S = 0.5
 START_TIMEOUT_S, WATCHDOG_S, STOP_TIMEOUT_S = 90.0, 30.0, 6.0
 # A door that cannot start is tried less and less often.
@@ -93,7 +95,9 @@ class DoorProcess(threading.Thread):
         import fcntl  # A workstation imports this module, and may run on Windows.
 
         with ExitStack() as parts:
-            # The door inherits the lock, so no second one starts while a killed console's is still ending.
+            # The door inherits both locks, since it may outlast a console that is killed. One holds off its deletion,
+            # and the other a second process.
+            in_use = parts.enter_context(locked_folder(self._config.parent, is_shared=True))
             lock = parts.enter_context(self._config.with_name(LOCK_FILE).open("ab"))
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -103,7 +107,7 @@ class DoorProcess(threading.Thread):
             notices = parts.enter_context(closing(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)))
             (folder / "notify").unlink(missing_ok=True)
             notices.bind(str(folder / "notify"))
-            process = parts.enter_context(self._start(folder, lock))
+            process = parts.enter_context(self._start(folder, [in_use, lock.fileno()]))
             relay = threading.Thread(target=self._relay, args=(process.stderr,), daemon=True)
             relay.start()
             is_hung = self._watch(process, notices, stamp)
@@ -118,7 +122,7 @@ class DoorProcess(threading.Thread):
         elif status:
             self._note(self._last_words if status > 0 else "it was killed, perhaps for lack of memory")
 
-    def _start(self, folder: Path, lock: IO[bytes]) -> "subprocess.Popen[bytes]":
+    def _start(self, folder: Path, locks: list[int]) -> "subprocess.Popen[bytes]":
         options = [f"--config={self._config}", f"--runtime-dir={folder}", "--stop-at-end-of-input"]
         environment = {key: value for key, value in os.environ.items() if key != "DOORFACE_STATE_DIR"}
         environment |= {"NOTIFY_SOCKET": str(folder / "notify"), "WATCHDOG_USEC": str(round(WATCHDOG_S * 1e6))}
@@ -128,7 +132,7 @@ class DoorProcess(threading.Thread):
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             env=environment,
-            pass_fds=[lock.fileno()],
+            pass_fds=locks,
             start_new_session=True,
         )
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,8 @@ TICK_S = 0.5
 WATCH_S = 10.0
 # A door that is away is tried less often while no page is open.
 RETRY_S, UNWATCHED_RETRY_S, WATCHED_FOR_S = 4.0, 30.0, 20.0
-EXPIRY_INTERVAL_S = 300.0
+# Also without news: pictures expire, and a file's time can miss a change that follows another at once.
+REFETCH_INTERVAL_S = 300.0
 
 log = logging.getLogger(__name__)
 
@@ -122,9 +123,12 @@ class Monitor:
                 follow_log(self._site)
         self._on_news()
 
+    def _is_following(self, door: Door) -> bool:
+        """Whether this thread is to go on: until the console stops, or the door leaves the hosts file."""
+        return not self._stop.is_set() and self._followers.get(door) is threading.current_thread()
+
     def _follow(self, door: Door) -> None:
-        """Until the console stops, or the door leaves the hosts file."""
-        while not self._stop.is_set() and self._followers.get(door) is threading.current_thread():
+        while self._is_following(door):
             contact = self._contacts.setdefault(door, Contact(self._site, door))
             try:
                 self._watch(contact)
@@ -146,12 +150,12 @@ class Monitor:
 
     def _watch(self, contact: Contact) -> None:
         self.fleet().send(contact)
-        fetched: tuple[object, object] = (None, None)
-        while not self._stop.is_set():
+        fetched: Sequence[object] = (None, None)
+        while self._is_following(contact.door):
             self._send_if_behind(contact)
             report, before, history_trouble = contact.report, self.news(contact.door), None
             assert report
-            wanted = report.news[0], (report.news[1], time.time() // EXPIRY_INTERVAL_S)
+            wanted = [(each, time.time() // REFETCH_INTERVAL_S) for each in report.news]
             try:
                 has_visits = wanted[0] != fetched[0] and gather(contact)
                 if (wanted[1] != fetched[1] and self._fetch_pictures(contact, report.service)) or has_visits:

@@ -11,6 +11,7 @@ from doorface_trainer.doors.fleet import Fleet
 from doorface_trainer.doors.plan import plan_site
 from doorface_trainer.doors.rollout import roll_out
 from doorface_trainer.doors.standing import read_standing
+from doorface_trainer.site import local_files
 from doorface_trainer.site.edits import edits
 from doorface_trainer.site.hosts_editing import set_door_people
 from doorface_trainer.site.members import find_person, read_people
@@ -123,19 +124,24 @@ def test_a_plan_that_waited_does_not_add_someone_who_was_removed_meanwhile(home)
     assert {path.name for path in home.site.files.folder.iterdir()} == home.state("front").files
 
 
-def test_a_second_rollout_is_refused_but_a_removal_is_not_held_up(home):
+def test_a_second_build_waits_for_the_first_and_a_removal_does_not(home, monkeypatch):
     running, over = threading.Event(), threading.Event()
 
     def hold():
-        with home.site.applying():
+        with home.site.building():
             running.set()
             over.wait(60)
 
     threading.Thread(target=hold).start()
     try:
         assert running.wait(60)
-        assert_refused(home.train("apply"), "another build or rollout is running")
         succeeded(home.train("remove", "Bob", "--yes"))
+        with monkeypatch.context() as patch:
+            patch.setattr(local_files, "LOCK_TIMEOUT_S", 0.1)
+            assert_refused(home.train("apply"), "another build is still running")
+        threading.Timer(2, over.set).start()
+        succeeded(home.train("apply"))
+        assert over.is_set()
     finally:
         over.set()
 

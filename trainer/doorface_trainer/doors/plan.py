@@ -155,7 +155,7 @@ def plan_push(fleet: Fleet, archive: Archive, force: bool = False) -> Plan:
 def plan_site(fleet: Fleet, force: bool = False) -> Plan:
     """Catches up, enrols the folders, and plans for the whole site or for the chosen doors."""
     site = fleet.site
-    with site.applying():
+    with site.building():
         failed = fleet.catch_up(doors=fleet.all_doors)
         site.log.require_whole()
         create_site(site.folder)

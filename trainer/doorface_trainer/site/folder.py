@@ -132,6 +132,6 @@ class Site:
         """Hold it for a quick change to the folder's files. A thread may take it again."""
         return locked(self.records / "editing.lock")
 
-    def applying(self) -> AbstractContextManager[object]:
-        """Hold it for a build or a rollout. It refuses at once if another is running."""
-        return locked(self.records / "applying.lock", busy="another build or rollout is running in this site folder")
+    def building(self) -> AbstractContextManager[object]:
+        """Hold it for a build. It waits for another, since an open console starts one after each change."""
+        return locked(self.records / "applying.lock", "another build is still running in this site folder")

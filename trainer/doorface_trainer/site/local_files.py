@@ -67,17 +67,18 @@ def read_json(path: Path, kind: type[Record], remedy: str) -> Record | None:
 
 
 @contextmanager
-def locked(path: Path, busy: str | None = None) -> Iterator[None]:
-    """Waits for the lock, or with `busy` refuses at once with those words. It ends however its holder does."""
+def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
+    """Waits for the lock, and gives up with the words of `refusal`. It ends however its holder does."""
     make_private_folder(path.parent)
-    timeout_s, refusal = 0 if busy else LOCK_TIMEOUT_S, busy or f"another command has held {path} for too long"
+    refusal = refusal or f"another command has held {path} for too long"
     with ExitStack() as held:
         # Threads queue on a lock of their own first, since a file's can only be tried at intervals.
-        if not (of_threads := _THREAD_LOCKS.setdefault(path.absolute(), threading.RLock())).acquire(timeout=timeout_s):
+        of_threads = _THREAD_LOCKS.setdefault(path.absolute(), threading.RLock())
+        if not of_threads.acquire(timeout=LOCK_TIMEOUT_S):
             raise DoorfaceError(refusal)
         held.callback(of_threads.release)
         try:
-            held.enter_context(FileLock(path.absolute(), mode=0o600, is_singleton=True).acquire(timeout_s))
+            held.enter_context(FileLock(path.absolute(), mode=0o600, is_singleton=True).acquire(LOCK_TIMEOUT_S))
         except Timeout:
             raise DoorfaceError(refusal) from None
         yield
